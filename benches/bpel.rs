@@ -1,0 +1,3 @@
+//! bpel
+
+fn main() {}

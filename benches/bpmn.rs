@@ -1,0 +1,3 @@
+//! bpmn
+
+fn main() {}

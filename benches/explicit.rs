@@ -1,0 +1,3 @@
+//! explicit
+
+fn main() {}

@@ -1,0 +1,10 @@
+//! `ifcert generate`.
+
+use crate::error::{Error, Result};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {}
+
+pub(super) fn run(_: Arguments) -> Result<u8> {
+    Err(Error::usage("`generate` is not built yet"))
+}

@@ -1,0 +1,94 @@
+//! The command line: arguments, files, progress and exit codes.
+
+mod batch;
+mod check;
+mod common;
+mod compare;
+mod completions;
+mod convert;
+mod dataflow;
+mod diagnose;
+mod example;
+mod explain;
+mod generate;
+mod monitor;
+mod opacity;
+mod policy;
+mod replay;
+mod sound;
+mod states;
+mod temporal;
+mod verify;
+
+use crate::error::Result;
+use clap::{Parser, Subcommand};
+use std::process::ExitCode;
+
+/// Certifies business processes: can a party learn a secret?
+#[derive(Parser)]
+#[command(name = "ifcert", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Check(check::Arguments),
+    States(states::Arguments),
+    Sound(sound::Arguments),
+    Verify(verify::Arguments),
+    Batch(batch::Arguments),
+    Opacity(opacity::Arguments),
+    Diagnose(diagnose::Arguments),
+    Monitor(monitor::Arguments),
+    Temporal(temporal::Arguments),
+    Dataflow(dataflow::Arguments),
+    Replay(replay::Arguments),
+    Policy(policy::Arguments),
+    Convert(convert::Arguments),
+    Explain(explain::Arguments),
+    Generate(generate::Arguments),
+    Compare(compare::Arguments),
+    Example(example::Arguments),
+    Completions(completions::Arguments),
+}
+
+impl Command {
+    /// The exit code, unless the input was bad.
+    fn run(self) -> Result<u8> {
+        match self {
+            Self::Check(arguments) => check::run(arguments),
+            Self::States(arguments) => states::run(arguments),
+            Self::Sound(arguments) => sound::run(arguments),
+            Self::Verify(arguments) => verify::run(arguments),
+            Self::Batch(arguments) => batch::run(arguments),
+            Self::Opacity(arguments) => opacity::run(arguments),
+            Self::Diagnose(arguments) => diagnose::run(arguments),
+            Self::Monitor(arguments) => monitor::run(arguments),
+            Self::Temporal(arguments) => temporal::run(arguments),
+            Self::Dataflow(arguments) => dataflow::run(arguments),
+            Self::Replay(arguments) => replay::run(arguments),
+            Self::Policy(arguments) => policy::run(arguments),
+            Self::Convert(arguments) => convert::run(arguments),
+            Self::Explain(arguments) => explain::run(arguments),
+            Self::Generate(arguments) => generate::run(arguments),
+            Self::Compare(arguments) => compare::run(arguments),
+            Self::Example(arguments) => example::run(arguments),
+            Self::Completions(arguments) => completions::run(arguments),
+        }
+    }
+}
+
+/// Runs the `ifcert` command on the process's arguments.
+pub fn run() -> ExitCode {
+    let work = || Arguments::parse().command.run();
+    let cause = match crate::budget::deep_stack().spawn(work).map(|thread| thread.join()) {
+        Ok(Ok(Ok(code))) => return ExitCode::from(code),
+        Ok(Ok(Err(error))) => error.to_string(),
+        Ok(Err(panic)) => std::panic::resume_unwind(panic),
+        Err(error) => format!("cannot start a thread: {error}"),
+    };
+    anstream::eprintln!("error: {cause}");
+    ExitCode::from(2)
+}

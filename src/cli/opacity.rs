@@ -1,0 +1,10 @@
+//! `ifcert opacity`.
+
+use crate::error::{Error, Result};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {}
+
+pub(super) fn run(_: Arguments) -> Result<u8> {
+    Err(Error::usage("`opacity` is not built yet"))
+}

@@ -1,0 +1,10 @@
+//! `ifcert states`.
+
+use crate::error::{Error, Result};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {}
+
+pub(super) fn run(_: Arguments) -> Result<u8> {
+    Err(Error::usage("`states` is not built yet"))
+}

@@ -1,0 +1,151 @@
+//! The words of the nine criteria, shared by both engines, the reports and the certificate
+//! checker. Nothing here searches.
+
+pub(crate) mod replay;
+
+use crate::budget::Stop;
+use crate::net::{ActivityId, Classification, ColourId, Element, ModeId, Net, PlaceId};
+use num_bigint::BigUint;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, clap::ValueEnum)]
+#[value(rename_all = "verbatim")]
+pub(crate) enum Criterion {
+    NoRead,
+    NoWriteHigh,
+    NoWriteNeutral,
+    StrongCausal,
+    StrongUsage,
+    StrongCond,
+    WeakCausal,
+    WeakUsage,
+    WeakCond,
+}
+
+impl Criterion {
+    pub(crate) const ALL: [Self; 9] = [
+        Self::NoRead,
+        Self::NoWriteHigh,
+        Self::NoWriteNeutral,
+        Self::StrongCausal,
+        Self::StrongUsage,
+        Self::StrongCond,
+        Self::WeakCausal,
+        Self::WeakUsage,
+        Self::WeakCond,
+    ];
+
+    /// A weak criterion's strong one; any other criterion itself.
+    pub(crate) fn strong(self) -> Self {
+        match self {
+            Self::WeakCausal => Self::StrongCausal,
+            Self::WeakUsage => Self::StrongUsage,
+            Self::WeakCond => Self::StrongCond,
+            other => other,
+        }
+    }
+}
+
+impl std::fmt::Display for Criterion {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{self:?}")
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Grade {
+    Inevitable,
+    Deferrable,
+    Possible,
+    Permanent,
+    Temporary,
+}
+
+/// A violation's source, target or via.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Node {
+    Activity(ActivityId),
+    Colour(ColourId),
+    Place(PlaceId),
+}
+
+impl Node {
+    pub(crate) fn element(self, net: &Net) -> &Element {
+        match self {
+            Self::Activity(id) => &net.activities[id].element,
+            Self::Colour(id) => &net.colours[id].element,
+            Self::Place(id) => &net.places[id].element,
+        }
+    }
+}
+
+/// What identifies a violation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Leak {
+    pub(crate) criterion: Criterion,
+    pub(crate) source: Node,
+    pub(crate) target: Node,
+    pub(crate) via: Option<Node>,
+}
+
+/// A run that shows a violation.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Witness {
+    /// The index of the initial marking that it starts in.
+    pub(crate) initial: usize,
+    /// It ends with the firing that breaks a data criterion, with the observer's, or with the robbing.
+    pub(crate) run: Vec<ModeId>,
+    /// The positions in `run` of the chain: the source's firing first, the last step last.
+    pub(crate) chain: Vec<usize>,
+    /// For a robbing, the whole run that ends with the observer's firing instead. It starts with
+    /// all of `run` but its last step.
+    pub(crate) alternative: Option<Vec<ModeId>>,
+    /// The positions in `alternative` of the second chain: the robbed firing first.
+    pub(crate) alternative_chain: Vec<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Violation {
+    pub(crate) leak: Leak,
+    /// `None` if a limit was met before the grade was known.
+    pub(crate) grade: Option<Grade>,
+    pub(crate) witness: Witness,
+}
+
+/// What an engine is asked.
+#[derive(Clone, Debug)]
+pub(crate) struct Question {
+    pub(crate) criteria: Vec<Criterion>,
+    pub(crate) classification: Classification,
+}
+
+impl Question {
+    pub(crate) fn all(classification: Classification) -> Self {
+        Self { criteria: Criterion::ALL.to_vec(), classification }
+    }
+
+    pub(crate) fn asks(&self, criterion: Criterion) -> bool {
+        self.criteria.contains(&criterion)
+    }
+
+    /// Whether `strong` or its weak criterion is asked.
+    pub(crate) fn needs(&self, strong: Criterion) -> bool {
+        self.criteria.iter().any(|c| c.strong() == strong)
+    }
+}
+
+/// What an engine answers.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Outcome {
+    /// Sorted by leak, each leak once.
+    pub(crate) violations: Vec<Violation>,
+    /// `None` if no state was needed, or not all were found.
+    pub(crate) states: Option<BigUint>,
+    /// The activities that can never fire, if all states were found.
+    pub(crate) dead: Option<Vec<ActivityId>>,
+    /// Set if the search was cut short: the list is then incomplete, and nothing holds.
+    pub(crate) stop: Option<Stop>,
+    /// The most diagram nodes held at once; 0 for the explicit engine.
+    pub(crate) nodes: usize,
+}

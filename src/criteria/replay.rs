@@ -1,0 +1,1 @@
+//! Replaying a witness on the plain net.

@@ -1,0 +1,1 @@
+//! Event-B models and the replay of traces.

@@ -1,0 +1,1 @@
+//! The explicit engine: the state graph, state by state.

@@ -1,0 +1,77 @@
+//! A file's bytes, unpacked, and its text. The only place where either is made.
+
+use crate::error::{Error, Origin, Result};
+use crate::limits;
+use crate::net::InputFile;
+use encoding_rs::{DecoderResult, Encoding, UTF_8};
+use sha2::{Digest, Sha256};
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+pub(crate) struct Source {
+    pub(crate) name: Arc<str>,
+    /// Gzip is already undone.
+    pub(crate) bytes: Vec<u8>,
+    sha256: String,
+}
+
+impl Source {
+    pub(crate) fn read(path: &Path) -> Result<Self> {
+        let file = std::fs::File::open(path).map_err(|e| Error::in_file(path, e))?;
+        let bytes = read_at_most(file, limits::FILE_BYTES, "the file").map_err(|e| Error::in_file(path, e))?;
+        Self::new(&path.display().to_string(), bytes)
+    }
+
+    pub(crate) fn new(name: &str, bytes: impl Into<Vec<u8>>) -> Result<Self> {
+        let mut bytes = bytes.into();
+        let sha256 = Sha256::digest(&bytes).iter().map(|b| format!("{b:02x}")).collect();
+        if bytes.starts_with(&[0x1f, 0x8b]) {
+            let packed = flate2::read::MultiGzDecoder::new(bytes.as_slice());
+            bytes = read_at_most(packed, limits::UNPACKED_BYTES, "unpacked, it")
+                .map_err(|e| Error::in_file(Path::new(name), format!("cannot be unpacked: {e}")))?;
+        }
+        Ok(Self { name: name.into(), bytes, sha256 })
+    }
+
+    pub(crate) fn origin(&self, line: u32) -> Origin {
+        Origin { file: self.name.clone(), line }
+    }
+
+    pub(crate) fn input_file(&self) -> InputFile {
+        InputFile { path: self.name.to_string(), sha256: self.sha256.clone() }
+    }
+
+    /// The text, as UTF-8 or as a byte-order mark says.
+    pub(crate) fn text(&self) -> Result<String> {
+        self.decode(UTF_8)
+    }
+
+    /// A byte-order mark overrules `encoding`.
+    pub(super) fn decode(&self, encoding: &'static Encoding) -> Result<String> {
+        let mut decoder = encoding.new_decoder();
+        let room = decoder.max_utf8_buffer_length_without_replacement(self.bytes.len());
+        let mut text = String::with_capacity(room.unwrap_or_default());
+        match decoder.decode_to_string_without_replacement(&self.bytes, &mut text, true).0 {
+            DecoderResult::InputEmpty => Ok(text),
+            _ => Err(self
+                .origin(line_at(&text, text.len()))
+                .error(format!("these bytes are not {}; save the file as UTF-8", decoder.encoding().name()))),
+        }
+    }
+}
+
+/// The line, counted from 1, of a byte offset.
+pub(crate) fn line_at(text: &str, offset: usize) -> u32 {
+    1 + text.bytes().take(offset).filter(|&b| b == b'\n').count() as u32
+}
+
+pub(crate) fn read_at_most(reader: impl Read, limit: u64, what: &str) -> std::io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reader.take(limit + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit {
+        let mib = limit >> 20;
+        return Err(std::io::Error::other(format!("{what} is larger than the limit of {mib} MiB")));
+    }
+    Ok(bytes)
+}

@@ -1,0 +1,1 @@
+//! Scalable constellations and seeded random nets.

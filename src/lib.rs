@@ -1,0 +1,36 @@
+//! A symbolic model checker that certifies the information flows of business processes.
+
+mod analysis;
+
+mod budget;
+
+mod cli;
+
+mod criteria;
+
+mod error;
+
+mod eventb;
+
+mod explicit;
+
+mod formats;
+
+mod generate;
+
+mod limits;
+
+mod names;
+
+mod net;
+
+mod policy;
+
+mod report;
+
+mod symbolic;
+
+mod verify;
+
+#[doc(hidden)]
+pub use cli::run as run_command_line;

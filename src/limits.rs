@@ -1,0 +1,14 @@
+//! The stated limits on input. Past one comes a refusal, never a partial reading.
+
+/// Bytes of a file on disk.
+pub(crate) const FILE_BYTES: u64 = 512 << 20;
+/// Bytes of a file once unpacked.
+pub(crate) const UNPACKED_BYTES: u64 = 512 << 20;
+/// Depth of XML elements, and so of pages, subprocesses and scopes.
+pub(crate) const NESTING: usize = 1_000;
+/// Places and transitions of one net, together.
+pub(crate) const NODES: usize = 2_000_000;
+/// Tokens in one cell, and the weight of one arc.
+pub(crate) const TOKENS: u32 = 1_000_000_000;
+/// Depth of a formula or an expression.
+pub(crate) const FORMULA_DEPTH: usize = 200;

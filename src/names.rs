@@ -1,0 +1,46 @@
+//! How a name that a user typed selects elements, and what is suggested when it selects none.
+
+use crate::error::{Error, Origin};
+use wildmatch::WildMatchPattern;
+
+/// Runs of white space become one space; the ends are trimmed.
+pub(crate) fn collapse(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// An id or a display name, in which `*` is a wildcard.
+#[derive(Clone, Debug)]
+pub(crate) struct Pattern {
+    pub(crate) text: String,
+    pub(crate) origin: Origin,
+    // `?` ends many a gateway's name, so it must stay a plain character.
+    glob: WildMatchPattern<'*', '\0'>,
+}
+
+impl Pattern {
+    pub(crate) fn new(text: &str, origin: Origin) -> Self {
+        let text = collapse(text);
+        let glob = WildMatchPattern::new(&text);
+        Self { text, origin, glob }
+    }
+
+    /// `name` has its white space collapsed already, as every name in a net has.
+    pub(crate) fn matches(&self, id: &str, name: &str) -> bool {
+        self.glob.matches(id) || (!name.is_empty() && self.glob.matches(name))
+    }
+
+    /// The error for a pattern that selected no `kind` among `known`.
+    pub(crate) fn unmatched<'a>(&self, kind: &str, known: impl IntoIterator<Item = &'a str>) -> Error {
+        self.origin.error(unknown(kind, &self.text, known))
+    }
+}
+
+/// "no `kind` is called 'x'; the nearest is 'y'".
+pub(crate) fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let wanted = name.to_lowercase();
+    let distance = |other: &&str| strsim::osa_distance(&wanted, &other.to_lowercase());
+    match known.into_iter().filter(|k| !k.is_empty()).min_by_key(distance) {
+        Some(nearest) => format!("no {kind} is called '{name}'; the nearest is '{nearest}'"),
+        None => format!("no {kind} is called '{name}'; there is none at all"),
+    }
+}

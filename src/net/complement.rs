@@ -1,0 +1,1 @@
+//! Inhibitor and reset arcs as complement cells, which have ties.

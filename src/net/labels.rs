@@ -1,0 +1,58 @@
+//! Security levels, and the role that they give a transition.
+
+use super::{ModeId, Net, Transition};
+use serde::{Deserialize, Serialize};
+
+/// A colour's label or a subject's clearance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) enum Level {
+    Low,
+    High,
+}
+
+/// A transition's label.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Label {
+    Low,
+    High,
+    Downgrade,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Downgrader,
+    Secret,
+    Observer,
+    Relay,
+}
+
+/// Whether firings label the data that they write.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Classification {
+    /// A firing labels the unlabelled data that it writes
+    #[default]
+    Dynamic,
+    /// Labels never change; this misses secrets copied into unlabelled data
+    Static,
+}
+
+impl Net {
+    /// `None` is neutral.
+    pub(crate) fn clearance(&self, transition: &Transition) -> Option<Level> {
+        transition.subject.and_then(|s| self.subjects[s].clearance)
+    }
+
+    pub(crate) fn clearance_of(&self, mode: ModeId) -> Option<Level> {
+        self.clearance(self.transition_of(mode))
+    }
+
+    pub(crate) fn role(&self, mode: ModeId) -> Role {
+        match (self.transition_of(mode).label, self.clearance_of(mode)) {
+            (Some(Label::Downgrade), _) => Role::Downgrader,
+            (Some(Label::High), _) => Role::Secret,
+            (_, Some(Level::Low)) => Role::Observer,
+            _ => Role::Relay,
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! One structure for the result of every analysis, and its renderings.
+
+mod text;
+
+use crate::budget::Stop;
+use crate::net::{Element, ModeId, Net, Note};
+use serde_json::value::{RawValue, to_raw_value};
+use serde_json::{Value, json};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Verdict {
+    Holds,
+    Violated,
+    Unknown,
+}
+
+impl Verdict {
+    /// The one place where a verdict is made, so that a cut-off search can never pass.
+    pub(crate) fn of(violated: bool, stop: Option<&Stop>) -> Self {
+        match (violated, stop) {
+            (true, _) => Self::Violated,
+            (false, Some(_)) => Self::Unknown,
+            (false, None) => Self::Holds,
+        }
+    }
+
+    pub(crate) fn exit_code(self) -> u8 {
+        match self {
+            Self::Holds => 0,
+            Self::Violated => 1,
+            Self::Unknown => 3,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+/// A run to show, step by step.
+#[derive(Clone, Debug)]
+pub(crate) struct Run<'a> {
+    pub(crate) net: &'a Net,
+    pub(crate) title: String,
+    pub(crate) steps: Vec<ModeId>,
+    /// The positions of the steps that matter most.
+    pub(crate) key_steps: Vec<usize>,
+    /// For a lasso, the position at which the loop starts.
+    pub(crate) loop_start: Option<usize>,
+}
+
+impl<'a> Run<'a> {
+    pub(crate) fn new(net: &'a Net, title: &str, steps: &[ModeId]) -> Self {
+        Self { net, title: title.to_owned(), steps: steps.to_vec(), key_steps: Vec::new(), loop_start: None }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Listing {
+    pub(crate) title: String,
+    pub(crate) lines: Vec<ListingLine>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ListingLine {
+    pub(crate) text: String,
+    /// Whether all that this line asks for was seen; `None` if it asks for nothing.
+    pub(crate) covered: Option<bool>,
+    pub(crate) remark: String,
+}
+
+/// One thing that is wrong.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Finding<'a> {
+    /// The stable code of the rule that it breaks; one of the report's `checks`.
+    pub(crate) rule: String,
+    /// A plain sentence, by display names.
+    pub(crate) message: String,
+    /// Neighbours with the same heading have one cause, and are shown together.
+    pub(crate) heading: Option<String>,
+    pub(crate) details: Vec<String>,
+    /// The elements that it is about, the main one first.
+    pub(crate) elements: Vec<Element>,
+    pub(crate) runs: Vec<Run<'a>>,
+    /// For the table of who learns what from whom: the learner, the secret and its holder.
+    pub(crate) learns: Option<[String; 3]>,
+    /// The reason for which the policy accepts it.
+    pub(crate) waived: Option<String>,
+    /// The position among the report's `checks` of the one that it fails, where its rule does not say.
+    pub(crate) check: Option<usize>,
+}
+
+/// One thing that was asked: a test case in JUnit, a rule in SARIF.
+#[derive(Clone, Debug)]
+pub(crate) struct Check {
+    pub(crate) rule: String,
+    pub(crate) description: String,
+    pub(crate) verdict: Verdict,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Report<'a> {
+    pub(crate) command: &'static str,
+    /// The model's path.
+    pub(crate) model: String,
+    /// The net to draw, if there is one.
+    pub(crate) net: Option<&'a Net>,
+    pub(crate) verdict: Verdict,
+    /// Why something stayed undecided.
+    pub(crate) stop: Option<Stop>,
+    /// The result in one sentence.
+    pub(crate) headline: String,
+    /// Labelled figures and settings, for people.
+    pub(crate) facts: Vec<(&'static str, String)>,
+    pub(crate) checks: Vec<Check>,
+    pub(crate) findings: Vec<Finding<'a>>,
+    pub(crate) notes: Vec<Note>,
+    /// The command's own JSON fields.
+    pub(crate) fields: Vec<(&'static str, Box<RawValue>)>,
+    /// Texts of the model with marks on their lines, for coverage.
+    pub(crate) listings: Vec<Listing>,
+}
+
+impl<'a> Report<'a> {
+    pub(crate) fn new(command: &'static str, model: &str, violated: bool, stop: Option<Stop>) -> Self {
+        Self {
+            command,
+            model: model.to_owned(),
+            net: None,
+            verdict: Verdict::of(violated, stop.as_ref()),
+            stop,
+            headline: String::new(),
+            facts: Vec::new(),
+            checks: Vec::new(),
+            findings: Vec::new(),
+            notes: Vec::new(),
+            fields: Vec::new(),
+            listings: Vec::new(),
+        }
+    }
+
+    /// A report that carries `net`'s notes.
+    pub(crate) fn about(command: &'static str, net: &'a Net, violated: bool, stop: Option<Stop>) -> Self {
+        let model = net.files.first().map_or(&net.name, |file| &file.path);
+        Self { net: Some(net), notes: net.notes.clone(), ..Self::new(command, model, violated, stop) }
+    }
+
+    pub(crate) fn field(&mut self, name: &'static str, value: impl serde::Serialize) {
+        self.fields.push((name, to_raw_value(&value).expect("a report's field has only text keys")));
+    }
+
+    fn write_json(&self, out: &mut dyn std::io::Write) -> std::io::Result<()> {
+        write!(out, "{{\n  \"format\": 1,\n  \"command\": {},\n", json!(self.command))?;
+        writeln!(out, "  \"verdict\": {},", json!(self.verdict))?;
+        writeln!(out, "  \"reason\": {},", json!(self.stop.as_ref().map(Stop::to_string)))?;
+        for (name, value) in &self.fields {
+            writeln!(out, "  \"{name}\": {value},")?;
+        }
+        let note = |n: &Note| json!({"kind": n.kind, "code": n.code, "text": n.text, "file": &*n.origin.file, "line": n.origin.line});
+        writeln!(out, "  \"notes\": {}\n}}", self.notes.iter().map(note).collect::<Value>())
+    }
+
+    pub(crate) fn render(&self, format: Format, out: &mut dyn std::io::Write) -> std::io::Result<()> {
+        match format {
+            Format::Text => text::render(self, out),
+            Format::Json => self.write_json(out),
+        }
+    }
+}
+
+/// A step of a run, as JSON names it.
+#[derive(serde::Serialize)]
+pub(crate) struct Step<'a> {
+    transition: &'a str,
+    mode: usize,
+}
+
+pub(crate) fn steps_json<'a>(net: &'a Net, run: &[ModeId]) -> Vec<Step<'a>> {
+    let step = |&mode: &ModeId| Step {
+        transition: &net.activities[net.activity_of(mode)].element.id,
+        mode: net.mode_number(mode),
+    };
+    run.iter().map(step).collect()
+}

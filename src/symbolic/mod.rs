@@ -1,0 +1,1 @@
+//! The symbolic engine: state sets as decision diagrams, and fixpoints by saturation.

@@ -1,0 +1,20 @@
+//! The binary as users run it. One test program, so that it links once.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod batch;
+mod bpel;
+mod bpmn;
+mod check;
+mod dataflow;
+mod flow;
+mod nets;
+mod opacity;
+mod policy;
+mod replay;
+mod reports;
+mod research;
+mod sound;
+mod temporal;
+mod verify;
