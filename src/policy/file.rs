@@ -1,0 +1,96 @@
+//! The policy file as written: its tables, checked for form but not yet against a model.
+
+use super::document::{Document, Fields, Item};
+use super::levels::{DOWNGRADE, Levels, NEUTRAL, Rank};
+use crate::error::Result;
+use crate::formats::source::Source;
+use crate::formats::{Correction, Corrections};
+use crate::names::Pattern;
+use crate::net::InputFile;
+use std::path::Path;
+
+/// What a line of `[subjects]`, `[data]` or `[activities]` says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Mark {
+    Neutral,
+    At(Rank),
+    Downgrade,
+}
+
+impl Mark {
+    pub(super) fn rank(self) -> Option<Rank> {
+        match self {
+            Self::At(rank) => Some(rank),
+            _ => None,
+        }
+    }
+}
+
+/// The default says nothing.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Policy {
+    /// The policy file, then the matrices that it names.
+    pub(crate) files: Vec<InputFile>,
+    pub(crate) corrections: Corrections,
+    pub(super) levels: Levels,
+    pub(super) subjects: Vec<(Pattern, Mark)>,
+    pub(super) data: Vec<(Pattern, Mark)>,
+    pub(super) activities: Vec<(Pattern, Mark)>,
+    pub(super) performers: Vec<(Pattern, Pattern)>,
+}
+
+const TABLES: [&str; 10] =
+    ["format", "levels", "subjects", "data", "activities", "performers", "decisions", "reads", "writes", "messages"];
+
+impl Policy {
+    pub(crate) fn read(path: Option<&Path>) -> Result<Self> {
+        path.map_or(Ok(Self::default()), |path| Self::parse(&Source::read(path)?))
+    }
+
+    pub(crate) fn parse(source: &Source) -> Result<Self> {
+        let text = source.text()?;
+        let document = Document::parse(source, &text)?;
+        let tables = document.root().fields(&TABLES)?;
+        if let Some(format) = tables.get("format")
+            && format.number()? != 1
+        {
+            return Err(format.origin.error("this version of ifcert reads policies of format 1 only"));
+        }
+        let levels = Levels::read(&tables.table("levels", |entry| Ok(entry.clone()))?)?;
+        Ok(Self {
+            files: vec![source.input_file()],
+            corrections: corrections(&tables)?,
+            subjects: tables.table("subjects", |entry| marked(entry, &levels, false))?,
+            data: tables.table("data", |entry| marked(entry, &levels, false))?,
+            activities: tables.table("activities", |entry| marked(entry, &levels, true))?,
+            performers: tables.table("performers", |entry| Ok((entry.key_pattern(), entry.pattern()?)))?,
+            levels,
+        })
+    }
+}
+
+fn marked(entry: &Item, levels: &Levels, may_downgrade: bool) -> Result<(Pattern, Mark)> {
+    let word = entry.text()?.trim();
+    let mark = if NEUTRAL.iter().any(|neutral| neutral.eq_ignore_ascii_case(word)) {
+        Mark::Neutral
+    } else if !word.eq_ignore_ascii_case(DOWNGRADE) {
+        let words = [NEUTRAL[0], DOWNGRADE];
+        Mark::At(levels.named(entry, &words[..1 + usize::from(may_downgrade)])?)
+    } else if may_downgrade {
+        Mark::Downgrade
+    } else {
+        return Err(entry.origin.error("only an activity can be labelled Downgrade"));
+    };
+    Ok((entry.key_pattern(), mark))
+}
+
+fn corrections(tables: &Fields) -> Result<Corrections> {
+    let table =
+        |name| tables.table(name, |entry| Ok(Correction { key: entry.key_pattern(), values: entry.patterns()? }));
+    Ok(Corrections {
+        reads: table("reads")?,
+        writes: table("writes")?,
+        decisions: table("decisions")?,
+        messages: table("messages")?,
+    })
+}

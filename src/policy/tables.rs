@@ -1,0 +1,116 @@
+//! The policy's own tables, resolved against a net and laid over the labels in the model's file.
+
+use super::file::{Mark, Policy};
+use super::labelling::Labelling;
+use super::levels::{Levels, Rank};
+use super::select::{self, outwards};
+use crate::error::Result;
+use crate::names::Pattern;
+use crate::net::{ActivityId, ColourId, Element, Label, Level, Net, Subject, SubjectId, Table};
+use rustc_hash::FxHashMap;
+
+/// Each element's level, before any cut.
+pub(super) struct Marks {
+    subjects: Table<SubjectId, Option<Mark>>,
+    data: Table<ColourId, Option<Mark>>,
+    activities: Table<ActivityId, Option<Mark>>,
+}
+
+impl Marks {
+    pub(super) fn resolve(net: &Net, policy: &Policy) -> Result<Self> {
+        let at = |level: Level| Mark::At(level.into());
+        let mut subjects = select::subjects(net).assign(&policy.subjects)?;
+        for (id, subject) in net.subjects.entries() {
+            subjects[id] = subjects[id].or(subject.clearance.map(at));
+        }
+        let mut data = select::data(net).assign(&policy.data)?;
+        for (id, colour) in net.colours.entries() {
+            data[id] = data[id].or(colour.label.map(at));
+        }
+        let mut activities = select::activities(net).assign(&policy.activities)?;
+        for transition in net.transitions.iter() {
+            let own = transition.label.map(|label| match label {
+                Label::Low => at(Level::Low),
+                Label::High => at(Level::High),
+                Label::Downgrade => Mark::Downgrade,
+            });
+            activities[transition.activity] = activities[transition.activity].or(own);
+        }
+        Ok(Self { subjects, data, activities })
+    }
+
+    pub(super) fn used(&self) -> Vec<Rank> {
+        let all = self.subjects.iter().chain(self.data.iter()).chain(self.activities.iter());
+        all.filter_map(|&mark| mark?.rank()).collect()
+    }
+
+    pub(super) fn cut(&self, levels: &Levels, cut: Rank) -> Labelling {
+        let side = |mark: Mark| mark.rank().map(|rank| levels.side(rank, cut));
+        let label = |mark: Mark| match side(mark) {
+            Some(Level::High) => Some(Label::High),
+            Some(Level::Low) => Some(Label::Low),
+            None => (mark == Mark::Downgrade).then_some(Label::Downgrade),
+        };
+        Labelling {
+            subjects: self.subjects.map(|mark| mark.map(side)),
+            data: self.data.map(|mark| mark.map(side)),
+            activities: self.activities.map(|mark| mark.map(label)),
+        }
+    }
+
+    /// What a labelling strategy starts from: the downgraders, and nothing else.
+    pub(super) fn downgraders(&self, net: &Net) -> Labelling {
+        let kept = |&mark: &Option<Mark>| (mark == Some(Mark::Downgrade)).then_some(Some(Label::Downgrade));
+        Labelling { activities: self.activities.map(kept), ..Labelling::empty(net) }
+    }
+}
+
+/// Applies `[performers]`, and gives the subjects that it had to add.
+pub(super) fn assign_performers(net: &mut Net, lines: &[(Pattern, Pattern)]) -> Result<Vec<SubjectId>> {
+    if lines.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut added = Vec::new();
+    let mut known: FxHashMap<&str, SubjectId> = FxHashMap::default();
+    let mut resolved = Vec::new();
+    for (activities, subject) in lines {
+        let id = match known.get(subject.text.as_str()) {
+            Some(&id) => id,
+            None => performer(net, subject, &mut added)?,
+        };
+        known.insert(&subject.text, id);
+        resolved.push((activities.clone(), id));
+    }
+    let performers = select::activities(net).assign(&resolved)?;
+    let mut before = net.activities.map(|_| None);
+    for transition in net.transitions.iter() {
+        before[transition.activity] = before[transition.activity].or(transition.subject);
+    }
+    for transition in net.transitions.iter_mut() {
+        let named = outwards(transition.activity, |a| net.activities[a].parent).find(|&a| performers[a].is_some());
+        // What a subprocess contains follows it, unless it has a lane of its own.
+        let follows = |&a: &ActivityId| {
+            a == transition.activity || transition.subject.is_none() || transition.subject == before[a]
+        };
+        if let Some(activity) = named.filter(follows) {
+            transition.subject = performers[activity];
+        }
+    }
+    Ok(added)
+}
+
+fn performer(net: &mut Net, name: &Pattern, added: &mut Vec<SubjectId>) -> Result<SubjectId> {
+    let catalogue = select::subjects(net);
+    let found = catalogue.find(name);
+    if name.text.contains('*') && found.len() != 1 {
+        let count = catalogue.select([name])?.len();
+        return Err(name.origin.error(format!("'{}' selects {count} subjects, but a performer is one", name.text)));
+    }
+    if let Some(&(id, _)) = found.iter().find(|(_, element)| element.id == name.text).or(found.first()) {
+        return Ok(id);
+    }
+    let id =
+        net.subjects.push(Subject { element: Element::new(&name.text, "", name.origin.clone()), ..Subject::default() });
+    added.push(id);
+    Ok(id)
+}
