@@ -1,1 +1,31 @@
-//! The explicit engine: the state graph, state by state.
+//! The explicit engine: the reachable states, one by one.
+//!
+//! It is the baseline that the symbolic engine is measured against, and its oracle in tests. The
+//! two share the net and nothing that decides.
+
+pub(crate) mod flow;
+mod graph;
+mod pump;
+mod store;
+mod walk;
+
+pub(crate) use graph::{Firing, Graph};
+
+use crate::budget::{Budget, Stop};
+use crate::net::{Classification, Net};
+
+/// The size of a state space.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Count {
+    pub(crate) states: u64,
+    /// Over all states and places, with a place's colours added up.
+    pub(crate) max_tokens_in_place: u64,
+}
+
+/// Counts the reachable states without keeping the firings between them.
+pub(crate) fn count(net: &Net, classification: Classification, budget: &Budget) -> Result<Count, Stop> {
+    budget.phase("listing states");
+    let mut walk = walk::Walk::new(net, classification, budget)?;
+    while walk.expand_next(|_, _| {})? {}
+    Ok(Count { states: walk.store.len() as u64, max_tokens_in_place: walk.max_tokens_in_place })
+}
