@@ -1,0 +1,248 @@
+//! Looking into a set: its size, its states, its largest values, and the rules enabled in it.
+
+use super::locals::REST;
+use super::relation::{Compiled, DONE};
+use super::{Edge, Kernel, Relation, Set};
+use crate::budget::Stop;
+use crate::symbolic::rule::{Rule, Var};
+use num_bigint::BigUint;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// One state of one kernel: the levels that are not at rest, highest first, with their local states.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Point(pub(super) Vec<(u32, u32)>);
+
+impl Point {
+    pub(super) fn local(&self, level: u32) -> u32 {
+        self.0.binary_search_by(|entry| level.cmp(&entry.0)).map_or(REST, |at| self.0[at].1)
+    }
+
+    pub(super) fn put(&mut self, level: u32, local: u32) {
+        match (self.0.binary_search_by(|entry| level.cmp(&entry.0)), local) {
+            (Ok(at), REST) => drop(self.0.remove(at)),
+            (Ok(at), _) => self.0[at].1 = local,
+            (Err(_), REST) => {}
+            (Err(at), _) => self.0.insert(at, (level, local)),
+        }
+    }
+}
+
+/// The nodes of one set, children before parents, and the place of each in that list.
+pub(super) struct Listing {
+    pub(super) nodes: Vec<Set>,
+    pub(super) index: FxHashMap<Set, u32>,
+}
+
+impl Listing {
+    pub(super) fn at(&self, set: Set) -> usize {
+        self.index[&set] as usize
+    }
+}
+
+impl Kernel {
+    /// The state with these values, in which all other variables are at rest.
+    pub(crate) fn point(&mut self, values: &[(Var, u32)]) -> Point {
+        let rule = values.iter().fold(Rule::default(), |rule, &(var, value)| rule.set(var, value));
+        self.successor(&Point::default(), &rule).unwrap_or_default()
+    }
+
+    /// The state after `rule`, if it is enabled.
+    pub(crate) fn successor(&mut self, point: &Point, rule: &Rule) -> Option<Point> {
+        let mut next = point.clone();
+        for effect in self.locals.effects_of(rule.updates()) {
+            let level = self.locals.effects[effect as usize].level;
+            let local = self.locals.apply(effect, point.local(level));
+            next.put(level, Some(local).filter(|&local| local != super::locals::BLOCKED)?);
+        }
+        Some(next)
+    }
+
+    pub(crate) fn singleton(&mut self, point: &Point) -> Set {
+        point.0.iter().rev().fold(Set::REST, |child, &(level, local)| {
+            let base = self.stack.len();
+            self.push(local, child);
+            self.make(level, base)
+        })
+    }
+
+    pub(crate) fn value(&self, point: &Point, var: Var) -> u32 {
+        self.locals.value(point.local(self.locals.level_of[var.index()]), var)
+    }
+
+    /// The variables that are not at rest, with their values.
+    pub(crate) fn deviations<'a>(&'a self, point: &'a Point) -> impl Iterator<Item = (Var, u32)> + 'a {
+        point.0.iter().flat_map(|&(level, local)| self.locals.deviations(level, local).iter().copied())
+    }
+
+    pub(crate) fn contains(&self, mut set: Set, point: &Point) -> bool {
+        let mut deviations = point.0.iter().copied().peekable();
+        while !set.is_empty() {
+            let level = self.level(set);
+            match deviations.next_if(|&(at, _)| at >= level) {
+                Some((at, _)) if at > level => return false,
+                None if level == 0 => return true,
+                found => set = self.child(self.edges_at(set, level), found.map_or(REST, |(_, local)| local)),
+            }
+        }
+        false
+    }
+
+    /// Some state of `set`: from the top down, each level is at rest if it can be.
+    pub(crate) fn pick(&self, mut set: Set) -> Option<Point> {
+        let mut point = Point::default();
+        while let Some(&Edge { local, child }) = self.own_edges(set).first() {
+            point.put(self.level(set), local);
+            set = child;
+        }
+        (set == Set::REST).then_some(point)
+    }
+
+    /// Every state of `set`. It is meant for small sets, such as projections on tags.
+    pub(crate) fn points(&mut self, set: Set) -> Result<Vec<Point>, Stop> {
+        let mut points = Vec::new();
+        let mut pending = vec![(set, Point::default())];
+        while let Some((set, prefix)) = pending.pop().filter(|_| !self.halted()) {
+            self.tick(1);
+            for edge in self.own_edges(set).iter().rev() {
+                let mut point = prefix.clone();
+                point.put(self.level(set), edge.local);
+                pending.push((edge.child, point));
+            }
+            if set == Set::REST {
+                points.push(prefix);
+            }
+        }
+        self.finish(points)
+    }
+
+    /// The exact number of states.
+    pub(crate) fn count(&self, set: Set) -> BigUint {
+        let listing = self.listing(set);
+        let mut counts: Vec<BigUint> = Vec::with_capacity(listing.nodes.len());
+        for &node in &listing.nodes {
+            let below = self.own_edges(node).iter().map(|edge| &counts[listing.at(edge.child)]);
+            counts.push(below.sum::<BigUint>() + u32::from(node == Set::REST));
+        }
+        counts.pop().unwrap_or_default()
+    }
+
+    /// The number of edges in the diagram of `set`.
+    pub(crate) fn size(&self, set: Set) -> usize {
+        self.listing(set).nodes.iter().map(|&node| self.own_edges(node).len()).sum()
+    }
+
+    /// By variable, an upper bound on its values in `set`: the larger of its maximum and its rest value.
+    pub(crate) fn maxima(&self, set: Set) -> Vec<u32> {
+        let mut maxima: Vec<_> = self.layout().vars().map(|var| self.layout().rest(var)).collect();
+        for (level, local) in self.used_locals(&[set]) {
+            for &(var, value) in self.locals.deviations(level, local).iter() {
+                maxima[var.index()] = maxima[var.index()].max(value);
+            }
+        }
+        maxima
+    }
+
+    /// The largest sum of `vars` in one state of `set`.
+    pub(crate) fn largest_sum(&self, set: Set, vars: &[Var]) -> u64 {
+        let rest = |var: Var| i64::from(self.layout().rest(var));
+        let levels: FxHashSet<u32> = vars.iter().map(|var| self.locals.level_of[var.index()]).collect();
+        let listing = self.listing(set);
+        let mut best: Vec<i64> = Vec::with_capacity(listing.nodes.len());
+        for &node in &listing.nodes {
+            let level = self.level(node);
+            let gain = |edge: &Edge| {
+                let counted = self
+                    .locals
+                    .deviations(level, edge.local)
+                    .iter()
+                    .filter(|d| levels.contains(&level) && vars.contains(&d.0));
+                best[listing.at(edge.child)] + counted.map(|&(var, value)| i64::from(value) - rest(var)).sum::<i64>()
+            };
+            best.push(self.own_edges(node).iter().map(gain).max().unwrap_or(0));
+        }
+        (best.pop().unwrap_or(0) + vars.iter().map(|&var| rest(var)).sum::<i64>()) as u64
+    }
+
+    /// For each rule of `relation`, whether it is enabled in some state of `set`.
+    pub(crate) fn live(&mut self, set: Set, relation: Relation) -> Result<Vec<bool>, Stop> {
+        let mut compiled: Compiled = std::mem::take(&mut self.relations.compiled[relation.0 as usize]);
+        let mut live: Vec<_> = compiled.heads.iter().map(|&head| head == Some(DONE) && !set.is_empty()).collect();
+        let mut admitted = FxHashMap::default();
+        let mut seen = FxHashSet::default();
+        let mut pending = vec![(self.top(), set)];
+        while let Some((above, set)) = pending.pop().filter(|_| !self.halted()) {
+            let level = self.level(set).max(compiled.active[above as usize]);
+            if level == 0 || !seen.insert((level, set)) {
+                continue;
+            }
+            let edges = self.edges_at(set, level);
+            self.tick(edges.len);
+            for i in 0..edges.len {
+                let edge = self.edge(edges, i);
+                let (start, end) = compiled.moves(level, edge.local, &mut self.locals, &self.relations.tails);
+                for step in (start..end).map(|index| compiled.move_at(level, index)) {
+                    live[step.rule as usize] =
+                        live[step.rule as usize] || self.admits(edge.child, step.tail, &mut admitted);
+                }
+                pending.push((level - 1, edge.child));
+            }
+        }
+        self.relations.compiled[relation.0 as usize] = compiled;
+        self.finish(live)
+    }
+
+    fn admits(&mut self, set: Set, tail: u32, known: &mut FxHashMap<(Set, u32), bool>) -> bool {
+        if tail == DONE || self.halted() {
+            return true;
+        }
+        if let Some(&answer) = known.get(&(set, tail)) {
+            return answer;
+        }
+        let head = self.relations.tails[tail as usize];
+        let level = self.level(set).max(head.level);
+        let edges = self.edges_at(set, level);
+        self.tick(1);
+        let answer = (0..edges.len).any(|i| {
+            let edge = self.edge(edges, i);
+            if head.level == level {
+                self.locals.admits(head.effect, edge.local) && self.admits(edge.child, head.next, known)
+            } else {
+                self.admits(edge.child, tail, known)
+            }
+        });
+        known.insert((set, tail), answer);
+        answer
+    }
+
+    pub(super) fn listing(&self, set: Set) -> Listing {
+        let mut index = FxHashMap::from_iter([(set, 0)]);
+        let mut nodes = vec![set];
+        let mut next = 0;
+        while let Some(&node) = nodes.get(next) {
+            next += 1;
+            nodes
+                .extend(self.own_edges(node).iter().map(|e| e.child).filter(|&child| index.insert(child, 0).is_none()));
+        }
+        // A node is made after its children.
+        nodes.sort_unstable();
+        index.extend(nodes.iter().copied().zip(0..));
+        Listing { nodes, index }
+    }
+
+    /// The levels and local states on the edges of `sets`, sorted.
+    pub(super) fn used_locals(&self, sets: &[Set]) -> Vec<(u32, u32)> {
+        let mut used: Vec<Vec<bool>> = self.locals.levels.iter().map(|level| vec![false; level.states.len()]).collect();
+        let mut seen = fixedbitset::FixedBitSet::with_capacity(self.nodes.len());
+        let mut pending = sets.to_vec();
+        while let Some(node) = pending.pop() {
+            for edge in self.own_edges(node) {
+                used[self.level(node) as usize][edge.local as usize] = true;
+                if !seen.put(edge.child.0 as usize) {
+                    pending.push(edge.child);
+                }
+            }
+        }
+        let of_level = |(level, used): (u32, Vec<bool>)| (0..).zip(used).filter(|u| u.1).map(move |u| (level, u.0));
+        (0..).zip(used).flat_map(of_level).collect()
+    }
+}

@@ -1,0 +1,150 @@
+//! An estimate of how many steps a state lies from the start: the sum of its local states' costs.
+//!
+//! Costs come from a relaxed exploration, in which a local state once reached stays available. A
+//! rule passes on what its inputs cost, plus one, shared among its new outputs; so undoing the
+//! step that first reached a local state lowers the estimate by one.
+
+use super::locals::{BLOCKED, REST};
+use super::relation::DONE;
+use super::{Kernel, Point, Set};
+use crate::budget::Stop;
+use std::collections::VecDeque;
+
+/// One step, finely enough divided to be shared.
+pub(super) const STEP: u64 = 1 << 12;
+const UNREACHED: u64 = u64::MAX;
+/// Keeps every sum of costs far from overflow.
+const DEAREST: u64 = 1 << 40;
+
+/// By level and local state.
+pub(super) struct Potential(Vec<Vec<u64>>);
+
+impl Potential {
+    pub(super) fn cost(&self, level: u32, local: u32) -> u64 {
+        self.0[level as usize].get(local as usize).map_or(DEAREST, |&cost| cost.min(DEAREST))
+    }
+
+    pub(super) fn of(&self, point: &Point) -> u64 {
+        point.0.iter().map(|&(level, local)| self.cost(level, local)).sum()
+    }
+}
+
+struct Exploration<'a> {
+    kernel: &'a mut Kernel,
+    costs: Vec<Vec<u64>>,
+    used: Vec<Vec<bool>>,
+    queue: VecDeque<(u32, u32)>,
+    /// By effect: the first local state reached that passes its test.
+    support: Vec<u32>,
+}
+
+impl Kernel {
+    /// The potential for going from `start` by the rules with these `heads`, through `sets` only.
+    pub(super) fn potential(&mut self, start: Set, heads: &[u32], sets: &[Set]) -> Result<Potential, Stop> {
+        let costs: Vec<_> = self.locals.levels.iter().map(|level| vec![UNREACHED; level.states.len()]).collect();
+        let mut used: Vec<_> = costs.iter().map(|level| vec![false; level.len()]).collect();
+        for (level, local) in self.used_locals(sets) {
+            used[level as usize][local as usize] = true;
+        }
+        // By effect, its rules; by level, its effects; by variable, the effects that need it off rest.
+        let mut users = vec![Vec::new(); self.locals.effects.len()];
+        let mut untriggered = vec![Vec::new(); costs.len()];
+        let mut triggered = vec![Vec::new(); self.locals.level_of.len()];
+        let mut missing = vec![0_u32; heads.len()];
+        for (rule, &head) in heads.iter().enumerate() {
+            for effect in self.effects_in(head) {
+                missing[rule] += 1;
+                if users[effect as usize].is_empty() {
+                    let of = &self.locals.effects[effect as usize];
+                    match of.updates.iter().find(|u| u.apply(self.layout().rest(u.var)).is_none()) {
+                        Some(update) => triggered[update.var.index()].push(effect),
+                        None => untriggered[of.level as usize].push(effect),
+                    }
+                }
+                users[effect as usize].push(rule);
+            }
+        }
+        let free: Vec<_> = (1..=self.top()).map(|level| (level, REST)).chain(self.used_locals(&[start])).collect();
+        let support = vec![BLOCKED; users.len()];
+        let mut search = Exploration { kernel: self, costs, used, queue: VecDeque::new(), support };
+        for (level, local) in free {
+            if std::mem::replace(&mut search.costs[level as usize][local as usize], 0) != 0 {
+                search.queue.push_back((level, local));
+            }
+        }
+        // Local states that pass an effect's test, for the rules that complete later.
+        let mut passing = vec![Vec::new(); users.len()];
+        while let Some((level, local)) = search.queue.pop_front().filter(|_| !search.kernel.halted()) {
+            let deviations = search.kernel.locals.deviations(level, local).clone();
+            let candidates =
+                deviations.iter().flat_map(|d| &triggered[d.0.index()]).chain(&untriggered[level as usize]);
+            for &effect in candidates {
+                search.kernel.tick(1);
+                let after = search.kernel.locals.apply(effect, local);
+                if after == BLOCKED {
+                    continue;
+                }
+                let first = search.support[effect as usize] == BLOCKED;
+                if first {
+                    search.support[effect as usize] = local;
+                } else if search.is_new(level, after) {
+                    passing[effect as usize].push(local);
+                } else {
+                    continue;
+                }
+                for &rule in &users[effect as usize] {
+                    missing[rule] -= u32::from(first);
+                    if missing[rule] > 0 {
+                        continue;
+                    }
+                    search.fire(heads[rule], effect, local);
+                    if !first {
+                        passing[effect as usize].clear();
+                        break;
+                    }
+                    for other in search.kernel.effects_in(heads[rule]).collect::<Vec<_>>() {
+                        for local in std::mem::take(&mut passing[other as usize]) {
+                            search.fire(heads[rule], other, local);
+                        }
+                    }
+                }
+            }
+        }
+        let costs = search.costs;
+        self.finish(Potential(costs))
+    }
+
+    pub(super) fn effects_in(&self, head: u32) -> impl Iterator<Item = u32> + '_ {
+        let tails = &self.relations.tails;
+        let list = std::iter::successors(Some(head), |&tail| Some(tails[tail as usize].next));
+        list.take_while(|&tail| tail != DONE).map(|tail| tails[tail as usize].effect)
+    }
+}
+
+impl Exploration<'_> {
+    fn is_new(&self, level: u32, local: u32) -> bool {
+        self.used[level as usize].get(local as usize) == Some(&true)
+            && self.costs[level as usize][local as usize] == UNREACHED
+    }
+
+    /// Fires the rule with `local` under `effect`, and the first support under each other effect.
+    fn fire(&mut self, head: u32, effect: u32, local: u32) {
+        let (mut brought, mut kept, mut new) = (STEP, 0, Vec::new());
+        for each in self.kernel.effects_in(head).collect::<Vec<_>>() {
+            let level = self.kernel.locals.effects[each as usize].level;
+            let before = if each == effect { local } else { self.support[each as usize] };
+            let after = self.kernel.locals.apply(each, before);
+            brought += self.costs[level as usize][before as usize];
+            if self.is_new(level, after) {
+                new.push((level, after));
+            } else {
+                kept += self.costs[level as usize].get(after as usize).filter(|&&c| c != UNREACHED).unwrap_or(&0);
+            }
+        }
+        for &(level, after) in &new {
+            self.costs[level as usize][after as usize] =
+                (brought.saturating_sub(kept) / new.len() as u64).clamp(STEP / 16, DEAREST);
+            self.queue.push_back((level, after));
+        }
+    }
+}
