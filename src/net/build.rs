@@ -23,6 +23,8 @@ impl Net {
             initial: vec![Vec::new()],
             finals: Vec::new(),
             process: false,
+            failures: Vec::new(),
+            links: Vec::new(),
             notes: Vec::new(),
             drawing: Vec::new(),
             cell_index: Default::default(),
@@ -73,6 +75,8 @@ impl Net {
         mode.reads = data_set(mode.reads);
         mode.writes = data_set(mode.writes);
         mode.deletes = data_set(mode.deletes);
+        mode.amends = data_set(mode.amends);
+        mode.renews = data_set(mode.renews);
         mode.inhibitors.sort_unstable();
         mode.inhibitors.dedup_by_key(|&mut (cell, _)| cell);
         mode.resets.sort_unstable();

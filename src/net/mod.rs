@@ -91,6 +91,8 @@ pub(crate) struct Place {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Colour {
     pub(crate) element: Element,
+    /// Other ids and names under which a policy may select it: those of its references and its message.
+    pub(crate) aliases: Vec<String>,
     /// The label at the start.
     pub(crate) label: Option<Level>,
     /// Without a label of its own it starts with this subject's clearance.
@@ -158,6 +160,12 @@ pub(crate) struct Transition {
     pub(crate) silent: bool,
     /// For a decision's flow: the activities that it leads to through gateways and events alone.
     pub(crate) chooses: Vec<ActivityId>,
+    /// The colours that it reads, writes or has in its guard only so that no leak is hidden. The data-flow
+    /// analysis ignores them.
+    pub(crate) assumed: Vec<ColourId>,
+    /// The call activities through which it runs, innermost first. A process may have several callers, so
+    /// [`Activity::parent`] cannot say this.
+    pub(crate) callers: Vec<ActivityId>,
     pub(crate) modes: Vec<ModeId>,
 }
 
@@ -171,10 +179,23 @@ pub(crate) struct Mode {
     pub(crate) writes: Vec<ColourId>,
     /// For the data-flow analysis alone: the data that lose their value.
     pub(crate) deletes: Vec<ColourId>,
+    /// For the data-flow analysis alone: those of `writes` of which only a part is written.
+    pub(crate) amends: Vec<ColourId>,
+    /// For the data-flow analysis alone: the data that start afresh, without a value, as on entering their scope.
+    pub(crate) renews: Vec<ColourId>,
     /// It is enabled only while each of these cells holds fewer tokens than this.
     pub(crate) inhibitors: Vec<(CellId, u32)>,
     /// These cells are emptied after the taking and before the giving.
     pub(crate) resets: Vec<CellId>,
+}
+
+/// A link of a BPEL flow. Its value is that of the cell that was last given a token since `flow` started.
+#[derive(Clone, Debug)]
+pub(crate) struct Link {
+    pub(crate) element: Element,
+    pub(crate) flow: ActivityId,
+    pub(crate) holds: Vec<CellId>,
+    pub(crate) fails: Vec<CellId>,
 }
 
 /// Something that the user should know about a result.
@@ -252,6 +273,9 @@ pub(crate) struct Net {
     pub(crate) finals: Vec<Bag>,
     /// It was compiled from BPMN or BPEL: it is final when no `Control` place is marked.
     pub(crate) process: bool,
+    /// The `End` places of runs cut short by a failure that was only assumed, such as a partner's.
+    pub(crate) failures: Vec<PlaceId>,
+    pub(crate) links: Vec<Link>,
     pub(crate) notes: Vec<Note>,
     /// Empty if the file has no coordinates.
     pub(crate) drawing: Vec<Shape>,
