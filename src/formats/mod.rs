@@ -3,16 +3,22 @@
 pub(crate) mod automata;
 pub(crate) mod bpel;
 pub(crate) mod bpmn;
+mod corrections;
+pub(crate) mod draft;
+pub(crate) mod kind;
 pub(crate) mod logs;
+pub(crate) mod pnml;
 pub(crate) mod source;
-
 pub(crate) mod xml;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::limits;
 use crate::names::Pattern;
 use crate::net::Net;
+use kind::Kind;
 use source::Source;
 use std::path::PathBuf;
+use xml::Xml;
 
 /// One line of a policy table: the elements that `key` selects get `values`.
 #[derive(Clone, Debug)]
@@ -36,6 +42,39 @@ pub(crate) fn load(paths: &[PathBuf], corrections: &Corrections) -> Result<Net> 
     compile(&sources, corrections)
 }
 
-pub(crate) fn compile(sources: &[Source], _corrections: &Corrections) -> Result<Net> {
-    Err(sources[0].origin(0).error("this is no model that ifcert reads"))
+/// The net of files that are already read.
+pub(crate) fn compile(sources: &[Source], corrections: &Corrections) -> Result<Net> {
+    let Some(first) = sources.first() else {
+        return Err(Error::usage("no model is given"));
+    };
+    let mut net = if first.is_xml() { from_xml(sources, corrections)? } else { from_text(sources, corrections)? };
+    if net.places.len() + net.transitions.len() > limits::NODES {
+        return Err(draft::too_many_nodes(&first.origin(0)));
+    }
+    net.files = sources.iter().map(Source::input_file).collect();
+    Ok(net)
+}
+
+fn from_xml(sources: &[Source], corrections: &Corrections) -> Result<Net> {
+    let roots = sources.iter().map(Xml::parse).collect::<Result<Vec<_>>>()?;
+    let kinds: Vec<_> = roots.iter().map(Kind::of_xml).collect();
+    let Some(&language) = kinds.iter().find(|kind| kind.is_model()) else {
+        return Err(kinds[0].refusal(&sources[0]));
+    };
+    if let Some((stranger, source)) = kinds.iter().zip(sources).find(|(kind, _)| !kind.goes_with(language)) {
+        return Err(source.origin(0).error(format!("this is {stranger}, which forms no model with {language}")));
+    }
+    match language {
+        Kind::Bpmn => bpmn::compile(&roots, corrections),
+        Kind::Bpel => bpel::compile(&roots, corrections),
+        _ => corrections::apply(pnml::compile(&roots)?, corrections),
+    }
+}
+
+fn from_text(sources: &[Source], corrections: &Corrections) -> Result<Net> {
+    let net = match Kind::of_text(&sources[0])? {
+        Kind::Automaton => automata::compile(sources)?,
+        other => return Err(other.refusal(&sources[0])),
+    };
+    corrections::apply(net, corrections)
 }

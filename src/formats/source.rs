@@ -42,6 +42,12 @@ impl Source {
         InputFile { path: self.name.to_string(), sha256: self.sha256.clone() }
     }
 
+    /// Whether it opens as XML does: with an angle bracket.
+    pub(crate) fn is_xml(&self) -> bool {
+        let mark = Encoding::for_bom(&self.bytes).map_or(0, |(_, length)| length);
+        self.bytes[mark..].iter().find(|&&byte| byte != 0 && !byte.is_ascii_whitespace()) == Some(&b'<')
+    }
+
     /// The text, as UTF-8 or as a byte-order mark says.
     pub(crate) fn text(&self) -> Result<String> {
         self.decode(UTF_8)

@@ -279,5 +279,8 @@ pub(crate) struct Net {
     pub(crate) notes: Vec<Note>,
     /// Empty if the file has no coordinates.
     pub(crate) drawing: Vec<Shape>,
+    /// A hint for the variable order: the own places of each sequential unit that the file names, in
+    /// depth-first order of the units' tree. Nothing that decides may trust it.
+    pub(crate) units: Vec<Vec<PlaceId>>,
     cell_index: FxHashMap<Cell, CellId>,
 }
