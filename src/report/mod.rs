@@ -1,11 +1,21 @@
 //! One structure for the result of every analysis, and its renderings.
 
+pub(crate) mod criteria;
+pub(crate) mod dot;
+mod escape;
+pub(crate) mod html;
+mod json;
+mod junit;
+mod sarif;
 mod text;
+mod words;
+
+pub(crate) use escape::{cell, harmless, markup};
 
 use crate::budget::Stop;
 use crate::net::{Element, ModeId, Net, Note};
-use serde_json::value::{RawValue, to_raw_value};
-use serde_json::{Value, json};
+use serde_json::value::RawValue;
+use std::io::{Result, Write};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -32,13 +42,31 @@ impl Verdict {
             Self::Unknown => 3,
         }
     }
+
+    pub(crate) fn word(self) -> &'static str {
+        match self {
+            Self::Holds => "holds",
+            Self::Violated => "violated",
+            Self::Unknown => "unknown",
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Format {
+    /// For the terminal
     #[default]
     Text,
+    /// For scripts
     Json,
+    /// One page that works offline, with the findings on the diagram
+    Html,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// JUnit XML, for a CI server's test view
+    Junit,
+    /// Graphviz: the findings' runs, or the net if there is none
+    Dot,
 }
 
 /// A run to show, step by step.
@@ -150,25 +178,44 @@ impl<'a> Report<'a> {
     }
 
     pub(crate) fn field(&mut self, name: &'static str, value: impl serde::Serialize) {
-        self.fields.push((name, to_raw_value(&value).expect("a report's field has only text keys")));
+        self.fields.push((name, json::readable(&value)));
     }
 
-    fn write_json(&self, out: &mut dyn std::io::Write) -> std::io::Result<()> {
-        write!(out, "{{\n  \"format\": 1,\n  \"command\": {},\n", json!(self.command))?;
-        writeln!(out, "  \"verdict\": {},", json!(self.verdict))?;
-        writeln!(out, "  \"reason\": {},", json!(self.stop.as_ref().map(Stop::to_string)))?;
-        for (name, value) in &self.fields {
-            writeln!(out, "  \"{name}\": {value},")?;
-        }
-        let note = |n: &Note| json!({"kind": n.kind, "code": n.code, "text": n.text, "file": &*n.origin.file, "line": n.origin.line});
-        writeln!(out, "  \"notes\": {}\n}}", self.notes.iter().map(note).collect::<Value>())
-    }
-
-    pub(crate) fn render(&self, format: Format, out: &mut dyn std::io::Write) -> std::io::Result<()> {
+    pub(crate) fn render(&self, format: Format, out: &mut dyn Write) -> Result<()> {
         match format {
-            Format::Text => text::render(self, out),
-            Format::Json => self.write_json(out),
+            Format::Text => text::render(self, false, out),
+            Format::Json => json::render(self, out),
+            Format::Html => html::render(self, out),
+            Format::Sarif => sarif::render(self, out),
+            Format::Junit => junit::render(self, out),
+            Format::Dot => dot::render(self, out),
         }
+    }
+
+    /// The text, with a terminal's colours.
+    pub(crate) fn render_coloured(&self, out: &mut dyn Write) -> Result<()> {
+        text::render(self, true, out)
+    }
+
+    /// The checks with their findings. Whatever they leave out, a finding or the verdict itself, gets a
+    /// check of its own, so that a format made of checks can never look better than the verdict.
+    fn cases(&self) -> Vec<(Check, Vec<&Finding<'a>>)> {
+        let mut cases: Vec<(Check, Vec<&Finding>)> = self.checks.iter().map(|c| (c.clone(), Vec::new())).collect();
+        for finding in &self.findings {
+            let stated = finding.check.filter(|&position| position < self.checks.len());
+            let position = stated.or_else(|| cases.iter().position(|(check, _)| check.rule == finding.rule));
+            let position = position.unwrap_or_else(|| {
+                let check = Check { rule: finding.rule.clone(), description: String::new(), verdict: self.verdict };
+                cases.push((check, Vec::new()));
+                cases.len() - 1
+            });
+            cases[position].1.push(finding);
+        }
+        if !cases.iter().any(|(check, _)| check.verdict == self.verdict) {
+            let rule = self.command.to_owned();
+            cases.push((Check { rule, description: self.headline.clone(), verdict: self.verdict }, Vec::new()));
+        }
+        cases
     }
 }
 

@@ -1,0 +1,140 @@
+//! SARIF 2.1.0: a rule for each check, a result for each finding, a code flow for each run.
+
+use super::words::{self, Line};
+use super::{Check, Finding, Report, Run, Verdict, harmless};
+use crate::error::Origin;
+use crate::net::{Element, Note, NoteKind};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+use std::io::{Result, Write};
+
+const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+const PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+
+pub(super) fn render(report: &Report, out: &mut dyn Write) -> Result<()> {
+    let cases = report.cases();
+    let mut rules: Vec<&Check> = Vec::new();
+    let mut results = Vec::new();
+    for (check, findings) in &cases {
+        let index = rules.iter().position(|known| known.rule == check.rule).unwrap_or_else(|| {
+            rules.push(check);
+            rules.len() - 1
+        });
+        let bare = Finding { message: report.headline.clone(), ..Finding::default() };
+        let unexplained = check.verdict == Verdict::Violated && findings.is_empty();
+        for finding in findings.iter().copied().chain(unexplained.then_some(&bare)) {
+            results.push(result(report, check, index, finding));
+        }
+    }
+    let rule = |check: &&Check| {
+        let about = if check.description.is_empty() { &check.rule } else { &check.description };
+        json!({"id": check.rule, "shortDescription": message(about), "defaultConfiguration": {"level": "error"}})
+    };
+    let stop = report.stop.iter().map(|stop| json!({"level": "error", "message": message(&stop.to_string())}));
+    let document = json!({
+        "$schema": SCHEMA,
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {
+                "name": "ifcert",
+                "semanticVersion": env!("CARGO_PKG_VERSION"),
+                "rules": rules.iter().map(rule).collect::<Value>(),
+            }},
+            "invocations": [{
+                "executionSuccessful": report.stop.is_none(),
+                "exitCode": report.verdict.exit_code(),
+                "toolExecutionNotifications": stop.chain(report.notes.iter().map(notification)).collect::<Value>(),
+            }],
+            "results": results,
+            "properties": {"format": 1, "command": report.command, "verdict": report.verdict},
+        }],
+    });
+    serde_json::to_writer_pretty(&mut *out, &document)?;
+    writeln!(out)
+}
+
+/// Brackets would make a link, and braces a placeholder.
+fn message(text: &str) -> Value {
+    let text = harmless(text).replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}");
+    json!({"text": text})
+}
+
+fn result(report: &Report, check: &Check, index: usize, finding: &Finding) -> Value {
+    let whole_file = Origin { file: report.model.as_str().into(), line: 0 };
+    let sentences: Vec<&str> = [&finding.message].into_iter().chain(&finding.details).flat_map(|s| s.lines()).collect();
+    let mut result = json!({
+        "ruleId": check.rule,
+        "ruleIndex": index,
+        "level": if check.verdict == Verdict::Violated || finding.waived.is_some() { "error" } else { "warning" },
+        "message": message(&sentences.join(" ")),
+        "locations": [finding.located().map_or_else(|| json!({"physicalLocation": physical(&whole_file)}), location)],
+        "partialFingerprints": {"elements/v1": fingerprint(finding)},
+    });
+    let related = finding.elements.iter().enumerate().skip(1).map(|(id, element)| {
+        let mut related = location(element);
+        related["id"] = json!(id);
+        related
+    });
+    if finding.elements.len() > 1 {
+        result["relatedLocations"] = related.collect();
+    }
+    let flows: Vec<Value> = finding.runs.iter().filter(|run| !run.steps.is_empty()).map(code_flow).collect();
+    if !flows.is_empty() {
+        result["codeFlows"] = flows.into();
+    }
+    if let Some(reason) = &finding.waived {
+        result["suppressions"] = json!([{"kind": "external", "status": "accepted", "justification": reason}]);
+    }
+    result
+}
+
+/// By ids and not by lines, so that a finding stays the same one when the modeller saves anew.
+fn fingerprint(finding: &Finding) -> String {
+    let ids: Vec<&str> = finding.elements.iter().map(|element| element.id.as_str()).collect();
+    let identity = json!([finding.rule, ids, ids.is_empty().then_some(&finding.message)]);
+    Sha256::digest(identity.to_string()).iter().take(16).map(|byte| format!("{byte:02x}")).collect()
+}
+
+fn physical(origin: &Origin) -> Value {
+    let path = utf8_percent_encode(origin.file.strip_prefix("./").unwrap_or(&origin.file), PATH);
+    let scheme = if origin.file.starts_with('/') { "file://" } else { "" };
+    let mut place = json!({"artifactLocation": {"uri": format!("{scheme}{path}")}});
+    if origin.line > 0 {
+        place["region"] = json!({"startLine": origin.line});
+    }
+    place
+}
+
+fn location(element: &Element) -> Value {
+    let logical = json!({"name": element.display(), "fullyQualifiedName": element.id});
+    let mut location = json!({"message": message(element.display()), "logicalLocations": [logical]});
+    if !element.origin.file.is_empty() {
+        location["physicalLocation"] = physical(&element.origin);
+    }
+    location
+}
+
+/// Abridged, since code scanning services refuse large files. `executionOrder` shows the gaps.
+fn code_flow(run: &Run) -> Value {
+    let step = |line| {
+        let Line::Step(position) = line else { return None };
+        let mode = run.steps[position];
+        let mut location = location(words::element_of(run.net, mode));
+        let again = if run.loop_start.is_some_and(|start| position >= start) { ", again and again" } else { "" };
+        location["message"] = message(&format!("{}{again}", words::step_by(run.net, mode)));
+        let importance = if run.key_steps.contains(&position) { "essential" } else { "important" };
+        Some(json!({"location": location, "executionOrder": position + 1, "importance": importance}))
+    };
+    let locations: Value = run.abridged().into_iter().filter_map(step).collect();
+    json!({"message": message(&run.title), "threadFlows": [{"locations": locations}]})
+}
+
+fn notification(note: &Note) -> Value {
+    let level = if note.kind == NoteKind::Warning { "warning" } else { "note" };
+    let mut notification = json!({"descriptor": {"id": note.code}, "level": level, "message": message(&note.text)});
+    if !note.origin.file.is_empty() {
+        notification["locations"] = json!([{"physicalLocation": physical(&note.origin)}]);
+    }
+    notification
+}

@@ -1,0 +1,118 @@
+//! The wording that all renderings share: a step, a cell, a note's kind.
+
+use super::{Finding, Run};
+use crate::net::{BLACK, CellId, Element, ModeId, Net, NoteKind, Phase};
+
+pub(super) fn element_of(net: &Net, mode: ModeId) -> &Element {
+    &net.activities[net.activity_of(mode)].element
+}
+
+/// What happens in a step, such as "Pay starts".
+pub(super) fn step(net: &Net, mode: ModeId) -> String {
+    let (transition, name) = (net.transition_of(mode), element_of(net, mode).display());
+    match transition.phase {
+        Phase::Whole if !net.process && transition.modes.len() > 1 => {
+            format!("{name} (mode {})", net.mode_number(mode))
+        }
+        Phase::Whole => name.to_owned(),
+        Phase::Start => format!("{name} starts"),
+        Phase::Finish => format!("{name} finishes"),
+        Phase::Skip => format!("{name} is skipped"),
+        Phase::Abort => format!("{name} is aborted"),
+        Phase::Internal => format!("{name} (internal step)"),
+    }
+}
+
+pub(super) fn performer(net: &Net, mode: ModeId) -> Option<&str> {
+    net.transition_of(mode).subject.map(|subject| net.subjects[subject].element.display())
+}
+
+/// A step with its performer, such as "Pay starts (Customer)".
+pub(super) fn step_by(net: &Net, mode: ModeId) -> String {
+    let step = step(net, mode);
+    performer(net, mode).map_or_else(|| step.clone(), |subject| format!("{step} ({subject})"))
+}
+
+/// Some tokens of a cell, without their place: "2", "Bid", "2 Bid", or nothing for one black token.
+pub(super) fn tokens(net: &Net, cell: CellId, count: u32) -> String {
+    let colour = net.cells[cell].colour;
+    let name = net.colours[colour].element.display();
+    match (count, colour == BLACK) {
+        (1, true) => String::new(),
+        (1, false) => name.to_owned(),
+        (_, true) => count.to_string(),
+        (_, false) => format!("{count} {name}"),
+    }
+}
+
+pub(super) fn note_kind(kind: NoteKind) -> &'static str {
+    match kind {
+        NoteKind::Warning => "warning",
+        NoteKind::Assumption => "assumption",
+        NoteKind::Abstraction => "abstraction",
+        NoteKind::Bound => "bound",
+        NoteKind::Note => "note",
+    }
+}
+
+/// "1 step", "2 steps".
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// `text` in lines of about `width` characters. Only a word longer than a line is cut.
+pub(super) fn wrapped(text: &str, width: usize) -> Vec<String> {
+    let options = textwrap::Options::new(width.max(1));
+    textwrap::wrap(text, options).into_iter().map(Into::into).collect()
+}
+
+impl Finding<'_> {
+    /// The first of its elements that stands in a file.
+    pub(super) fn located(&self) -> Option<&Element> {
+        self.elements.iter().find(|element| !element.origin.file.is_empty())
+    }
+}
+
+impl Run<'_> {
+    /// A line for each step. Of a long run only both ends and the key steps stay.
+    pub(super) fn abridged(&self) -> Vec<Line> {
+        const WHOLE: usize = 14;
+        const END: usize = 3;
+        let length = self.steps.len();
+        let mut kept: Vec<usize> = (0..length).collect();
+        if length > WHOLE {
+            let mut keys = self.key_steps.clone();
+            keys.sort_unstable();
+            if keys.len() > WHOLE {
+                keys.drain(WHOLE / 2..keys.len() - WHOLE / 2);
+            }
+            let near_loop = |i: usize| self.loop_start.is_some_and(|start| (start..start + END).contains(&i));
+            kept.retain(|&i| i < END || i + END >= length || near_loop(i) || keys.contains(&i));
+        }
+        let mut lines = Vec::new();
+        let mut next = 0;
+        for position in kept {
+            match position - next {
+                0 => {}
+                1 => lines.push(Line::Step(next)),
+                gap => lines.push(Line::Gap(gap)),
+            }
+            if self.loop_start == Some(position) {
+                lines.push(Line::Loop);
+            }
+            lines.push(Line::Step(position));
+            next = position + 1;
+        }
+        lines
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Line {
+    /// The step at this position.
+    Step(usize),
+    /// So many steps are left out.
+    Gap(usize),
+    /// What follows repeats for ever.
+    Loop,
+}
