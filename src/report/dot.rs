@@ -55,7 +55,8 @@ fn steps(number: usize, run: &Run, out: &mut dyn Write) -> Result<()> {
                 wanted -= taken;
                 givers.extend((left > taken).then_some((giver, left - taken)));
                 let (place, tokens) = (net.place_of(cell).element.display(), words::tokens(net, cell, taken));
-                let text = if tokens.is_empty() || tokens == place { place.into() } else { format!("{place}: {tokens}") };
+                let text =
+                    if tokens.is_empty() || tokens == place { place.into() } else { format!("{place}: {tokens}") };
                 causes.entry(giver).or_default().push(text);
             }
         }

@@ -30,7 +30,9 @@ fn to_path(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) 
     // These name a stream that is open already, even where it leads to a plain file.
     let is_descriptor = ["/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|start| path.starts_with(start));
     match fs::metadata(path) {
-        Ok(found) if is_descriptor || !found.is_file() => return stream(File::options().append(true).open(path)?, content),
+        Ok(found) if is_descriptor || !found.is_file() => {
+            return stream(File::options().append(true).open(path)?, content);
+        }
         Ok(found) if found.permissions().readonly() => return Err(io::Error::other("it is read-only")),
         _ => {}
     }

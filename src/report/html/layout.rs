@@ -119,7 +119,15 @@ struct Arrows(Vec<Shape>);
 
 impl RenderBackend for Arrows {
     /// `path` is a start with the control point after it, then points with the control point before them.
-    fn draw_arrow(&mut self, path: &[(Point, Point)], dashed: bool, heads: (bool, bool), _: &StyleAttr, _: Option<String>, _: &str) {
+    fn draw_arrow(
+        &mut self,
+        path: &[(Point, Point)],
+        dashed: bool,
+        heads: (bool, bool),
+        _: &StyleAttr,
+        _: Option<String>,
+        _: &str,
+    ) {
         const PIECES: u32 = 6;
         let Some((&(mut from, mut leaving), rest)) = path.split_first() else { return };
         let mut points = vec![[from.x, from.y]];
@@ -136,7 +144,12 @@ impl RenderBackend for Arrows {
         if heads.0 {
             points.reverse();
         }
-        self.0.push(Shape { id: String::new(), text: String::new(), figure: Figure::Arrow { points, dashed }, sheet: 0 });
+        self.0.push(Shape {
+            id: String::new(),
+            text: String::new(),
+            figure: Figure::Arrow { points, dashed },
+            sheet: 0,
+        });
     }
 
     fn draw_rect(&mut self, _: Point, _: Point, _: &StyleAttr, _: Option<String>, _: Option<ClipHandle>) {}

@@ -80,7 +80,12 @@ fn who_learns_what(findings: &[Finding], out: &mut dyn Write) -> Result<()> {
         for ((waived, rule), numbers) in by_rule {
             let times = if numbers.len() > 1 { format!(" ×{}", numbers.len()) } else { String::new() };
             let (class, remark) = if waived { ("rule waived", " (waived)") } else { ("rule", "") };
-            write!(out, r##"<a class="{class}" href="#finding-{}">{}{times}{remark}</a> "##, numbers[0] + 1, markup(rule))?;
+            write!(
+                out,
+                r##"<a class="{class}" href="#finding-{}">{}{times}{remark}</a> "##,
+                numbers[0] + 1,
+                markup(rule)
+            )?;
         }
         writeln!(out)?;
     }
@@ -95,7 +100,10 @@ fn findings(report: &Report, out: &mut dyn Write) -> Result<()> {
     let title = if report.findings.is_empty() { "Model".to_owned() } else { counted(report.findings.len(), "finding") };
     writeln!(out, r#"<section id="explorer"><h2>{title}</h2><div class="panes">"#)?;
     if !report.findings.is_empty() {
-        writeln!(out, r#"<nav><input id="filter" type="search" placeholder="Filter" aria-label="Filter the findings">"#)?;
+        writeln!(
+            out,
+            r#"<nav><input id="filter" type="search" placeholder="Filter" aria-label="Filter the findings">"#
+        )?;
         writeln!(out, r#"<div id="findings">"#)?;
         let mut number = 0;
         for group in report.findings.chunk_by(|a, b| a.heading == b.heading) {
@@ -117,7 +125,11 @@ fn findings(report: &Report, out: &mut dyn Write) -> Result<()> {
 
 fn finding(number: usize, finding: &Finding, out: &mut dyn Write) -> Result<()> {
     let class = if finding.waived.is_some() { "finding waived" } else { "finding" };
-    write!(out, r##"<a class="{class}" href="#finding-{number}"><span class="rule">{}</span> "##, markup(&finding.rule))?;
+    write!(
+        out,
+        r##"<a class="{class}" href="#finding-{number}"><span class="rule">{}</span> "##,
+        markup(&finding.rule)
+    )?;
     write!(out, r#"<span class="message">{}</span><span class="details">"#, markup(&finding.message))?;
     if let Some(reason) = &finding.waived {
         write!(out, "<span><b>Waived:</b> {}</span>", markup(reason))?;

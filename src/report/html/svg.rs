@@ -10,7 +10,8 @@ const LINE: f64 = 13.;
 const MARGIN: f64 = 55.;
 
 pub(super) fn sheet(shapes: &[Shape]) -> String {
-    let mut shapes: Vec<&Shape> = shapes.iter().filter(|shape| corners(shape).iter().flatten().all(|n| n.is_finite())).collect();
+    let mut shapes: Vec<&Shape> =
+        shapes.iter().filter(|shape| corners(shape).iter().flatten().all(|n| n.is_finite())).collect();
     // Large things first: frames lie behind all, and a boundary event lies on its task.
     let depth = |shape: &Shape| match shape.figure {
         Figure::Frame([.., width, height]) => (0, -width * height),

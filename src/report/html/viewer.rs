@@ -72,7 +72,11 @@ impl Viewer {
         let (steps, markings, findings) = (self.steps, self.markings, self.findings);
         let data = json!({"excerpts": self.excerpts, "steps": steps, "markings": markings, "findings": findings});
         // Without a "<", nothing in the data can end its element.
-        writeln!(out, r#"<script id="data" type="application/json">{}</script>"#, data.to_string().replace('<', "\\u003c"))
+        writeln!(
+            out,
+            r#"<script id="data" type="application/json">{}</script>"#,
+            data.to_string().replace('<', "\\u003c")
+        )
     }
 
     fn run(&mut self, run: &Run) -> Value {
@@ -96,7 +100,8 @@ impl Viewer {
     fn excerpt(&mut self, finding: &Finding) -> Option<usize> {
         let net = finding.runs.first().filter(|_| self.excerpts)?.net;
         let runs = || finding.runs.iter().filter(|run| std::ptr::eq(run.net, net));
-        let ends = runs().flat_map(|run| run.steps.last().into_iter().chain(run.key_steps.first().and_then(|&i| run.steps.get(i))));
+        let ends = runs()
+            .flat_map(|run| run.steps.last().into_iter().chain(run.key_steps.first().and_then(|&i| run.steps.get(i))));
         let keys = runs().flat_map(|run| run.key_steps.iter().rev().filter_map(|&i| run.steps.get(i)));
         let last = runs().flat_map(|run| run.steps.iter().rev().take(4));
         let mut seen = FxHashSet::default();
