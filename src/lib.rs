@@ -4,6 +4,8 @@ mod analysis;
 
 mod budget;
 
+mod certificate;
+
 mod cli;
 
 mod criteria;

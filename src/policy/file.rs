@@ -2,6 +2,8 @@
 
 use super::document::{Document, Fields, Item};
 use super::levels::{DOWNGRADE, Levels, NEUTRAL, Rank};
+use super::requirement::{Requirement, Terms};
+use super::waiver::{Breach, Waiver};
 use crate::error::Result;
 use crate::formats::source::Source;
 use crate::formats::{Correction, Corrections};
@@ -37,28 +39,60 @@ pub(crate) struct Policy {
     pub(super) data: Vec<(Pattern, Mark)>,
     pub(super) activities: Vec<(Pattern, Mark)>,
     pub(super) performers: Vec<(Pattern, Pattern)>,
+    pub(super) deletes: Vec<Correction>,
+    pub(super) requirements: Vec<Requirement>,
+    pub(crate) waivers: Vec<Waiver>,
 }
 
-const TABLES: [&str; 10] =
-    ["format", "levels", "subjects", "data", "activities", "performers", "decisions", "reads", "writes", "messages"];
+const TABLES: &[&str] = &[
+    "format",
+    "levels",
+    "subjects",
+    "data",
+    "activities",
+    "performers",
+    "decisions",
+    "reads",
+    "writes",
+    "messages",
+    "requirement",
+    "waiver",
+    "deletes",
+    "secret",
+];
 
 impl Policy {
     pub(crate) fn read(path: Option<&Path>) -> Result<Self> {
         path.map_or(Ok(Self::default()), |path| Self::parse(&Source::read(path)?))
     }
 
+    /// The first waiver that covers a violation of the part called `requirement`.
+    pub(crate) fn waiver(&self, requirement: &str, breach: &Breach) -> Option<&Waiver> {
+        self.waivers.iter().find(|waiver| waiver.covers(requirement, breach))
+    }
+
+    /// A matrix is looked for beside `source`.
     pub(crate) fn parse(source: &Source) -> Result<Self> {
         let text = source.text()?;
         let document = Document::parse(source, &text)?;
-        let tables = document.root().fields(&TABLES)?;
+        let tables = document.root().fields(TABLES)?;
         if let Some(format) = tables.get("format")
             && format.number()? != 1
         {
             return Err(format.origin.error("this version of ifcert reads policies of format 1 only"));
         }
         let levels = Levels::read(&tables.table("levels", |entry| Ok(entry.clone()))?)?;
+        let folder = Path::new(&*source.name).parent().unwrap_or(Path::new(""));
+        let requirements = tables.list("requirement", |item| Requirement::read(item, folder))?;
+        let matrices = requirements.iter().filter_map(|requirement| match &requirement.terms {
+            Terms::AccessMatrix { sheet, .. } => Some(sheet.file.clone()),
+            _ => None,
+        });
         Ok(Self {
-            files: vec![source.input_file()],
+            files: [source.input_file()].into_iter().chain(matrices).collect(),
+            deletes: tables.table("deletes", correction)?,
+            requirements,
+            waivers: tables.list("waiver", Waiver::read)?,
             corrections: corrections(&tables)?,
             subjects: tables.table("subjects", |entry| marked(entry, &levels, false))?,
             data: tables.table("data", |entry| marked(entry, &levels, false))?,
@@ -84,9 +118,12 @@ fn marked(entry: &Item, levels: &Levels, may_downgrade: bool) -> Result<(Pattern
     Ok((entry.key_pattern(), mark))
 }
 
+fn correction(entry: &Item) -> Result<Correction> {
+    Ok(Correction { key: entry.key_pattern(), values: entry.patterns()? })
+}
+
 fn corrections(tables: &Fields) -> Result<Corrections> {
-    let table =
-        |name| tables.table(name, |entry| Ok(Correction { key: entry.key_pattern(), values: entry.patterns()? }));
+    let table = |name| tables.table(name, correction);
     Ok(Corrections {
         reads: table("reads")?,
         writes: table("writes")?,

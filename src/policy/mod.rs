@@ -3,21 +3,32 @@
 //! A model and a policy give one or more [`Part`]s: a labelled net for each cut of the levels and
 //! each requirement. Each part is certified on its own.
 
+mod conflict;
 mod document;
 mod file;
+mod instances;
 mod labelling;
 mod levels;
+mod matrix;
+mod plan;
+mod requirement;
 pub(crate) mod select;
 mod tables;
+mod tenants;
+mod waiver;
 
+pub(crate) use conflict::{Alarm, Monitor};
 pub(crate) use file::Policy;
 pub(crate) use labelling::Derived;
+pub(crate) use requirement::Kind;
+pub(crate) use waiver::{Breach, Rule, Waiver};
 
-use crate::criteria::Question;
+use crate::criteria::{Criterion, Leak, Node, Question};
 use crate::error::{Error, Result};
 use crate::names;
-use crate::net::{Level, Net, NoteKind};
-use levels::Rank;
+use crate::net::{Classification, Element, Label, Net, Note, NoteKind};
+use labelling::Labelling;
+use plan::{Plan, Strategy};
 use std::path::{Path, PathBuf};
 use tables::Marks;
 
@@ -27,14 +38,10 @@ pub(crate) struct Labelled {
     /// The model under the policy's own tables (under their first cut, if there are several), with
     /// every element still its own activity. It is what analyses other than `check` read.
     pub(crate) net: Net,
+    /// What the requirements assume or leave out.
+    pub(crate) notes: Vec<Note>,
     marks: Marks,
     plans: Vec<Plan>,
-}
-
-/// A part before its net is made: there may be hundreds.
-struct Plan {
-    name: String,
-    cut: Rank,
 }
 
 /// One labelled net to certify.
@@ -42,14 +49,52 @@ struct Plan {
 pub(crate) struct Part {
     /// Unique among the parts; a violation's `requirement`.
     pub(crate) name: String,
+    pub(crate) kind: Kind,
+    /// What must hold, as a clause.
+    pub(crate) demand: String,
     pub(crate) net: Net,
     pub(crate) derived: Derived,
+    /// For separation of duty and Chinese walls: what was added to the net.
+    pub(crate) monitor: Option<Monitor>,
 }
 
 impl Part {
     /// What to ask of this part's net when the user asks `asked`.
     pub(crate) fn question(&self, asked: &Question) -> Question {
-        asked.clone()
+        match self.monitor {
+            Some(_) => Question { criteria: vec![Criterion::NoRead], classification: Classification::Static },
+            None => asked.clone(),
+        }
+    }
+
+    /// The activities that are trusted to release secrets, perhaps repeatedly.
+    pub(crate) fn downgraders(&self) -> impl Iterator<Item = &Element> {
+        let trusted = self.net.transitions.iter().filter(|transition| transition.label == Some(Label::Downgrade));
+        trusted.map(|transition| &self.net.activities[transition.activity].element)
+    }
+
+    /// The conflict that `leak` stands for, in a monitored net.
+    pub(crate) fn alarm(&self, leak: &Leak) -> Option<Alarm> {
+        let Node::Activity(alarm) = leak.target else { return None };
+        self.monitor.as_ref()?.alarms.get(&alarm).copied()
+    }
+
+    pub(crate) fn breach(&self, leak: &Leak) -> Breach<'_> {
+        let element = |node: Node| node.element(&self.net);
+        match self.alarm(leak) {
+            Some(alarm) => Breach {
+                rule: if self.kind == Kind::ChineseWall { Rule::ChineseWall } else { Rule::SeparationOfDuty },
+                source: element(alarm.first),
+                target: element(alarm.second),
+                via: Some(&self.net.subjects[alarm.subject].element),
+            },
+            None => Breach {
+                rule: Rule::Flow(leak.criterion),
+                source: element(leak.source),
+                target: element(leak.target),
+                via: leak.via.map(element),
+            },
+        }
     }
 }
 
@@ -67,21 +112,19 @@ impl Labelled {
     /// `net` was compiled with the policy's corrections.
     pub(crate) fn new(mut net: Net, policy: Policy) -> Result<Self> {
         let added = tables::assign_performers(&mut net, &policy.performers)?;
+        tables::assign_deletes(&mut net, &policy.deletes)?;
         let marks = Marks::resolve(&net, &policy)?;
         let cuts = policy.levels.cuts(marks.used());
-        let labelling = marks.cut(&policy.levels, cuts[0]);
+        let labelling = marks.cut(&net, &policy.levels, cuts[0]);
         labelling.apply(&mut net);
-        for id in added.into_iter().filter(|&id| labelling.subjects[id].is_none()) {
-            let element = net.subjects[id].element.clone();
+        let (plans, mut notes) = plan::all(&net, &policy, &cuts)?;
+        // A misspelt performer would otherwise turn an observer into a relay unnoticed.
+        for id in added.into_iter().filter(|&id| plans[0].kind == Kind::Labels && labelling.subjects[id].is_none()) {
+            let element = &net.subjects[id].element;
             let text = format!("the performer '{}' is new and has no clearance, so it is neutral", element.id);
-            net.note(NoteKind::Warning, "new-performer", &element.origin, text);
+            notes.push(Note { kind: NoteKind::Warning, code: "new-performer", text, origin: element.origin.clone() });
         }
-        let name = |cut| match policy.levels.are_named() || cut != Level::High.into() {
-            true => format!("level:{}", policy.levels.name(cut)),
-            false => "labels".to_owned(),
-        };
-        let plans = cuts.into_iter().map(|cut| Plan { name: name(cut), cut }).collect();
-        Ok(Self { policy, net, marks, plans })
+        Ok(Self { policy, net, notes, marks, plans })
     }
 
     /// Makes each part in turn. There is at least one.
@@ -106,10 +149,23 @@ impl Labelled {
     }
 
     fn make(&self, plan: &Plan) -> Result<Part> {
-        let mut net = self.net.clone();
-        let labelling = self.marks.cut(&self.policy.levels, plan.cut);
+        let base = &self.net;
+        let (mut net, labelling) = match &plan.strategy {
+            Strategy::Cut(cut) => (base.clone(), self.marks.cut(base, &self.policy.levels, *cut)),
+            Strategy::Column(column) => (base.clone(), column.labelling(base)),
+            Strategy::Instances(instances) => instances.expand(base),
+            Strategy::Tenant(ownership, tenant) => (base.clone(), ownership.labelling(base, *tenant)),
+            Strategy::Conflict(_) => (base.clone(), Labelling::downgraders(base)),
+        };
         let mut derived = labelling.apply(&mut net);
         labelling.hide_choices(&mut net, &mut derived);
-        Ok(Part { name: plan.name.clone(), net, derived })
+        if net.modes.iter().any(|mode| !(mode.inhibitors.is_empty() && mode.resets.is_empty())) {
+            return Err(Error::usage("the net has inhibitor or reset arcs, which have no ties"));
+        }
+        let monitor = match &plan.strategy {
+            Strategy::Conflict(conflict) => Some(conflict.watch(&mut net)?),
+            _ => None,
+        };
+        Ok(Part { name: plan.name.clone(), kind: plan.kind, demand: plan.demand.clone(), net, derived, monitor })
     }
 }

@@ -2,15 +2,17 @@
 
 use crate::error::Result;
 use crate::names::Pattern;
-use crate::net::{ActivityId, BLACK, ColourId, Element, Id, Net, PlaceId, SubjectId, Table};
+use crate::net::{ActivityId, BLACK, ColourId, Element, Id, Net, PlaceId, SubjectId, Table, Transition};
 use rustc_hash::FxHashMap;
+use std::cell::OnceCell;
 
 pub(crate) struct Catalogue<'a, I> {
     kind: &'static str,
     size: usize,
     elements: Vec<(I, &'a Element)>,
-    /// Positions in `elements` by id and by name, so that a long policy takes linear time.
+    /// Positions in `elements` by id, name and alias, so that a long policy takes linear time.
     by_word: FxHashMap<&'a str, Vec<usize>>,
+    by_lower_case: OnceCell<FxHashMap<String, Vec<&'a str>>>,
 }
 
 pub(crate) fn subjects(net: &Net) -> Catalogue<'_, SubjectId> {
@@ -19,7 +21,11 @@ pub(crate) fn subjects(net: &Net) -> Catalogue<'_, SubjectId> {
 
 pub(crate) fn data(net: &Net) -> Catalogue<'_, ColourId> {
     let colours = net.colours.entries().filter(|&(id, _)| id != BLACK);
-    Catalogue::new("datum", net.colours.len(), colours.map(|(id, c)| (id, &c.element)))
+    let mut catalogue = Catalogue::new("datum", net.colours.len(), colours.clone().map(|(id, c)| (id, &c.element)));
+    for (position, (_, colour)) in colours.enumerate() {
+        colour.aliases.iter().for_each(|alias| catalogue.add_word(alias, position));
+    }
+    catalogue
 }
 
 pub(crate) fn activities(net: &Net) -> Catalogue<'_, ActivityId> {
@@ -32,23 +38,58 @@ pub(crate) fn places(net: &Net) -> Catalogue<'_, PlaceId> {
 
 impl<'a, I: Id> Catalogue<'a, I> {
     fn new(kind: &'static str, size: usize, elements: impl Iterator<Item = (I, &'a Element)>) -> Self {
-        let elements: Vec<_> = elements.collect();
-        let mut by_word: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
-        for (position, (_, element)) in elements.iter().enumerate() {
-            by_word.entry(&element.id).or_default().push(position);
-            if !element.name.is_empty() && element.name != element.id {
-                by_word.entry(&element.name).or_default().push(position);
-            }
+        let elements = elements.collect();
+        let mut catalogue =
+            Self { kind, size, elements, by_word: FxHashMap::default(), by_lower_case: OnceCell::new() };
+        for position in 0..catalogue.elements.len() {
+            let element = catalogue.elements[position].1;
+            catalogue.add_word(&element.id, position);
+            catalogue.add_word(&element.name, position);
         }
-        Self { kind, size, elements, by_word }
+        catalogue
+    }
+
+    fn add_word(&mut self, word: &'a str, position: usize) {
+        if !word.is_empty() {
+            self.by_word.entry(word).or_default().push(position);
+        }
+    }
+
+    fn positions(&self, pattern: &Pattern) -> Vec<usize> {
+        let mut positions = if pattern.text.contains('*') {
+            self.by_word.iter().filter(|(word, _)| pattern.matches(word, "")).flat_map(|(_, at)| at).copied().collect()
+        } else {
+            self.by_word.get(pattern.text.as_str()).cloned().unwrap_or_default()
+        };
+        positions.sort_unstable();
+        positions.dedup();
+        positions
     }
 
     /// What `pattern` selects, which may be nothing.
     pub(crate) fn find(&self, pattern: &Pattern) -> Vec<(I, &'a Element)> {
-        if pattern.text.contains('*') {
-            return self.elements.iter().copied().filter(|(_, e)| pattern.matches(&e.id, &e.name)).collect();
+        self.positions(pattern).into_iter().map(|at| self.elements[at]).collect()
+    }
+
+    /// `name` as the model spells it, if they differ in letter case alone and in only one way.
+    pub(super) fn respelt(&self, name: &Pattern) -> Pattern {
+        let by_case = self.by_lower_case.get_or_init(|| {
+            let mut words: FxHashMap<_, Vec<_>> = FxHashMap::default();
+            self.by_word.keys().for_each(|&word| words.entry(word.to_lowercase()).or_default().push(word));
+            words
+        });
+        let selected = |word: &str| self.positions(&Pattern::new(word, name.origin.clone()));
+        let same = |a, b| selected(a) == selected(b);
+        match by_case.get(&name.text.to_lowercase()) {
+            Some(words) if !self.by_word.contains_key(&*name.text) && words.iter().all(|w| same(w, words[0])) => {
+                Pattern::new(words.iter().min().unwrap_or(&words[0]), name.origin.clone())
+            }
+            _ => name.clone(),
         }
-        self.by_word.get(pattern.text.as_str()).into_iter().flatten().map(|&at| self.elements[at]).collect()
+    }
+
+    pub(super) fn element(&self, id: I) -> &'a Element {
+        self.elements[self.elements.partition_point(|(other, _)| other.index() < id.index())].1
     }
 
     fn require(&self, pattern: &Pattern) -> Result<Vec<(I, &'a Element)>> {
@@ -85,13 +126,12 @@ impl<'a, I: Id> Catalogue<'a, I> {
             let (winning, (winner, value)) = *best[id].get_or_insert((precision, line));
             if winning == precision && *value != line.1 {
                 return Err(line.0.origin.error(format!(
-                    "'{}' and '{}' (line {}) both select the {} '{}', and disagree; name it by its id '{}'",
+                    "'{}' and '{}' (line {}) both select the {} '{}', and disagree",
                     line.0.text,
                     winner.text,
                     winner.origin.line,
                     self.kind,
-                    element.display(),
-                    element.id
+                    element.display()
                 )));
             }
         }
@@ -103,6 +143,7 @@ fn precision(pattern: &Pattern, element: &Element) -> usize {
     match &pattern.text {
         text if *text == element.id => usize::MAX,
         text if *text == element.name => usize::MAX - 1,
+        text if !text.contains('*') => usize::MAX - 2,
         text => text.chars().filter(|&c| c != '*').count(),
     }
 }
@@ -110,6 +151,12 @@ fn precision(pattern: &Pattern, element: &Element) -> usize {
 /// `id`, its parent, and so on outwards.
 pub(super) fn outwards<I: Id>(id: I, parent: impl Fn(I) -> Option<I>) -> impl Iterator<Item = I> {
     std::iter::successors(Some(id), move |&id| parent(id))
+}
+
+/// `id` and the activities around it where `context` fires: its subprocesses, then each call and those around that.
+pub(super) fn around<'a>(net: &'a Net, id: ActivityId, context: &'a Transition) -> impl Iterator<Item = ActivityId> {
+    let starts = [id].into_iter().chain(context.callers.iter().copied());
+    starts.flat_map(|start| outwards(start, |activity| net.activities[activity].parent))
 }
 
 /// For each subject its own value, else that of the nearest pool or lane around it.

@@ -3,10 +3,11 @@
 use super::file::{Mark, Policy};
 use super::labelling::Labelling;
 use super::levels::{Levels, Rank};
-use super::select::{self, outwards};
+use super::select::{self, around};
 use crate::error::Result;
+use crate::formats::Correction;
 use crate::names::Pattern;
-use crate::net::{ActivityId, ColourId, Element, Label, Level, Net, Subject, SubjectId, Table};
+use crate::net::{ActivityId, ColourId, Element, Label, Level, Net, Phase, Subject, SubjectId, Table};
 use rustc_hash::FxHashMap;
 
 /// Each element's level, before any cut.
@@ -44,7 +45,7 @@ impl Marks {
         all.filter_map(|&mark| mark?.rank()).collect()
     }
 
-    pub(super) fn cut(&self, levels: &Levels, cut: Rank) -> Labelling {
+    pub(super) fn cut(&self, net: &Net, levels: &Levels, cut: Rank) -> Labelling {
         let side = |mark: Mark| mark.rank().map(|rank| levels.side(rank, cut));
         let label = |mark: Mark| match side(mark) {
             Some(Level::High) => Some(Label::High),
@@ -55,13 +56,8 @@ impl Marks {
             subjects: self.subjects.map(|mark| mark.map(side)),
             data: self.data.map(|mark| mark.map(side)),
             activities: self.activities.map(|mark| mark.map(label)),
+            transitions: net.transitions.map(|_| None),
         }
-    }
-
-    /// What a labelling strategy starts from: the downgraders, and nothing else.
-    pub(super) fn downgraders(&self, net: &Net) -> Labelling {
-        let kept = |&mark: &Option<Mark>| (mark == Some(Mark::Downgrade)).then_some(Some(Label::Downgrade));
-        Labelling { activities: self.activities.map(kept), ..Labelling::empty(net) }
     }
 }
 
@@ -86,17 +82,40 @@ pub(super) fn assign_performers(net: &mut Net, lines: &[(Pattern, Pattern)]) -> 
     for transition in net.transitions.iter() {
         before[transition.activity] = before[transition.activity].or(transition.subject);
     }
-    for transition in net.transitions.iter_mut() {
-        let named = outwards(transition.activity, |a| net.activities[a].parent).find(|&a| performers[a].is_some());
+    for id in net.transitions.ids() {
+        let transition = &net.transitions[id];
+        let named = around(net, transition.activity, transition).find(|&a| performers[a].is_some());
         // What a subprocess contains follows it, unless it has a lane of its own.
         let follows = |&a: &ActivityId| {
-            a == transition.activity || transition.subject.is_none() || transition.subject == before[a]
+            a == transition.activity
+                || transition.subject.is_none()
+                || before[a].is_none_or(|subject| transition.subject == Some(subject))
         };
         if let Some(activity) = named.filter(follows) {
-            transition.subject = performers[activity];
+            net.transitions[id].subject = performers[activity];
         }
     }
     Ok(added)
+}
+
+/// Applies `[deletes]`, which only the data-flow analysis reads.
+pub(super) fn assign_deletes(net: &mut Net, lines: &[Correction]) -> Result<()> {
+    if lines.is_empty() {
+        return Ok(());
+    }
+    let (activities, data) = (select::activities(net), select::data(net));
+    let resolve = |line: &Correction| Ok((activities.select([&line.key])?, data.select(&line.values)?));
+    for (activities, data) in lines.iter().map(resolve).collect::<Result<Vec<_>>>()? {
+        for &mode in activities.iter().flat_map(|&activity| &net.activities[activity].modes) {
+            if matches!(net.transitions[net.modes[mode].transition].phase, Phase::Whole | Phase::Finish) {
+                let deletes = &mut net.modes[mode].deletes;
+                deletes.extend(&data);
+                deletes.sort_unstable();
+                deletes.dedup();
+            }
+        }
+    }
+    Ok(())
 }
 
 fn performer(net: &mut Net, name: &Pattern, added: &mut Vec<SubjectId>) -> Result<SubjectId> {

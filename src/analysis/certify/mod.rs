@@ -1,1 +1,180 @@
-//! certify
+//! Certifying a labelled model: each part goes to an engine, and each witness that comes back is
+//! replayed on the plain net before anyone sees it.
+
+mod behaviour;
+mod notes;
+
+use crate::budget::{Budget, Stop};
+use crate::criteria::{Outcome, Question, Violation, replay::replay};
+use crate::error::{Origin, Result};
+use crate::net::{Element, Net, Note, NoteKind};
+use crate::policy::{Kind, Labelled, Part, Waiver};
+use num_bigint::BigUint;
+use rustc_hash::FxHashSet;
+use std::collections::BTreeMap;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Engine {
+    /// Fixpoints on sets of states
+    #[default]
+    Symbolic,
+    /// State by state: the baseline, for small models
+    Explicit,
+}
+
+pub(crate) struct Request {
+    pub(crate) question: Question,
+    pub(crate) engine: Engine,
+}
+
+/// The result for a model and its policy.
+pub(crate) struct Certified<'a> {
+    pub(crate) labelled: &'a Labelled,
+    pub(crate) request: &'a Request,
+    pub(crate) parts: Vec<Decided<'a>>,
+    /// By id.
+    pub(crate) downgraders: BTreeMap<String, Element>,
+    /// Beyond the model's own.
+    pub(crate) notes: Vec<Note>,
+}
+
+/// The result for one part.
+pub(crate) struct Decided<'a> {
+    pub(crate) name: String,
+    pub(crate) kind: Kind,
+    pub(crate) demand: String,
+    pub(crate) states: Option<BigUint>,
+    pub(crate) stop: Option<Stop>,
+    /// Only a part with violations keeps its net.
+    part: Option<Part>,
+    violations: Vec<(Violation, Option<&'a Waiver>)>,
+}
+
+/// A violation whose witness has been replayed.
+#[derive(Clone, Copy)]
+pub(crate) struct Shown<'a> {
+    pub(crate) part: &'a Part,
+    pub(crate) violation: &'a Violation,
+    pub(crate) waiver: Option<&'a Waiver>,
+}
+
+impl Decided<'_> {
+    /// Sorted by criterion and ids.
+    pub(crate) fn violations(&self) -> impl Iterator<Item = Shown<'_>> + Clone {
+        let of =
+            |part| self.violations.iter().map(move |(violation, waiver)| Shown { part, violation, waiver: *waiver });
+        self.part.iter().flat_map(of)
+    }
+
+    pub(crate) fn violated(&self) -> bool {
+        self.violations.iter().any(|(_, waiver)| waiver.is_none())
+    }
+}
+
+impl Certified<'_> {
+    pub(crate) fn violations(&self) -> impl Iterator<Item = Shown<'_>> + Clone {
+        self.parts.iter().flat_map(Decided::violations)
+    }
+
+    pub(crate) fn stop(&self) -> Option<&Stop> {
+        self.parts.iter().find_map(|part| part.stop.as_ref())
+    }
+}
+
+pub(crate) fn certify<'a>(labelled: &'a Labelled, request: &'a Request, budget: &Budget) -> Result<Certified<'a>> {
+    let notes = labelled.notes.clone();
+    let mut certified = Certified { labelled, request, parts: Vec::new(), downgraders: BTreeMap::new(), notes };
+    let several = labelled.parts().len() > 1;
+    let mut first_of_flows = true;
+    for part in labelled.parts() {
+        let part = part?;
+        if part.kind == Kind::Labels {
+            require_labels(&part.net)?;
+        }
+        if several {
+            budget.phase(&part.name);
+        }
+        let question = part.question(&request.question);
+        let mut outcome = match request.engine {
+            Engine::Symbolic | Engine::Explicit => crate::explicit::flow::check(&part.net, &question, budget),
+        };
+        keep_replayed(&part, &question, &mut outcome);
+        if part.monitor.is_none() {
+            let remarks = notes::Remarks { part: &part, question: &question, outcome: &outcome, several };
+            certified.notes.extend(remarks.all(std::mem::take(&mut first_of_flows)));
+        }
+        certified.downgraders.extend(part.downgraders().map(|element| (element.id.clone(), element.clone())));
+        certified.parts.push(decided(labelled, part, outcome));
+    }
+    certified.notes.extend(idle_waivers(&certified));
+    let mut seen = FxHashSet::default();
+    certified.notes.retain(|note| seen.insert((note.text.clone(), note.origin.clone())));
+    Ok(certified)
+}
+
+fn require_labels(net: &Net) -> Result<()> {
+    let labelled = net.colours.iter().any(|colour| colour.label.is_some())
+        || net.subjects.iter().any(|subject| subject.clearance.is_some())
+        || net.transitions.iter().any(|transition| transition.label.is_some());
+    if labelled {
+        return Ok(());
+    }
+    let file = net.files.first().map_or(&net.name, |file| &file.path);
+    Err(Origin { file: file.as_str().into(), line: 0 }.error(
+        "nothing is labelled High, Low or Downgrade, so there is nothing to certify; \
+         give a policy with --policy (`ifcert policy init MODEL` writes one to start from)",
+    ))
+}
+
+/// Leaves one violation for each criterion and ids, with its worst grade. A witness that does not
+/// replay is a fault of the engine: it is withheld, and the result is marked as incomplete.
+fn keep_replayed(part: &Part, question: &Question, outcome: &mut Outcome) {
+    let key = |violation: &Violation| part.breach(&violation.leak).key();
+    outcome.violations.sort_by_key(|violation| (key(violation), violation.grade.is_none(), violation.grade));
+    outcome.violations.dedup_by_key(|violation| key(violation));
+    outcome.violations.retain(|violation| {
+        let Err(cause) = replay(&part.net, question.classification, &violation.leak, &violation.witness) else {
+            return true;
+        };
+        let (rule, source, target, _) = key(violation);
+        let fault =
+            format!("a fault in ifcert: the witness of {rule} from '{source}' to '{target}' does not replay ({cause})");
+        outcome.stop = Some(Stop::Limit(fault));
+        false
+    });
+}
+
+fn decided(labelled: &Labelled, part: Part, outcome: Outcome) -> Decided<'_> {
+    let with_waiver = |violation: Violation| {
+        let waiver = labelled.policy.waiver(&part.name, &part.breach(&violation.leak));
+        (violation, waiver)
+    };
+    let violations: Vec<_> = outcome.violations.into_iter().map(with_waiver).collect();
+    Decided {
+        name: part.name.clone(),
+        kind: part.kind,
+        demand: part.demand.clone(),
+        states: outcome.states.filter(|_| part.monitor.is_none()),
+        stop: outcome.stop,
+        part: (!violations.is_empty()).then_some(part),
+        violations,
+    }
+}
+
+fn idle_waivers(certified: &Certified) -> Vec<Note> {
+    let covers =
+        |waiver: &Waiver, shown: Shown| waiver.covers(&shown.part.name, &shown.part.breach(&shown.violation.leak));
+    let waivers = certified.labelled.policy.waivers.iter();
+    let idle = waivers.filter(|waiver| !certified.violations().any(|shown| covers(waiver, shown)));
+    let note = |waiver: &Waiver| Note {
+        kind: NoteKind::Warning,
+        code: "unused-waiver",
+        text: format!("the waiver \"{}\" matches no violation that was found", waiver.reason),
+        origin: waiver.origin.clone(),
+    };
+    idle.map(note).collect()
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,86 @@
+//! What the certificate's notes need to know of a net's runs, at a cost that never rivals the
+//! certification: a walk over a small net's states, and for a large one what its graph shows.
+
+use crate::net::{ActivityId, Classification, ColourId, Level, ModeId, Net, State, Table, TransitionId};
+use rustc_hash::FxHashSet;
+
+/// The walk ends after touching this many cells and modes.
+const WORK: usize = 500_000;
+
+pub(super) struct Walk {
+    /// Whether it saw every state.
+    pub(super) complete: bool,
+    pub(super) fired: Table<ActivityId, bool>,
+    /// Two of its modes were enabled at once.
+    pub(super) ambiguous: Table<TransitionId, bool>,
+}
+
+pub(super) fn walk(net: &Net) -> Walk {
+    let mut walk =
+        Walk { complete: false, fired: net.activities.map(|_| false), ambiguous: net.transitions.map(|_| false) };
+    let mut pending: Vec<State> =
+        (0..net.initial.len().min(WORK / (net.cells.len() + 1))).map(|index| net.initial_state(index)).collect();
+    let all_initial = pending.len() == net.initial.len();
+    let mut seen: FxHashSet<_> = pending.iter().cloned().collect();
+    let mut work = 0;
+    while let Some(state) = pending.pop() {
+        for (id, transition) in net.transitions.entries() {
+            for (earlier, &mode) in transition.modes.iter().filter(|&&mode| net.enabled(&state, mode)).enumerate() {
+                walk.fired[transition.activity] = true;
+                walk.ambiguous[id] |= earlier > 0;
+                work += net.cells.len() + net.colours.len();
+                if work > WORK {
+                    return walk;
+                }
+                let mut next = state.clone();
+                net.fire(&mut next, mode, Classification::Static);
+                if seen.insert(next.clone()) {
+                    pending.push(next);
+                }
+            }
+        }
+        work += net.modes.len();
+    }
+    Walk { complete: all_initial, ..walk }
+}
+
+/// The activities that could fire if a cell, once marked, never ran out. The others are surely dead.
+pub(super) fn may_fire(net: &Net) -> Table<ActivityId, bool> {
+    let mut takers = net.cells.map(|_| Vec::new());
+    for (id, mode) in net.modes.entries() {
+        mode.takes.iter().for_each(|&(cell, _)| takers[cell].push(id));
+    }
+    let mut missing = net.modes.map(|mode| mode.takes.len());
+    let mut ready: Vec<ModeId> = net.modes.ids().filter(|&mode| missing[mode] == 0).collect();
+    let mut marked: Vec<_> = net.initial.iter().flatten().map(|&(cell, _)| cell).collect();
+    let mut fires = net.activities.map(|_| false);
+    loop {
+        for mode in marked.drain(..).flat_map(|cell| std::mem::take(&mut takers[cell])) {
+            missing[mode] -= 1;
+            ready.extend((missing[mode] == 0).then_some(mode));
+        }
+        let Some(mode) = ready.pop() else { return fires };
+        fires[net.activity_of(mode)] = true;
+        marked.extend(net.modes[mode].gives.iter().map(|&(cell, _)| cell));
+    }
+}
+
+/// The colours that are High, or that the net's graph lets become so.
+pub(super) fn may_be_high(net: &Net, classification: Classification) -> Table<ColourId, bool> {
+    let mut pending: Vec<_> = net.colours.ids().filter(|&c| net.colours[c].label == Some(Level::High)).collect();
+    let mut copiers = net.colours.map(|_| Vec::new());
+    let labelled_by = |mode| net.written_and_given(mode).filter(|&colour| net.colours[colour].label.is_none());
+    for (id, mode) in net.modes.entries().filter(|_| classification == Classification::Dynamic) {
+        match net.imposed_label(id) {
+            Some(Level::High) => pending.extend(labelled_by(id)),
+            Some(Level::Low) => {}
+            None => mode.reads.iter().for_each(|&colour| copiers[colour].push(id)),
+        }
+    }
+    let mut high = net.colours.map(|_| false);
+    while let Some(colour) = pending.pop() {
+        high[colour] = true;
+        pending.extend(std::mem::take(&mut copiers[colour]).into_iter().flat_map(labelled_by));
+    }
+    high
+}

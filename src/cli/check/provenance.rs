@@ -1,0 +1,91 @@
+//! Where the labels of a violation came from, if nobody gave them outright: by inheritance, or
+//! from a firing in its witness.
+
+use super::sentences::{self, quoted, subject_name};
+use crate::analysis::certify::Shown;
+use crate::criteria::{Criterion, Node};
+use crate::net::{Classification, ColourId, Label, Level, ModeId, Net, SubjectId};
+use crate::policy::Part;
+use rustc_hash::FxHashMap;
+
+/// A chain of copies is followed back so far.
+const COPIES: usize = 6;
+
+pub(super) fn of(shown: Shown) -> Vec<String> {
+    let (part, leak, witness) = (shown.part, &shown.violation.leak, &shown.violation.witness);
+    if part.monitor.is_some() {
+        return Vec::new();
+    }
+    let mut lines = Vec::new();
+    if matches!(leak.criterion.strong(), Criterion::StrongCausal | Criterion::StrongUsage) {
+        lines.extend(witness.chain.first().and_then(|&at| secret_activity(part, witness.run[at])));
+    }
+    for node in [leak.source, leak.target] {
+        if let Node::Colour(colour) = node {
+            lines.extend(datum(shown, colour));
+        }
+    }
+    lines.extend(sentences::party(shown).and_then(|subject| lane(part, subject)));
+    lines
+}
+
+fn secret_activity(part: &Part, mode: ModeId) -> Option<String> {
+    let (net, transition) = (&part.net, part.net.modes[mode].transition);
+    let name = |activity| quoted(&net.activities[activity].element);
+    let secret = name(net.activity_of(mode));
+    match part.derived.choices.get(&transition) {
+        Some(&flow) => Some(format!("Choosing {secret} is secret too: here that is done by {}.", name(flow))),
+        None => Some(format!(
+            "{secret} is secret because it is part of {}.",
+            name(*part.derived.inherited.get(&transition)?)
+        )),
+    }
+}
+
+fn lane(part: &Part, subject: SubjectId) -> Option<String> {
+    let (own, pool) = (&part.net.subjects[subject], &part.net.subjects[*part.derived.subjects.get(&subject)?]);
+    Some(format!("{} is cleared {:?} because {} is.", own.element.display(), own.clearance?, pool.element.display()))
+}
+
+/// A firing that gave a datum its label, and the High datum that it read, if that was the cause.
+type Labelling = (ModeId, Level, Option<ColourId>);
+
+fn labellings(net: &Net, initial: usize, run: &[ModeId]) -> FxHashMap<ColourId, Labelling> {
+    let mut state = net.initial_state(initial);
+    let mut labellings = FxHashMap::default();
+    for &mode in run {
+        let high = net.modes[mode].reads.iter().copied().find(|&colour| state.labels[colour] == Some(Level::High));
+        let copied = high.filter(|_| net.imposed_label(mode).is_none());
+        let blank: Vec<_> = net.written_and_given(mode).filter(|&colour| state.labels[colour].is_none()).collect();
+        net.fire(&mut state, mode, Classification::Dynamic);
+        labellings.extend(blank.into_iter().filter_map(|colour| Some((colour, (mode, state.labels[colour]?, copied)))));
+    }
+    labellings
+}
+
+fn datum(shown: Shown, mut colour: ColourId) -> Vec<String> {
+    let (net, witness) = (&shown.part.net, &shown.violation.witness);
+    let name = |colour: ColourId| quoted(&net.colours[colour].element);
+    let mut lines = Vec::new();
+    if net.colours[colour].label.is_none() {
+        let labellings = labellings(net, witness.initial, &witness.run);
+        while let Some(&(mode, level, copied)) = labellings.get(&colour).filter(|_| lines.len() < COPIES) {
+            let transition = net.transition_of(mode);
+            let writer = quoted(&net.activities[transition.activity].element);
+            let cause = match (copied, transition.label) {
+                (Some(read), _) => format!("{writer} read {} and wrote it", name(read)),
+                (None, Some(Label::Downgrade)) => format!("the downgrader {writer} wrote it"),
+                (None, _) => {
+                    format!("{}, cleared {level:?}, wrote it in {writer}", subject_name(net, transition.subject))
+                }
+            };
+            lines.push(format!("{} became {level:?} when {cause}.", name(colour)));
+            let Some(read) = copied else { break };
+            colour = read;
+        }
+    }
+    if let (Some(&sender), Some(level)) = (shown.part.derived.data.get(&colour), net.colours[colour].label) {
+        lines.push(format!("{} is {level:?} because its sender {} is.", name(colour), subject_name(net, Some(sender))));
+    }
+    lines
+}

@@ -1,0 +1,185 @@
+//! A violation in plain words: who learns what, and how, by display names.
+
+use crate::analysis::certify::Shown;
+use crate::criteria::{Criterion, Grade, Node};
+use crate::net::{Element, ModeId, Net, SubjectId};
+use crate::policy::{Breach, Rule};
+use crate::report::{Finding, Run};
+
+pub(super) fn quoted(element: &Element) -> String {
+    format!("'{}'", element.display())
+}
+
+pub(super) fn subject_name(net: &Net, subject: Option<SubjectId>) -> &str {
+    subject.map_or("A neutral party", |subject| net.subjects[subject].element.display())
+}
+
+/// The firing that observes, or that breaks a data criterion.
+pub(super) fn last_firing(shown: Shown) -> Option<ModeId> {
+    let witness = &shown.violation.witness;
+    witness.alternative.as_ref().unwrap_or(&witness.run).last().copied()
+}
+
+/// The subject that learns the secret, or that writes it down.
+pub(super) fn party(shown: Shown) -> Option<SubjectId> {
+    match shown.part.alarm(&shown.violation.leak) {
+        Some(alarm) => Some(alarm.subject),
+        None => shown.part.net.transition_of(last_firing(shown)?).subject,
+    }
+}
+
+/// A violation's elements, as a sentence names them.
+struct Words<'a> {
+    breach: Breach<'a>,
+    who: &'a str,
+    source: String,
+    target: String,
+    via: String,
+}
+
+impl<'a> Words<'a> {
+    fn of(shown: Shown<'a>) -> Self {
+        let breach = shown.part.breach(&shown.violation.leak);
+        let (source, target) = (quoted(breach.source), quoted(breach.target));
+        let who = subject_name(&shown.part.net, party(shown));
+        Self { breach, who, source, target, via: breach.via.map(quoted).unwrap_or_default() }
+    }
+}
+
+/// What the violations of one group have in common.
+pub(super) fn heading(shown: Shown) -> String {
+    let Words { breach, who, source, target, .. } = Words::of(shown);
+    match breach.rule {
+        Rule::SeparationOfDuty => format!("{who} combines {source} with a separate duty"),
+        Rule::ChineseWall => format!("{who} learns {source} and crosses the wall"),
+        Rule::Flow(Criterion::NoWriteHigh) => format!("{who} writes down into {target}"),
+        Rule::Flow(Criterion::NoWriteNeutral) => format!("{who} passes {source} on to Low data"),
+        Rule::Flow(_) => format!("{who} learns of {source}"),
+    }
+}
+
+fn message(shown: Shown) -> String {
+    let Words { breach, who, source, target, via } = Words::of(shown);
+    let (leak, robs) = (&shown.violation.leak, shown.violation.witness.alternative.is_some());
+    let criterion = match breach.rule {
+        Rule::SeparationOfDuty => return format!("{who} can perform both {source} and {target} in one run."),
+        Rule::ChineseWall => return format!("{who} can learn of both {source} and {target} in one run."),
+        Rule::Flow(criterion) => criterion.strong(),
+    };
+    match criterion {
+        Criterion::NoRead => format!("{who} reads the secret {source} in {target}."),
+        Criterion::NoWriteHigh => format!(
+            "{who} is cleared High and writes the Low datum {target} in {source}, so its readers can learn what {who} knows."
+        ),
+        Criterion::NoWriteNeutral => format!(
+            "{who} reads the secret {source} and writes the Low datum {target} in {via}, so its readers can learn {source}."
+        ),
+        Criterion::StrongCausal if leak.source == leak.target && shown.violation.witness.chain.len() < 2 => {
+            format!("{who} is cleared Low, but performs the secret {source} itself.")
+        }
+        Criterion::StrongCausal => {
+            format!("{who} learns that the secret {source} has happened, because it enables {target}.")
+        }
+        Criterion::StrongUsage => format!(
+            "{who} learns that the secret {source} has happened, because it leads to the loss of what {target} needs from {via}."
+        ),
+        _ if leak.via == Some(leak.target) => format!("{who} decides on the secret {source} itself, in {target}."),
+        _ if robs => format!(
+            "{who} learns about the secret {source}, because {via} depends on it and can keep {target} from happening."
+        ),
+        _ => format!("{who} learns about the secret {source}, because {via} depends on it and leads to {target}."),
+    }
+}
+
+fn weak_remark(weak: Shown) -> Option<String> {
+    let Words { breach, source, target, via, .. } = Words::of(weak);
+    let leak = &weak.violation.leak;
+    let cause = match leak.criterion {
+        _ if leak.target == leak.source || leak.via == Some(leak.target) => "nothing stands in between".to_owned(),
+        Criterion::WeakCausal => format!("{target} cannot happen without {source}"),
+        Criterion::WeakUsage => "nobody else could have caused the loss".to_owned(),
+        Criterion::WeakCond if weak.violation.witness.alternative.is_some() => {
+            format!("{via} settles whether {target} can happen")
+        }
+        Criterion::WeakCond => format!("{target} cannot happen without {via}"),
+        _ => return None,
+    };
+    Some(format!("There is no other explanation ({}): {cause}.", breach.rule))
+}
+
+fn grade_remark(shown: Shown) -> Option<String> {
+    let Words { source, target, via, .. } = Words::of(shown);
+    let leak = &shown.violation.leak;
+    let (event, when) = match leak.criterion.strong() {
+        Criterion::StrongCausal => (target.as_str(), format!(" after {source}")),
+        Criterion::StrongCond => (target.as_str(), format!(" after {via}")),
+        _ => ("this", String::new()),
+    };
+    Some(match shown.violation.grade.filter(|_| shown.part.monitor.is_none())? {
+        Grade::Inevitable => format!("Inevitable: {event} happens in every run{when}."),
+        Grade::Deferrable => format!("Deferrable: only looping puts {event} off{when}."),
+        Grade::Possible => format!("Possible: {event} can be avoided{when}."),
+        Grade::Permanent => format!("Permanent: {target} can be blocked for good."),
+        Grade::Temporary => format!("Temporary: {target} is only delayed."),
+    })
+}
+
+fn runs(shown: Shown<'_>) -> Vec<Run<'_>> {
+    let (net, witness) = (&shown.part.net, &shown.violation.witness);
+    let run =
+        |title, steps: &[ModeId], chain: &[usize]| Run { key_steps: chain.to_vec(), ..Run::new(net, title, steps) };
+    match (&shown.part.monitor, &witness.alternative) {
+        (Some(monitor), _) => {
+            let (steps, moves) = monitor.project(&witness.run, net);
+            vec![run("Run", &steps, &moves)]
+        }
+        (None, None) => vec![run("Run", &witness.run, &witness.chain)],
+        (None, Some(other)) => {
+            vec![
+                run("Run", &witness.run, &witness.chain),
+                run("Without its last step", other, &witness.alternative_chain),
+            ]
+        }
+    }
+}
+
+/// The learner, the secret and its holder.
+fn learns(shown: Shown) -> Option<[String; 3]> {
+    let Words { breach, who, source, target, .. } = Words::of(shown);
+    let (net, witness) = (&shown.part.net, &shown.violation.witness);
+    let performer = |mode: ModeId| subject_name(net, net.transition_of(mode).subject).to_owned();
+    let first = *witness.run.get(*witness.chain.first()?)?;
+    let secret = breach.source.display().to_owned();
+    match (breach.rule, shown.violation.leak.source) {
+        (Rule::SeparationOfDuty | Rule::ChineseWall, _) => None,
+        (Rule::Flow(Criterion::NoWriteHigh), _) => {
+            Some([format!("Readers of {target}"), format!("what {source} knows"), who.into()])
+        }
+        (Rule::Flow(Criterion::NoWriteNeutral), _) => Some([format!("Readers of {target}"), secret, who.into()]),
+        (Rule::Flow(Criterion::NoRead), Node::Colour(colour)) => {
+            let writer = witness.run.iter().rev().find(|&&mode| net.modes[mode].writes.contains(&colour));
+            Some([who.into(), secret, writer.map_or("The initial data".to_owned(), |&mode| performer(mode))])
+        }
+        _ => Some([who.into(), secret, performer(first)]),
+    }
+}
+
+/// `weak` is the weak violation with the same source, target and via, if there is one.
+pub(super) fn finding<'a>(shown: Shown<'a>, weak: Option<Shown>) -> Finding<'a> {
+    let breach = shown.part.breach(&shown.violation.leak);
+    let elements = match breach.rule {
+        Rule::Flow(Criterion::NoWriteHigh) => [Some(breach.source), Some(breach.target), None],
+        Rule::Flow(Criterion::NoWriteNeutral) => [breach.via, Some(breach.source), Some(breach.target)],
+        _ => [Some(breach.target), Some(breach.source), breach.via],
+    };
+    Finding {
+        rule: breach.rule.to_string(),
+        message: message(shown),
+        details: weak.and_then(weak_remark).into_iter().chain(grade_remark(shown)).collect(),
+        elements: elements.into_iter().flatten().cloned().collect(),
+        runs: runs(shown),
+        learns: learns(shown),
+        waived: shown.waiver.map(|waiver| waiver.reason.clone()),
+        ..Finding::default()
+    }
+}

@@ -1,0 +1,239 @@
+//! An access matrix as a spreadsheet saves it, and its labellings (Wonnemann, section 3.4.1).
+//!
+//! The header is the row that names the most of the model's data. That one rule settles the
+//! separator, skips titles, and recognises a matrix that has its subjects across the top.
+
+use super::labelling::Labelling;
+use super::select::{self, Catalogue};
+use crate::error::{Origin, Result};
+use crate::formats::source::Source;
+use crate::names::{self, Pattern};
+use crate::net::{ColourId, Id, InputFile, Level, Net, Note, NoteKind, SubjectId, Table};
+
+/// A matrix file, not yet split into cells.
+#[derive(Clone, Debug)]
+pub(super) struct Sheet {
+    pub(super) file: InputFile,
+    origin: Origin,
+    text: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Rights {
+    read: bool,
+    write: bool,
+}
+
+/// One data object of a matrix, with every subject's rights on it.
+pub(super) struct Column {
+    pub(super) name: String,
+    data: Vec<ColourId>,
+    /// `None` where the matrix does not name the subject.
+    rights: Table<SubjectId, Option<Rights>>,
+    readers: Option<Level>,
+}
+
+/// The cells of a row that hold something, each with its column.
+type Row = Vec<(usize, Pattern)>;
+
+impl Sheet {
+    pub(super) fn new(source: &Source) -> Result<Self> {
+        if source.bytes.starts_with(b"PK\x03\x04") || source.bytes.starts_with(b"\xd0\xcf\x11\xe0") {
+            return Err(source.origin(0).error("this is a workbook; save its sheet as CSV"));
+        }
+        let text = source.text()?.replace("\r\n", "\n").replace('\r', "\n");
+        Ok(Self { file: source.input_file(), origin: source.origin(0), text })
+    }
+
+    fn rows(&self, separator: u8) -> Result<Vec<Row>> {
+        let mut options = csv::ReaderBuilder::new();
+        options.has_headers(false).flexible(true).delimiter(separator);
+        let mut rows = Vec::new();
+        for record in options.from_reader(self.text.as_bytes()).records() {
+            let record = record.map_err(|error| self.origin.error(error.to_string()))?;
+            // A record's position lies before the empty lines that precede it.
+            let (line, start) = record.position().map_or((0, 0), |at| (at.line() as usize, at.byte() as usize));
+            let skipped = self.text.as_bytes()[start..].iter().take_while(|&&byte| byte == b'\n').count();
+            let origin = Origin { line: (line + skipped) as u32, ..self.origin.clone() };
+            let cells = record.iter().map(|cell| cell.trim().trim_matches('"')).enumerate();
+            let cells = cells.filter(|(_, cell)| !cell.is_empty());
+            rows.push(cells.map(|(column, cell)| (column, Pattern::new(cell, origin.clone()))).collect::<Row>());
+        }
+        rows.retain(|row| !row.is_empty());
+        Ok(rows)
+    }
+
+    /// The header and the rows below it, and whether the header names subjects.
+    fn table(&self, net: &Net) -> Result<(Vec<Row>, bool)> {
+        let (data, subjects) = (select::data(net), select::subjects(net));
+        let mut best: Option<((usize, usize), u8, usize, bool)> = None;
+        for separator in *b",;\t|" {
+            let rows = self.rows(separator)?;
+            for (at, row) in rows.iter().enumerate().filter(|(_, row)| row.iter().any(|cell| cell.0 > 0)) {
+                for (known, turned) in [(count_known(row, &data), false), (count_known(row, &subjects), true)] {
+                    // Where no name is known, the first wide row is reported.
+                    let score = (known, if known == 0 { row.len() + usize::from(row[0].0 > 0) } else { 0 });
+                    if best.is_none_or(|(highest, ..)| score > highest) {
+                        best = Some((score, separator, at, turned));
+                    }
+                }
+            }
+        }
+        let Some((_, separator, header, turned)) = best else {
+            return Err(self
+                .origin
+                .error("this is no access matrix: it needs data across the top, and a row for each subject"));
+        };
+        Ok((self.rows(separator)?.split_off(header), turned))
+    }
+
+    /// `readers` is the clearance of those who may read.
+    pub(super) fn columns(&self, net: &Net, readers: Option<Level>) -> Result<Vec<Column>> {
+        let (rows, turned) = self.table(net)?;
+        let grid = Grid::new(&rows)?;
+        let (data, subjects) = (select::data(net), select::subjects(net));
+        if let Some(corner) = grid.corner.filter(|&corner| !turned && !data.find(corner).is_empty()) {
+            let cause =
+                format!("'{}' is a datum, but stands above the subjects; the header needs a first cell", corner.text);
+            return Err(corner.origin.error(cause));
+        }
+        let (objects, parties) = if turned { (&grid.left, &grid.top) } else { (&grid.top, &grid.left) };
+        let parties: Vec<_> = parties.iter().map(|name| subjects.respelt(name)).collect();
+        let mut columns = Vec::new();
+        let mut listed = net.colours.map(|_| false);
+        for (object, name) in objects.iter().enumerate() {
+            let name = data.respelt(name);
+            let colours = data.select([&name])?;
+            if colours.iter().any(|&colour| std::mem::replace(&mut listed[colour], true)) {
+                return Err(name.origin.error(format!("the datum '{}' stands twice in the matrix", name.text)));
+            }
+            let cell = |party: usize| if turned { grid.rights[object][party] } else { grid.rights[party][object] };
+            let lines: Vec<_> = parties.iter().enumerate().map(|(party, name)| (name.clone(), cell(party))).collect();
+            columns.push(Column { name: name.text, data: colours, rights: subjects.assign(&lines)?, readers });
+        }
+        Ok(columns)
+    }
+
+    /// What the matrix leaves unsaid, and the writes that it forbids.
+    pub(super) fn notes(&self, net: &Net, columns: &[Column]) -> Vec<Note> {
+        let note = |kind, code, text| Note { kind, code, text, origin: self.origin.clone() };
+        let mut acts = net.subjects.map(|_| false);
+        let mut writers = net.colours.map(|_| Vec::new());
+        for mode in net.modes.iter() {
+            let Some(subject) = net.transitions[mode.transition].subject else { continue };
+            acts[subject] = true;
+            mode.writes.iter().for_each(|&colour| writers[colour].push(subject));
+        }
+        let name = |subject: SubjectId| net.subjects[subject].element.display();
+        let rows = select::by_pool(net, &columns[0].rights);
+        let absent = net.subjects.ids().filter(|&subject| acts[subject] && rows[subject].is_none());
+        let text = |subject| {
+            format!("the access matrix does not name '{}', who therefore may read none of its data", name(subject))
+        };
+        let mut notes: Vec<_> =
+            absent.map(|subject| note(NoteKind::Assumption, "not-in-matrix", text(subject))).collect();
+        for column in columns {
+            let rights = select::by_pool(net, &column.rights);
+            let all = column.data.iter().flat_map(|&colour| &writers[colour]).copied();
+            let forbidden = all.filter(|&subject| !rights[subject].is_some_and(|rights| rights.write));
+            for subject in forbidden.collect::<std::collections::BTreeSet<_>>() {
+                let text = format!(
+                    "'{}' writes '{}' without the right; only reading is certified",
+                    name(subject),
+                    column.name
+                );
+                notes.push(note(NoteKind::Warning, "write-without-right", text));
+            }
+        }
+        notes
+    }
+}
+
+fn count_known<I: Id>(row: &Row, catalogue: &Catalogue<I>) -> usize {
+    row.iter().filter(|(column, name)| *column > 0 && !catalogue.find(&catalogue.respelt(name)).is_empty()).count()
+}
+
+struct Grid<'a> {
+    corner: Option<&'a Pattern>,
+    top: Vec<&'a Pattern>,
+    left: Vec<&'a Pattern>,
+    /// By `left`, then by `top`.
+    rights: Vec<Vec<Rights>>,
+}
+
+impl<'a> Grid<'a> {
+    fn new(rows: &'a [Row]) -> Result<Self> {
+        let (header, body) = (&rows[0], &rows[1..]);
+        let at_header = &header[0].1.origin;
+        let first =
+            body.iter().map(|row| row[0].0).min().ok_or_else(|| at_header.error("no row follows this header"))?;
+        let (corner, top) = header.split_at(header.partition_point(|cell| cell.0 <= first));
+        if top.is_empty() || corner.len() > 1 {
+            return Err(at_header.error("the names in this header do not stand above the rights"));
+        }
+        let mut grid = Self {
+            corner: corner.first().map(|cell| &cell.1),
+            top: top.iter().map(|cell| &cell.1).collect(),
+            left: Vec::new(),
+            rights: Vec::new(),
+        };
+        for row in body {
+            if row[0].0 != first {
+                return Err(row[0].1.origin.error("this row has rights, but no name in its first cell"));
+            }
+            let mut rights = vec![Rights::default(); top.len()];
+            for (column, cell) in &row[1..] {
+                let Ok(at) = top.binary_search_by_key(column, |cell| cell.0) else {
+                    let cause = format!(
+                        "'{}' has no heading above it; a cell such as \"read, write\" needs its quotes",
+                        cell.text
+                    );
+                    return Err(cell.origin.error(cause));
+                };
+                rights[at] = Rights::read(cell)?;
+            }
+            grid.left.push(&row[0].1);
+            grid.rights.push(rights);
+        }
+        Ok(grid)
+    }
+}
+
+impl Rights {
+    fn read(cell: &Pattern) -> Result<Self> {
+        let text = cell.text.to_lowercase();
+        let mut rights = Self::default();
+        if ["none", "no", "no access", "n/a"].contains(&text.as_str()) {
+            return Ok(rights);
+        }
+        for word in text.split(|c| " ,;/+&|-–—".contains(c)) {
+            match word {
+                "r" | "read" | "ro" => rights.read = true,
+                "w" | "write" => rights.write = true,
+                "rw" | "wr" | "readwrite" => rights = Self { read: true, write: true },
+                "" | "and" | "only" => {}
+                _ => {
+                    let unknown = names::unknown("right", word, ["read", "write", "none"]);
+                    return Err(cell
+                        .origin
+                        .error(format!("{unknown} (a cell holds read, write, both, '-' or nothing)")));
+                }
+            }
+        }
+        Ok(rights)
+    }
+}
+
+impl Column {
+    /// Definitions 3.17 and 3.18: the object is High, and whoever may not read it is Low.
+    pub(super) fn labelling(&self, net: &Net) -> Labelling {
+        let mut labelling = Labelling::downgraders(net);
+        self.data.iter().for_each(|&colour| labelling.data[colour] = Some(Some(Level::High)));
+        let clearance = |rights: &Option<Rights>| match rights {
+            Some(Rights { read: true, .. }) => Some(self.readers),
+            _ => Some(Some(Level::Low)),
+        };
+        labelling.subjects = select::by_pool(net, &self.rights).map(clearance);
+        labelling
+    }
+}
