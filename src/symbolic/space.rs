@@ -16,11 +16,13 @@ pub(crate) struct Tuning {
     pub(crate) race: bool,
     /// Let the places of a sequential component share a level.
     pub(crate) groups: bool,
+    /// Give up, with a [`Stop::Limit`], once one order has spent this much work.
+    pub(crate) effort: Option<u64>,
 }
 
 impl Default for Tuning {
     fn default() -> Self {
-        Self { race: true, groups: true }
+        Self { race: true, groups: true, effort: None }
     }
 }
 
@@ -73,6 +75,7 @@ impl<'a> Space<'a> {
             let path = Route::new(initial).closed(relation, reachable).path(&mut kernel, brink)?;
             let run: Option<Vec<_>> = path.map(|path| path.steps.iter().map(|step| encoding.modes[step.1]).collect());
             let Some(run) = run else {
+                kernel.limit_work(None);
                 let relation = kernel.relation(encoding.rules.clone());
                 return Ok(Self { encoding, kernel, relation, initial, reachable, growth: None });
             };
@@ -135,13 +138,14 @@ impl<'a> Space<'a> {
 
 /// Runs each order for a while, longer in each round, until one finishes.
 fn race(encoding: &Encoding, rules: &[Rule], tuning: Tuning, budget: &Budget) -> Result<(Kernel, Relation, Set), Stop> {
-    let orders = order::candidates(encoding, tuning.groups);
+    let orders = order::candidates(encoding, tuning.groups, tuning.race);
     let mut runners: Vec<(Kernel, Relation, Set)> = Vec::new();
     let mut work = 20_000 + 100 * rules.len() as u64;
     loop {
         for (index, order) in orders.iter().enumerate() {
             if index == runners.len() {
                 let mut kernel = Kernel::new(encoding.layout(order), budget);
+                kernel.limit_work(tuning.effort);
                 let (relation, initial) = (kernel.relation(rules.to_vec()), encoding.initial(&mut kernel)?);
                 runners.push((kernel, relation, initial));
             }

@@ -4,6 +4,7 @@ use super::locals::REST;
 use super::relation::{Compiled, DONE};
 use super::{Edge, Kernel, Relation, Set};
 use crate::budget::Stop;
+use crate::symbolic::layout::Tracks;
 use crate::symbolic::rule::{Rule, Var};
 use num_bigint::BigUint;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -67,6 +68,11 @@ impl Kernel {
 
     pub(crate) fn value(&self, point: &Point, var: Var) -> u32 {
         self.locals.value(point.local(self.locals.level_of[var.index()]), var)
+    }
+
+    /// `point` with all tracks but `tracks` put at rest.
+    pub(crate) fn part(&self, point: &Point, tracks: Tracks) -> Point {
+        Point(point.0.iter().copied().filter(|&(level, _)| tracks.has(self.track(level))).collect())
     }
 
     /// The variables that are not at rest, with their values.

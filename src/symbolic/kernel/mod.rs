@@ -123,6 +123,11 @@ impl Kernel {
         self.nodes.len()
     }
 
+    /// From this much work in all on, every operation fails.
+    pub(crate) fn limit_work(&mut self, work: Option<u64>) {
+        self.work_limit = work.unwrap_or(u64::MAX);
+    }
+
     /// Runs `task` for about `work` steps; `None` if that was too few. Work repeats from run to
     /// run, unlike time, and a second try gets on from where the first left its caches.
     pub(crate) fn attempt<T>(

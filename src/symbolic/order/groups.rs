@@ -9,7 +9,7 @@ use petgraph::unionfind::UnionFind;
 /// The groups of the variables that vary, in the file's order.
 pub(super) fn of(encoding: &Encoding, grouped: bool) -> Vec<Vec<Var>> {
     let count = encoding.rest.len();
-    let units: &[Vec<PlaceId>] = &[];
+    let units = &encoding.net.units;
     let mut sets = UnionFind::<u32>::new(count);
     let mut rank: Vec<usize> = (0..count).collect();
     if grouped && !units.is_empty() {

@@ -12,8 +12,11 @@ use graph::Graph;
 pub(super) type Order = Vec<Vec<Var>>;
 
 /// Distinct orders, the most promising first. Without `grouped`, each variable is a level.
-pub(super) fn candidates(encoding: &Encoding, grouped: bool) -> Vec<Order> {
+pub(super) fn candidates(encoding: &Encoding, grouped: bool, race: bool) -> Vec<Order> {
     let groups = groups::of(encoding, grouped);
+    if !race {
+        return vec![groups];
+    }
     let graph = Graph::new(encoding, &groups);
     let mut lines = vec![
         linear::along_flow(&graph),

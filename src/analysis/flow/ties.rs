@@ -1,0 +1,188 @@
+//! Pending ties as marker variables beside the state. At most one marker is set at a time.
+//!
+//! - A *threshold* marker at a cell says which weight the other future falls short of. While it is
+//!   set, no step may fill that cell.
+//! - For *counting*, the tokens that only one future has are held back, and a *hole* marker says
+//!   which. What runs without them runs in both futures. When a cell then falls short of a weight,
+//!   the tokens are put back, the hole becomes a threshold marker, and a lock bars every step but
+//!   the tied one.
+//! - A *writing* marker names the colour.
+
+use super::region::Link;
+use crate::net::{Bag, CellId, ColourId, Level, ModeId, Role, Table};
+use crate::symbolic::{Change, Encoding, Layout, Rule, Track, Var};
+use std::collections::{BTreeMap, BTreeSet};
+
+pub(crate) const TIE: Track = Track(1);
+
+/// Which ties of a firing: those by which it enables, or those by which it robs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Side {
+    Enables,
+    Robs,
+}
+
+struct Threshold {
+    /// 0, or one more than the weight's position.
+    marker: Var,
+    weights: Vec<u32>,
+    /// Counting adds nothing where a cell never holds two tokens.
+    counts: bool,
+}
+
+pub(crate) struct Ties<'a> {
+    encoding: &'a Encoding<'a>,
+    thresholds: Table<CellId, Option<Threshold>>,
+    writings: Table<ColourId, Option<Var>>,
+    holes: BTreeMap<Bag, Var>,
+    lock: Option<Var>,
+}
+
+impl<'a> Ties<'a> {
+    /// Adds markers to `layout` for the ties that these `firings` can have over `links`.
+    /// `maxima` bounds each variable.
+    pub(crate) fn new(
+        encoding: &'a Encoding<'a>,
+        layout: &mut Layout,
+        maxima: &[u32],
+        links: &BTreeSet<Link>,
+        firings: impl IntoIterator<Item = (ModeId, Side)>,
+    ) -> Self {
+        let net = encoding.net;
+        let mut weights = net.cells.map(|_| BTreeSet::new());
+        let mut positions = net.colours.map(|_| Layout::TOP);
+        for (id, mode) in net.modes.entries() {
+            mode.takes.iter().for_each(|&(cell, n)| drop(weights[cell].insert(n)));
+            // Below all its writers and readers, so that it lifts none of their rules.
+            let top = layout.top_of(encoding.rules_of(id));
+            let colours = mode.reads.iter().chain(&mode.writes).chain(&net.transition_of(id).guard);
+            colours.for_each(|&colour| positions[colour] = positions[colour].min(top));
+        }
+        let mut threshold = |cell: CellId| {
+            let var = encoding.cell(cell);
+            (links.contains(&Link::Cell(cell)) && encoding.varies[var.index()]).then(|| Threshold {
+                marker: layout.add(layout.position(var), TIE, 0),
+                weights: weights[cell].iter().copied().collect(),
+                counts: maxima[var.index()] > 1,
+            })
+        };
+        let thresholds = net.cells.ids().map(&mut threshold).collect();
+        let writing = |colour| links.contains(&Link::Colour(colour)).then(|| layout.add(positions[colour], TIE, 0));
+        let writings = net.colours.ids().map(writing).collect();
+        let mut ties = Self { encoding, thresholds, writings, holes: BTreeMap::new(), lock: None };
+        for (mode, side) in firings {
+            let surplus = ties.surplus(mode, side);
+            if surplus.iter().any(|&(cell, _)| ties.counts(cell)) {
+                let top = surplus.iter().map(|&(cell, _)| layout.position(encoding.cell(cell))).max();
+                ties.holes.entry(surplus).or_insert_with(|| layout.add(top.unwrap_or(Layout::BOTTOM), TIE, 0));
+                ties.lock.get_or_insert_with(|| layout.add(Layout::BOTTOM, TIE, 0));
+            }
+        }
+        ties
+    }
+
+    /// The ways in which a firing of `mode` opens a tie over one of `links`. Enabling fires the
+    /// mode; robbing leaves it unfired, since the tied run goes on in its stead.
+    pub(crate) fn openings(&self, mode: ModeId, side: Side, links: &BTreeSet<Link>) -> Vec<Rule> {
+        let encoding = self.encoding;
+        let bases = match side {
+            Side::Enables => encoding.rules_of(mode).to_vec(),
+            Side::Robs => Vec::from_iter(encoding.enabled(mode)),
+        };
+        let surplus = self.surplus(mode, side);
+        let tied: Vec<_> = surplus.iter().filter(|&&(cell, _)| links.contains(&Link::Cell(cell))).collect();
+        let mut rules = Vec::new();
+        for base in bases {
+            for &&(cell, n) in &tied {
+                let lost = if side == Side::Robs { n } else { 0 };
+                rules.extend(self.falling_short(cell, lost, &base));
+            }
+            if let Some(&hole) = self.holes.get(&surplus).filter(|_| tied.iter().any(|&&(cell, _)| self.counts(cell))) {
+                rules.push(self.shifted(base.clone(), &surplus, -1).set(hole, 1));
+            }
+            let written = encoding
+                .net
+                .written_and_given(mode)
+                .filter(|&colour| side == Side::Enables && links.contains(&Link::Colour(colour)));
+            for (colour, marker) in written.filter_map(|colour| Some((colour, self.writings[colour]?))) {
+                let (label, high) = (encoding.label(colour), Encoding::code(Some(Level::High)));
+                let raised = base.updates().iter().any(|u| u.var == label && u.change == Change::Fill(high));
+                rules.extend(
+                    encoding.simplified(base.clone().between(label, u32::from(raised), high - 1).set(marker, 1)),
+                );
+            }
+        }
+        rules
+    }
+
+    /// The ways in which a pending tie over one of `links` is one to `mode`. Each clears its marker,
+    /// and neither tests that the mode is enabled nor fires it.
+    pub(crate) fn closings(&self, mode: ModeId, links: &BTreeSet<Link>) -> Vec<(Link, Rule)> {
+        let net = self.encoding.net;
+        let clear = |marker, value| Rule::default().equal(marker, value).set(marker, 0);
+        let by_cell = net.modes[mode].takes.iter().filter_map(|&(cell, n)| {
+            let threshold = self.thresholds[cell].as_ref()?;
+            let rule = clear(threshold.marker, threshold.weights.binary_search(&n).ok()? as u32 + 1);
+            Some((
+                Link::Cell(cell),
+                self.lock.filter(|_| threshold.counts).into_iter().fold(rule, |rule, lock| rule.set(lock, 0)),
+            ))
+        });
+        let read: BTreeSet<_> = net.modes[mode].reads.iter().chain(&net.transition_of(mode).guard).collect();
+        let by_colour =
+            read.into_iter().filter_map(|&colour| Some((Link::Colour(colour), clear(self.writings[colour]?, 1))));
+        by_cell.chain(by_colour).filter(|(link, _)| links.contains(link)).collect()
+    }
+
+    /// What may happen while a tie is pending: the steps of all modes but the downgraders, and,
+    /// without a mode, the turning of a hole into a threshold marker.
+    pub(crate) fn meanwhile(&self) -> Vec<(Option<ModeId>, Rule)> {
+        let net = self.encoding.net;
+        let mut rules = Vec::new();
+        for (rule, &mode) in self.encoding.rules.iter().zip(&self.encoding.modes) {
+            if net.role(mode) != Role::Downgrader {
+                let filled = net.modes[mode].deltas().filter(|d| d.1 > 0);
+                let markers = filled.filter_map(|(cell, _)| self.thresholds[cell].as_ref()).map(|t| t.marker);
+                rules.push((Some(mode), markers.chain(self.lock).fold(rule.clone(), |rule, var| rule.equal(var, 0))));
+            }
+        }
+        for (surplus, &hole) in &self.holes {
+            let restoring = self.shifted(Rule::default().equal(hole, 1).set(hole, 0), surplus, 1);
+            let restoring = self.lock.into_iter().fold(restoring, |rule, lock| rule.set(lock, 1));
+            for &(cell, _) in surplus.iter().filter(|&&(cell, _)| self.counts(cell)) {
+                rules.extend(self.falling_short(cell, 0, &restoring).map(|rule| (None, rule)));
+            }
+        }
+        rules
+    }
+
+    /// `base` with the threshold marker of `cell` set, for each weight that the cell, less `lost`, is under.
+    fn falling_short<'r>(&'r self, cell: CellId, lost: u32, base: &'r Rule) -> impl Iterator<Item = Rule> + 'r {
+        let var = self.encoding.cell(cell);
+        let weights = self.thresholds[cell]
+            .iter()
+            .flat_map(|t| (1..).zip(&t.weights).map(|(value, &weight)| (t.marker, value, weight)));
+        weights
+            .map(move |(marker, value, weight)| {
+                base.clone().at_most(var, (weight - 1).saturating_add(lost)).set(marker, value)
+            })
+            .filter(Rule::possible)
+    }
+
+    /// The tokens that the tied run has and the other future lacks.
+    fn surplus(&self, mode: ModeId, side: Side) -> Bag {
+        let deltas = self.encoding.net.modes[mode].deltas();
+        let surplus = deltas.filter(|&(cell, delta)| {
+            (delta > 0) == (side == Side::Enables) && self.encoding.varies[self.encoding.cell(cell).index()]
+        });
+        crate::net::bag(surplus.map(|(cell, delta)| (cell, delta.unsigned_abs() as u32)))
+    }
+
+    fn shifted(&self, rule: Rule, tokens: &Bag, sign: i64) -> Rule {
+        tokens.iter().fold(rule, |rule, &(cell, n)| rule.add(self.encoding.cell(cell), sign * i64::from(n)))
+    }
+
+    fn counts(&self, cell: CellId) -> bool {
+        self.thresholds[cell].as_ref().is_some_and(|threshold| threshold.counts)
+    }
+}
