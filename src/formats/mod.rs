@@ -9,7 +9,10 @@ pub(crate) mod kind;
 pub(crate) mod logs;
 pub(crate) mod pnml;
 pub(crate) mod source;
+mod unmarked;
 pub(crate) mod xml;
+
+pub(crate) use unmarked::mark_sources;
 
 use crate::error::{Error, Result};
 use crate::limits;
@@ -47,7 +50,9 @@ pub(crate) fn compile(sources: &[Source], corrections: &Corrections) -> Result<N
     let Some(first) = sources.first() else {
         return Err(Error::usage("no model is given"));
     };
-    let mut net = if first.is_xml() { from_xml(sources, corrections)? } else { from_text(sources, corrections)? };
+    // libFAUDES writes its automata in tags that are not XML.
+    let is_xml = first.is_xml() && !automata::recognises(&first.head());
+    let mut net = if is_xml { from_xml(sources, corrections)? } else { from_text(sources, corrections)? };
     if net.places.len() + net.transitions.len() > limits::NODES {
         return Err(draft::too_many_nodes(&first.origin(0)));
     }
@@ -67,7 +72,7 @@ fn from_xml(sources: &[Source], corrections: &Corrections) -> Result<Net> {
     match language {
         Kind::Bpmn => bpmn::compile(&roots, corrections),
         Kind::Bpel => bpel::compile(&roots, corrections),
-        _ => corrections::apply(pnml::compile(&roots)?, corrections),
+        _ => as_drawn(pnml::compile(&roots)?, &sources[0], corrections),
     }
 }
 
@@ -76,5 +81,14 @@ fn from_text(sources: &[Source], corrections: &Corrections) -> Result<Net> {
         Kind::Automaton => automata::compile(sources)?,
         other => return Err(other.refusal(&sources[0])),
     };
+    corrections::apply(net, corrections)
+}
+
+/// Finishes a net that its file gives as it stands.
+fn as_drawn(mut net: Net, source: &Source, corrections: &Corrections) -> Result<Net> {
+    unmarked::warn_if_unmarked(&mut net, &source.origin(0));
+    // A converted net brings along the notes that reading it makes again.
+    let mut said = rustc_hash::FxHashSet::default();
+    net.notes.retain(|note| said.insert(note.text.clone()));
     corrections::apply(net, corrections)
 }

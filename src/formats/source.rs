@@ -48,6 +48,11 @@ impl Source {
         self.bytes[mark..].iter().find(|&&byte| byte != 0 && !byte.is_ascii_whitespace()) == Some(&b'<')
     }
 
+    /// The first lines, as far as they are readable: enough to tell a file's kind by.
+    pub(super) fn head(&self) -> std::borrow::Cow<'_, str> {
+        UTF_8.decode(&self.bytes[..self.bytes.len().min(4096)]).0
+    }
+
     /// The text, as UTF-8 or as a byte-order mark says.
     pub(crate) fn text(&self) -> Result<String> {
         self.decode(UTF_8)

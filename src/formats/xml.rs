@@ -67,7 +67,7 @@ impl Xml {
     }
 }
 
-fn declared_encoding(source: &Source) -> Result<&'static encoding_rs::Encoding> {
+pub(super) fn declared_encoding(source: &Source) -> Result<&'static encoding_rs::Encoding> {
     let head = String::from_utf8_lossy(&source.bytes[..source.bytes.len().min(256)]);
     let Ok(Event::Decl(declaration)) = quick_xml::Reader::from_str(&head).read_event() else {
         return Ok(encoding_rs::UTF_8);

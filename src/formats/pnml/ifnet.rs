@@ -35,14 +35,15 @@ pub(super) fn read(reader: &mut Reader) -> Result<()> {
             ifnet.transition_section(transition, section)?;
         }
     }
+    ifnet.extend_net(reader.pages.sheets[0])?;
     match reader.pages.places.iter().flat_map(|(xml, _)| sections(xml, "ifnet")).next() {
         Some(section) => known_children(section, &[]),
         None => Ok(()),
     }
 }
 
-struct Ifnet<'a> {
-    draft: &'a mut Draft,
+pub(super) struct Ifnet<'a> {
+    pub(super) draft: &'a mut Draft,
     /// Each ordinary arc: its place, its transition, and whether it leaves the place.
     arcs: FxHashSet<(PlaceId, TransitionId, bool)>,
     /// The label that the file gave each colour first, and the line.
@@ -52,6 +53,10 @@ struct Ifnet<'a> {
 impl Ifnet<'_> {
     fn net_section(&mut self, section: &Xml) -> Result<()> {
         known_children(section, &["initialMarking", "tokenLabels", "subjectIds"])?;
+        for list in section.all("tokenLabels") {
+            known_children(list, &["token"])?;
+            list.all("token").try_for_each(|token| self.colour(token).map(drop))?;
+        }
         for marking in section.all("initialMarking") {
             let standard = bag(self.draft.net.initial[0].drain(..));
             let mut tokens = bag(self.tokens_by_place(marking, "placemarking", |_, _| Ok(()))?);
@@ -63,10 +68,7 @@ impl Ifnet<'_> {
             tokens.extend(missing);
             self.draft.net.initial[0] = tokens;
         }
-        for list in section.all("tokenLabels") {
-            known_children(list, &["token"])?;
-            list.all("token").try_for_each(|token| self.colour(token).map(drop))?;
-        }
+
         for list in section.all("subjectIds") {
             known_children(list, &["subject"])?;
             list.all("subject").try_for_each(|subject| self.declare(subject))?;
@@ -135,11 +137,12 @@ impl Ifnet<'_> {
                 if taken { &mut mode.takes } else { &mut mode.gives }.extend(tokens);
             }
         }
+        self.extend_mode(&mut mode, option)?;
         Ok(mode)
     }
 
     /// The tokens in the `entry` elements of `list`. `each` sees every one of them.
-    fn tokens_by_place(
+    pub(super) fn tokens_by_place(
         &mut self,
         list: &Xml,
         entry: &str,
@@ -161,7 +164,7 @@ impl Ifnet<'_> {
     }
 
     /// A token's colour, which takes the label that the token bears.
-    fn colour(&mut self, token: &Xml) -> Result<ColourId> {
+    pub(super) fn colour(&mut self, token: &Xml) -> Result<ColourId> {
         known_attributes(token, &["tokenid", "accessmode", "count", LEVEL[0], LEVEL[1]])?;
         let name = id_of(token, "tokenid")?;
         let colour = self.draft.colour(name, &token.origin());
@@ -183,7 +186,7 @@ impl Ifnet<'_> {
     }
 }
 
-fn access(token: &Xml, colour: ColourId, mode: &mut Mode) -> Result<()> {
+pub(super) fn access(token: &Xml, colour: ColourId, mode: &mut Mode) -> Result<()> {
     let words = token.attribute("accessmode").unwrap_or_default().split([',', ' ']).filter(|word| !word.is_empty());
     for word in words {
         match word.to_lowercase().as_str() {
@@ -243,7 +246,7 @@ pub(super) fn warn_of_stray_guards(net: &mut Net) {
     for colour in net.transitions.iter().flat_map(|transition| transition.guard.clone()).collect::<Vec<_>>() {
         if !std::mem::replace(&mut met[colour], true) {
             let element = net.colours[colour].element.clone();
-            let text = format!("The colour '{}' stands in a guard, but occurs nowhere else.", element.id);
+            let text = format!("the colour '{}' stands in a guard, but occurs nowhere else", element.id);
             net.note(NoteKind::Warning, "guard-colour-unused", &element.origin, text);
         }
     }

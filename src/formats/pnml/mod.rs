@@ -6,9 +6,13 @@
 
 mod annotation;
 mod drawing;
+mod extension;
 mod ifnet;
 mod pages;
 mod units;
+mod write;
+
+pub(crate) use write::write;
 
 use super::draft::{Draft, Node};
 use super::xml::Xml;
@@ -76,6 +80,7 @@ impl Reader<'_> {
         for &(xml, _) in &self.pages.places {
             annotation::known_children(xml, &["initialMarking"])?;
             let place = self.draft.add_place(annotation::element(xml)?)?;
+            extension::place(&mut self.draft, place, xml)?;
             if self.dialect == Dialect::Plain {
                 // The file's order of places is often a good order of variables.
                 self.draft.net.cell(place, BLACK);
@@ -87,7 +92,7 @@ impl Reader<'_> {
         }
         for &(xml, _) in &self.pages.transitions {
             annotation::known_children(xml, &[])?;
-            self.transitions.push((self.draft.add_transition(annotation::element(xml)?)?, xml));
+            self.transitions.push((extension::add_transition(&mut self.draft, annotation::element(xml)?, xml)?, xml));
         }
         pages::resolve_references(&self.pages, &mut self.draft)
     }
