@@ -7,6 +7,8 @@ pub(crate) mod flow;
 mod graph;
 mod pump;
 mod store;
+#[cfg(test)]
+mod tests;
 mod walk;
 
 pub(crate) use graph::{Firing, Graph};

@@ -8,7 +8,7 @@ mod chains;
 mod covert;
 mod data;
 mod fate;
-mod room;
+pub(super) mod room;
 mod ties;
 
 use super::{Graph, pump};
