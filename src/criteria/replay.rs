@@ -53,13 +53,7 @@ fn replay_covert(net: &Net, classification: Classification, leak: &Leak, witness
         (Criterion::StrongCond, Node::Colour(c), Some(Node::Activity(t))) => (t, Some(c), None),
         _ => return Err("the witness does not have the form of its criterion".to_owned()),
     };
-    let is_low = |mode| net.clearance_of(mode) == Some(Level::Low);
-    // For the conditional criteria the label High plays no part.
-    let role = |mode| match net.role(mode) {
-        Role::Secret if guard.is_some() && is_low(mode) => Role::Observer,
-        Role::Secret if guard.is_some() => Role::Relay,
-        role => role,
-    };
+    let role = |mode| if guard.is_some() { conditional_role(net, mode) } else { net.role(mode) };
     let guarded = |mode| guard.is_some_and(|colour| net.transition_of(mode).guard.contains(&colour));
 
     let mut player = Player::start(net, classification, witness)?;
@@ -79,12 +73,21 @@ fn replay_covert(net: &Net, classification: Classification, leak: &Leak, witness
         later.extend(hit);
     }
     if alone {
-        require(is_low(first), "the source's subject is not Low")?;
+        require(net.clearance_of(first) == Some(Level::Low), "the source's subject is not Low")?;
     } else {
         require_roles(&later, role)?;
     }
     let last = *later.last().unwrap_or(&first);
     require(Node::Activity(net.activity_of(last)) == leak.target, "the chain does not end with a firing of the target")
+}
+
+/// For the conditional criteria the label High plays no part. A viewer is an observer here, and a carrier a relay.
+pub(crate) fn conditional_role(net: &Net, mode: ModeId) -> Role {
+    match (net.role(mode), net.clearance_of(mode)) {
+        (Role::Downgrader, _) => Role::Downgrader,
+        (_, Some(Level::Low)) => Role::Observer,
+        _ => Role::Relay,
+    }
 }
 
 fn require(holds: bool, fault: &str) -> Result<(), String> {

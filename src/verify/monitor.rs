@@ -1,0 +1,309 @@
+//! The definitions of the criteria, as a monitor that runs beside the net.
+//!
+//! A configuration is a state and a [`Location`]. An [`Edge`] tests the state, perhaps fires a
+//! mode, and moves to another location; a *loop* fires a mode and stays. Every violation is a path
+//! from the claim's root to a goal. So a goal is ruled out if no edges lead there at all, or by a
+//! set of states for each location that the edges and loops respect.
+
+use super::claim::{Claim, Goal, Location, Stage, Tie};
+use super::pools::Pools;
+use super::values::{Possible, Test, Variable, enabled};
+use crate::budget::{Budget, Stop};
+use crate::criteria::replay::conditional_role;
+use crate::criteria::{Criterion, Leak, Node};
+use crate::net::{ActivityId, CellId, Classification, ColourId, Id, Level, ModeId, Net, Role, Table, tokens_in};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The variables that are followed, with their numbers of bits. Tests of all others pass.
+pub(crate) type Widths = BTreeMap<Variable, u32>;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Edge {
+    pub(crate) from: Location,
+    pub(crate) tests: Vec<Test>,
+    pub(crate) fires: Option<ModeId>,
+    /// An edge to a robbing that strands someone is taken only where the robber's firing would.
+    pub(crate) to: Location,
+}
+
+/// A net, and what its structure tells.
+pub(crate) struct Structure<'a> {
+    pub(crate) net: &'a Net,
+    pub(crate) classification: Classification,
+    pub(crate) pools: Pools,
+    pub(crate) budget: &'a Budget,
+    pub(crate) takers: Table<CellId, Vec<ModeId>>,
+    /// By reading or by a guard.
+    readers: Table<ColourId, Vec<ModeId>>,
+    possible: Possible,
+}
+
+impl<'a> Structure<'a> {
+    pub(crate) fn new(net: &'a Net, classification: Classification, pools: Pools, budget: &'a Budget) -> Self {
+        let (mut takers, mut readers) = (net.cells.map(|_| Vec::new()), net.colours.map(|_| Vec::new()));
+        for (id, mode) in net.modes.entries() {
+            mode.takes.iter().for_each(|&(cell, _)| takers[cell].push(id));
+            mode.reads.iter().chain(&net.transition_of(id).guard).for_each(|&colour| readers[colour].push(id));
+        }
+        let possible = Possible::new(net, classification, &Claim::Data.starts(net), &Vec::from_iter(net.modes.ids()));
+        Self { net, classification, pools, budget, takers, readers, possible }
+    }
+
+    /// The edges of `claim`'s monitor that some path from its root may take.
+    pub(crate) fn monitor(&self, claim: &Claim, widths: &Widths) -> Result<Vec<Edge>, Stop> {
+        let at_start = (claim.root() == Location::Start).then(|| {
+            let modes: Vec<_> = self.loops(claim, Location::Start).map(|(mode, _)| mode).collect();
+            Possible::new(self.net, self.classification, &claim.starts(self.net), &modes)
+        });
+        let mut builder =
+            Builder { structure: self, net: self.net, claim, widths, from: claim.root(), edges: Vec::new() };
+        let (mut edges, mut seen, mut next) = (Vec::new(), FxHashSet::default(), vec![claim.root()]);
+        while let Some(from) = next.pop() {
+            self.budget.check()?;
+            let possible = at_start.as_ref().filter(|_| from == Location::Start).unwrap_or(&self.possible);
+            builder.leave(from);
+            for edge in builder.edges.drain(..).filter(|edge| possible.allows(&edge.tests)) {
+                next.extend(seen.insert(edge.to).then_some(edge.to));
+                edges.push(edge);
+            }
+        }
+        Ok(edges)
+    }
+
+    /// The modes that may fire in `location` and stay there, each with its tests.
+    pub(crate) fn loops(&self, claim: &Claim, location: Location) -> impl Iterator<Item = (ModeId, Vec<Test>)> {
+        let net = self.net;
+        net.modes.entries().filter_map(move |(id, mode)| {
+            let more = match (location, location.tie()) {
+                (Location::Reachable, _) => Vec::new(),
+                (Location::Start, _) if claim.admits(net, id) => Vec::new(),
+                (_, None) => return None,
+                _ if net.role(id) == Role::Downgrader => return None,
+                (_, Some(Tie::Threshold { cell, .. })) if mode.delta(cell) > 0 => return None,
+                // The count never rises again, so below `need` the tie could bind nothing.
+                (_, Some(Tie::Threshold { cell, need })) => {
+                    vec![Test::at_least(cell, i64::from(need) - mode.delta(cell))]
+                }
+                (_, Some(Tie::Counting { mode: split, sign, .. })) => {
+                    let in_y = |&(cell, n): &(CellId, u32)| {
+                        Test::at_least(cell, i64::from(n) - sign * net.modes[split].delta(cell))
+                    };
+                    mode.takes.iter().map(in_y).collect()
+                }
+                (_, Some(Tie::Any { .. } | Tie::Writing(_))) => Vec::new(),
+            };
+            Some((id, enabled(net, id, more)))
+        })
+    }
+}
+
+/// The goals that `edges` lead to.
+pub(crate) fn goals(edges: &[Edge]) -> BTreeSet<Goal> {
+    edges.iter().filter_map(|edge| if let Location::Goal(goal) = edge.to { Some(goal) } else { None }).collect()
+}
+
+/// Those of `edges` from which one of `goals` can be reached.
+pub(crate) fn towards(mut edges: Vec<Edge>, goals: impl IntoIterator<Item = Goal>) -> Vec<Edge> {
+    let mut sources: FxHashMap<Location, Vec<Location>> = FxHashMap::default();
+    edges.iter().for_each(|edge| sources.entry(edge.to).or_default().push(edge.from));
+    let mut next: Vec<_> = goals.into_iter().map(Location::Goal).collect();
+    while let Some(location) = next.pop() {
+        next.extend(sources.remove(&location).unwrap_or_default());
+    }
+    edges.retain(|edge| !sources.contains_key(&edge.to));
+    edges
+}
+
+/// Lists the edges that leave one location.
+struct Builder<'a> {
+    structure: &'a Structure<'a>,
+    net: &'a Net,
+    claim: &'a Claim,
+    widths: &'a Widths,
+    from: Location,
+    edges: Vec<Edge>,
+}
+
+impl Builder<'_> {
+    fn leave(&mut self, from: Location) {
+        let net = self.net;
+        self.from = from;
+        match from {
+            Location::Reachable | Location::Start => self.begin(),
+            Location::Link(stage, mode) => {
+                self.enable(stage, mode);
+                if stage == Stage::Direct {
+                    self.rob(mode, |_| true);
+                }
+            }
+            Location::Wrote(stage, colour) => {
+                self.edge(vec![Test::not_high(net, colour)], None, Location::Enabling(stage, Tie::Writing(colour)));
+            }
+            Location::Enabling(stage, tie) => {
+                self.bound(tie).into_iter().for_each(|(b, tests)| self.arrive(stage, b, tests))
+            }
+            Location::Robbing { robber, tie, strands } => {
+                let Some(place) = tie.cell().map(|cell| net.cells[cell].place) else { return };
+                for (b, tests) in self.bound(tie).into_iter().filter(|&(b, _)| b != robber) {
+                    match *self.claim {
+                        Claim::Decision { colour, .. } if net.transition_of(b).guard.contains(&colour) => {}
+                        Claim::Decision { .. } => self.arrive(Stage::Displaced(strands), b, tests),
+                        Claim::OtherRobber { victim, .. } if victim != b => {}
+                        _ => self.arrive(Stage::Robbed(place, b), b, tests),
+                    }
+                }
+            }
+            Location::Goal(_) => {}
+        }
+    }
+
+    fn edge(&mut self, tests: Vec<Test>, fires: Option<ModeId>, to: Location) {
+        self.edges.push(Edge { from: self.from, tests, fires, to });
+    }
+
+    fn goal(&mut self, tests: Vec<Test>, mode: ModeId, goal: Goal) {
+        self.edge(tests, Some(mode), Location::Goal(goal));
+    }
+
+    fn begin(&mut self) {
+        let net = self.net;
+        let admitted = net.modes.ids().filter(|&mode| self.claim.admits(net, mode));
+        match *self.claim {
+            Claim::Data => admitted.for_each(|mode| self.break_data(mode)),
+            Claim::Secret(source) => {
+                for &mode in net.activities[source].modes.iter().filter(|&&mode| net.role(mode) == Role::Secret) {
+                    self.edge(enabled(net, mode, []), None, Location::Link(Stage::Direct, mode));
+                    if net.clearance_of(mode) == Some(Level::Low) {
+                        self.goal(enabled(net, mode, []), mode, Goal::Seen(Stage::Direct, source));
+                    }
+                }
+            }
+            Claim::Decision { source, colour, .. } => {
+                for &mode in
+                    net.activities[source].modes.iter().filter(|&&m| net.transition_of(m).guard.contains(&colour))
+                {
+                    self.arrive(Stage::Direct, mode, enabled(net, mode, [Test::label(net, colour, Some(Level::High))]));
+                }
+            }
+            Claim::Without(_) | Claim::After(..) => {
+                admitted.for_each(|mode| self.goal(enabled(net, mode, []), mode, Goal::Fires(net.activity_of(mode))));
+            }
+            Claim::OtherRobber { observer, place, .. } => {
+                for mode in admitted.filter(|&mode| net.activity_of(mode) != observer) {
+                    self.rob(mode, |cell| net.cells[cell].place == place);
+                }
+            }
+        }
+    }
+
+    fn break_data(&mut self, id: ModeId) {
+        let (net, mode, activity) = (self.net, &self.net.modes[id], Node::Activity(self.net.activity_of(id)));
+        let high = |colour| Test::label(net, colour, Some(Level::High));
+        let low = |colour| Test::label(net, colour, Some(Level::Low));
+        let writes = if net.role(id) == Role::Downgrader { &[] } else { mode.writes.as_slice() };
+        let mut breaks = |tests: &[Test], criterion, source, target, via| {
+            self.goal(
+                enabled(net, id, tests.iter().copied()),
+                id,
+                Goal::Breaks(Leak { criterion, source, target, via }),
+            );
+        };
+        match net.clearance_of(id) {
+            Some(Level::Low) => {
+                mode.reads.iter().for_each(|&c| breaks(&[high(c)], Criterion::NoRead, Node::Colour(c), activity, None));
+            }
+            Some(Level::High) => {
+                writes.iter().for_each(|&c| breaks(&[low(c)], Criterion::NoWriteHigh, activity, Node::Colour(c), None));
+            }
+            None => {
+                for (&c, &d) in
+                    mode.reads.iter().flat_map(|c| writes.iter().map(move |d| (c, d))).filter(|(c, d)| c != d)
+                {
+                    breaks(
+                        &[high(c), low(d)],
+                        Criterion::NoWriteNeutral,
+                        Node::Colour(c),
+                        Node::Colour(d),
+                        Some(activity),
+                    );
+                }
+            }
+        }
+    }
+
+    /// A firing of `mode` joins the chain: a relay passes it on, an observer ends it.
+    fn arrive(&mut self, stage: Stage, mode: ModeId, tests: Vec<Test>) {
+        let conditional = matches!(self.claim, Claim::Decision { .. });
+        match if conditional { conditional_role(self.net, mode) } else { self.net.role(mode) } {
+            Role::Relay => self.edge(tests, None, Location::Link(stage, mode)),
+            Role::Observer => self.goal(tests, mode, Goal::Seen(stage, self.net.activity_of(mode))),
+            Role::Secret | Role::Downgrader => {}
+        }
+    }
+
+    fn enable(&mut self, stage: Stage, mode: ModeId) {
+        let net = self.net;
+        for (cell, _) in net.modes[mode].deltas().filter(|&(_, change)| change > 0) {
+            for (tie, tests) in self.ties(mode, cell) {
+                self.edge(tests, Some(mode), Location::Enabling(stage, tie));
+            }
+        }
+        for colour in net.written_and_given(mode) {
+            self.edge(enabled(net, mode, []), Some(mode), Location::Wrote(stage, colour));
+        }
+    }
+
+    fn rob(&mut self, robber: ModeId, at: impl Fn(CellId) -> bool) {
+        let spared: &[ActivityId] = if let Claim::Decision { spared, .. } = self.claim { spared } else { &[] };
+        for (cell, _) in self.net.modes[robber].deltas().filter(|&(cell, change)| change < 0 && at(cell)) {
+            for (tie, tests) in self.ties(robber, cell) {
+                for strands in spared.iter().copied().map(Some).chain([None]) {
+                    self.edge(tests.clone(), None, Location::Robbing { robber, tie, strands });
+                }
+            }
+        }
+    }
+
+    /// The ties that a firing of `mode` leaves at a cell that it changes, with tests of the state before it.
+    fn ties(&self, mode: ModeId, cell: CellId) -> Vec<(Tie, Vec<Test>)> {
+        let net = self.net;
+        let Some(&width) = self.widths.get(&cell.index()) else {
+            return vec![(Tie::Any { cell, client: self.structure.pools.client(cell, mode) }, enabled(net, mode, []))];
+        };
+        let change = net.modes[mode].delta(cell);
+        let needs: BTreeSet<_> =
+            self.structure.takers[cell].iter().map(|&b| tokens_in(&net.modes[b].takes, cell)).collect();
+        let threshold = |need| {
+            // X, the fuller state, has at least `need`, and Y has fewer.
+            let straddles = Test::tokens(cell, i64::from(need) - change.max(0), i64::from(need) - 1 - change.min(0));
+            (Tie::Threshold { cell, need }, enabled(net, mode, [straddles]))
+        };
+        // In a cell of one bit, Y has no token for as long as both run alike: a threshold tie.
+        let counting =
+            (width > 1).then(|| (Tie::Counting { cell, mode, sign: -change.signum() }, enabled(net, mode, [])));
+        needs.into_iter().map(threshold).chain(counting).collect()
+    }
+
+    /// The modes that `tie` binds, each with its tests.
+    fn bound(&self, tie: Tie) -> Vec<(ModeId, Vec<Test>)> {
+        let (net, structure) = (self.net, self.structure);
+        let modes = match tie {
+            Tie::Writing(colour) => &structure.readers[colour],
+            Tie::Threshold { cell, .. } | Tie::Counting { cell, .. } | Tie::Any { cell, .. } => &structure.takers[cell],
+        };
+        let bind = |&b: &ModeId| {
+            let takes = |cell| tokens_in(&net.modes[b].takes, cell);
+            let short_in_y = match tie {
+                Tie::Threshold { cell, need } if takes(cell) != need => return None,
+                Tie::Any { cell, client } if structure.pools.client(cell, b) != client => return None,
+                Tie::Counting { cell, mode, sign } => {
+                    Some(Test::tokens(cell, 0, i64::from(takes(cell)) - 1 - sign * net.modes[mode].delta(cell)))
+                }
+                _ => None,
+            };
+            Some((b, enabled(net, b, short_in_y)))
+        };
+        modes.iter().filter_map(bind).collect()
+    }
+}
