@@ -14,6 +14,7 @@ mod plan;
 mod requirement;
 pub(crate) mod select;
 mod tables;
+mod template;
 mod tenants;
 mod waiver;
 
@@ -21,6 +22,7 @@ pub(crate) use conflict::{Alarm, Monitor};
 pub(crate) use file::Policy;
 pub(crate) use labelling::Derived;
 pub(crate) use requirement::Kind;
+pub(crate) use template::template;
 pub(crate) use waiver::{Breach, Rule, Waiver};
 
 use crate::criteria::{Criterion, Leak, Node, Question};

@@ -28,6 +28,12 @@ pub(crate) struct Request {
     pub(crate) engine: Engine,
 }
 
+impl Request {
+    pub(crate) fn new(question: Question, engine: Engine) -> Self {
+        Self { question, engine }
+    }
+}
+
 /// The result for a model and its policy.
 pub(crate) struct Certified<'a> {
     pub(crate) labelled: &'a Labelled,

@@ -80,6 +80,9 @@ fn message(shown: Shown) -> String {
         Criterion::StrongCausal => {
             format!("{who} learns that the secret {source} has happened, because it enables {target}.")
         }
+        Criterion::StrongUsage if shown.violation.witness.chain.len() < 2 => {
+            format!("{who} learns that the secret {source} has happened, because it takes from {via} what {target} needs.")
+        }
         Criterion::StrongUsage => format!(
             "{who} learns that the secret {source} has happened, because it leads to the loss of what {target} needs from {via}."
         ),
@@ -98,10 +101,7 @@ fn weak_remark(weak: Shown) -> Option<String> {
         _ if leak.target == leak.source || leak.via == Some(leak.target) => "nothing stands in between".to_owned(),
         Criterion::WeakCausal => format!("{target} cannot happen without {source}"),
         Criterion::WeakUsage => "nobody else could have caused the loss".to_owned(),
-        Criterion::WeakCond if weak.violation.witness.alternative.is_some() => {
-            format!("{via} settles whether {target} can happen")
-        }
-        Criterion::WeakCond => format!("{target} cannot happen without {via}"),
+        Criterion::WeakCond => format!("{via} settles whether {target} can happen"),
         _ => return None,
     };
     Some(format!("There is no other explanation ({}): {cause}.", breach.rule))

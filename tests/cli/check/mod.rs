@@ -1,5 +1,8 @@
 //! `ifcert check` on nets that carry their own labels.
 
+mod notes;
+pub mod sketch;
+
 use crate::support::{Scratch, ifcert, text};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};

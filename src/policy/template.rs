@@ -1,0 +1,196 @@
+//! A policy to start from. As written it changes nothing; each line that starts with `# "` is a
+//! valid entry once the `#` is taken off, and under the correcting tables it states what is assumed now.
+
+use super::select::{self, Catalogue};
+use crate::names::Pattern;
+use crate::net::{ActivityId, BLACK, ColourId, Element, Id, Net, Note, NoteKind, Table};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
+
+const OPENING: &str = "\
+Say who must not learn (a Low subject) and what is secret (High data or activities), then run `ifcert check MODEL \
+--policy FILE`. Take the # off a line to use it. A name is an id or a display name, and * is a wildcard.";
+
+const SUBJECTS: &str = "\
+Clearances. Low is an observer, who must learn no secret. A neutral subject may read secrets, and what it writes is \
+secret only if it read one for it. A High subject may read secrets too, but High also makes secret all that it writes, \
+its messages included: a party that handles secrets and talks to observers is usually neutral. A lane that is not named \
+has its pool's clearance.";
+
+const DATA: &str = "\
+Labels of data and messages. High is secret. Low is public, so nothing secret may be written into it. What has no label \
+gets one when it is first written.";
+
+const ACTIVITIES: &str = "\
+High: the fact that it happens is secret. Downgrade: it is trusted, and releases all that happened before it.";
+
+const CLOSING: &str = r#"
+# Further requirements, each certified on its own:
+#
+#   [[requirement]]
+#   kind = "access-matrix"         # who may read which data, from a spreadsheet
+#   matrix = "rights.csv"
+#
+#   [[requirement]]
+#   kind = "instance-isolation"    # no instance of a subject learns of another
+#   subject = "Customer"
+#   shared = ["Ticket"]
+#
+# The other kinds are tenants, separation-of-duty and chinese-wall. The manual's page on the policy
+# describes them, and also [levels] and [[waiver]].
+"#;
+
+const READS: [&str; 1] = ["assumed-reads"];
+const GUARDS: [&str; 2] = ["assumed-guard", "empty-guard"];
+const MESSAGES: [&str; 2] = ["unpaired-send", "unpaired-receive"];
+
+pub(crate) fn template(net: &Net) -> String {
+    let mut page = Page { net, activities: select::activities(net), data: select::data(net), text: String::new() };
+    let files: Vec<_> = net.files.iter().map(|file| file.path.as_str()).collect();
+    page.comment(&format!("A policy for {}.", files.join(", ")));
+    page.comment(OPENING);
+    page.text += "\nformat = 1\n";
+    page.labels();
+    page.corrections();
+    let placed = |note: &&Note| [&READS[..], &GUARDS, &MESSAGES].concat().contains(&note.code);
+    let others: Vec<_> = net.notes.iter().filter(|note| note.kind != NoteKind::Note && !placed(note)).collect();
+    if !others.is_empty() {
+        page.text += "\n# What else the translation assumes, abstracts or warns of:\n";
+        others.into_iter().for_each(|note| page.note(note));
+    }
+    page.text + CLOSING
+}
+
+/// A TOML string. JSON's escapes are TOML's, but for one character.
+fn quote(text: &str) -> String {
+    serde_json::Value::from(text).to_string().replace('\u{7f}', "\\u007F")
+}
+
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+/// The display name if that selects nothing else, else the id.
+fn key<I: Id>(catalogue: &Catalogue<I>, element: &Element) -> String {
+    let name = element.display();
+    let others = |name| catalogue.find(&Pattern::new(name, Default::default())).iter().any(|(_, e)| e.id != element.id);
+    quote(if name.contains('*') || others(name) { &element.id } else { name })
+}
+
+struct Page<'a> {
+    net: &'a Net,
+    activities: Catalogue<'a, ActivityId>,
+    data: Catalogue<'a, ColourId>,
+    text: String,
+}
+
+impl Page<'_> {
+    fn comment(&mut self, text: &str) {
+        let options = textwrap::Options::new(100).initial_indent("# ").subsequent_indent("#   ");
+        self.text += &(textwrap::fill(&printable(text), options) + "\n");
+    }
+
+    fn note(&mut self, note: &Note) {
+        self.comment(&format!("- {} (line {})", note.text, note.origin.line));
+    }
+
+    fn table(&mut self, name: &str, about: &str) {
+        self.text += &format!("\n[{name}]\n");
+        self.comment(about);
+    }
+
+    fn entry(&mut self, active: bool, key: &str, value: &str, element: &Element, kind: &str) {
+        let unnamed = element.name.is_empty() || key == quote(&element.name);
+        let remark = if unnamed { kind.to_owned() } else { format!("{kind} '{}'", printable(&element.name)) };
+        self.text += &format!("{}{key} = {value}    # {remark}\n", if active { "" } else { "# " });
+    }
+
+    fn labels(&mut self) {
+        let net = self.net;
+        let word = |label: Option<&dyn std::fmt::Debug>, other: &str| label.map_or(quote(other), |l| format!("\"{l:?}\""));
+        self.table("subjects", SUBJECTS);
+        let (subjects, mut seen) = (select::subjects(net), FxHashSet::default());
+        for subject in net.subjects.iter().filter(|subject| seen.insert(&subject.element.id)) {
+            let pool = subject.parent.map(|pool| format!("lane of '{}'", printable(net.subjects[pool].element.display())));
+            let value = word(subject.clearance.as_ref().map(|level| level as _), "neutral");
+            let key = key(&subjects, &subject.element);
+            self.entry(pool.is_none(), &key, &value, &subject.element, pool.as_deref().unwrap_or("subject"));
+        }
+        self.table("data", DATA);
+        seen.clear();
+        for (_, colour) in net.colours.entries().filter(|&(id, colour)| id != BLACK && seen.insert(&colour.element.id)) {
+            let value = word(colour.label.as_ref().map(|level| level as _), "High");
+            self.entry(colour.label.is_some(), &key(&self.data, &colour.element), &value, &colour.element, "datum");
+        }
+        self.table("activities", ACTIVITIES);
+        seen.clear();
+        let nameable = net.activities.iter().filter(|activity| !["flow", "process"].contains(&activity.kind));
+        let nameable: Vec<_> = nameable.filter(|activity| seen.insert(&activity.element.id)).collect();
+        for activity in &nameable {
+            let label = activity.modes.first().and_then(|&mode| net.transition_of(mode).label);
+            let value = word(label.as_ref().map(|label| label as _), "High");
+            self.entry(false, &key(&self.activities, &activity.element), &value, &activity.element, activity.kind);
+        }
+        self.table("performers", "Who runs what, where the model does not say. Without a subject an activity is neutral.");
+        for activity in nameable.iter().filter(|a| a.modes.iter().any(|&mode| net.transition_of(mode).subject.is_none())) {
+            self.entry(false, &key(&self.activities, &activity.element), "\"Somebody\"", &activity.element, activity.kind);
+        }
+    }
+
+    fn corrections(&mut self) {
+        let net = self.net;
+        let mut guards: Table<ActivityId, BTreeSet<_>> = net.activities.map(|_| BTreeSet::new());
+        let (mut reads, mut writes) = (guards.clone(), guards.clone());
+        for (id, mode) in net.modes.entries() {
+            let activity = net.activity_of(id);
+            let gateway = net.activities[activity].parent.filter(|&parent| net.activities[parent].kind == "gateway");
+            guards[gateway.unwrap_or(activity)].extend(&net.transition_of(id).guard);
+            if gateway.is_none() {
+                reads[activity].extend(&mode.reads);
+                writes[activity].extend(&mode.writes);
+            }
+        }
+        self.table("decisions", "The data that each decision depends on. A line replaces what is drawn or assumed.");
+        self.accesses(&guards, &GUARDS);
+        self.table("reads", "What each activity reads. A line replaces what is drawn or assumed, and may name new data.");
+        self.accesses(&reads, &READS);
+        self.table("writes", "What each activity writes, likewise.");
+        self.accesses(&writes, &[]);
+        self.table("messages", "Where a send goes: to a receive, or to a subject, which may be a new one.");
+        for (id, notes) in self.noted(&MESSAGES).entries().filter(|(_, notes)| !notes.is_empty()) {
+            let activity = &net.activities[id];
+            notes.iter().for_each(|note| self.note(note));
+            self.entry(false, &key(&self.activities, &activity.element), "\"outside\"", &activity.element, activity.kind);
+        }
+    }
+
+    /// The notes with `codes`, each at the activity that it is about. One that fits none is written at once.
+    fn noted(&mut self, codes: &[&str]) -> Table<ActivityId, Vec<Note>> {
+        let net = self.net;
+        let mut by_origin: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        net.activities.entries().for_each(|(id, activity)| by_origin.entry(&activity.element.origin).or_default().push(id));
+        let mut noted = net.activities.map(|_| Vec::new());
+        for note in net.notes.iter().filter(|note| codes.contains(&note.code)) {
+            let named = |&id: &ActivityId| Some((note.text.find(&format!("'{}'", net.activities[id].element.display()))?, id));
+            match by_origin.get(&note.origin).and_then(|ids| ids.iter().filter_map(named).min()) {
+                Some((_, id)) => noted[id].push(note.clone()),
+                None => self.note(note),
+            }
+        }
+        noted
+    }
+
+    fn accesses(&mut self, data: &Table<ActivityId, BTreeSet<ColourId>>, codes: &[&str]) {
+        let (net, noted) = (self.net, self.noted(codes));
+        let mut seen = FxHashSet::default();
+        for (id, activity) in net.activities.entries() {
+            noted[id].iter().for_each(|note| self.note(note));
+            let correctable = !["flow", "pool", "process"].contains(&activity.kind);
+            if correctable && !(data[id].is_empty() && noted[id].is_empty()) && seen.insert(&activity.element.id) {
+                let names: BTreeSet<_> = data[id].iter().map(|&c| key(&self.data, &net.colours[c].element)).collect();
+                let list = format!("[{}]", Vec::from_iter(names).join(", "));
+                self.entry(false, &key(&self.activities, &activity.element), &list, &activity.element, activity.kind);
+            }
+        }
+    }
+}
