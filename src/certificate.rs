@@ -46,6 +46,9 @@ pub(crate) struct Requirement {
     /// Why its list of violations is incomplete, if it is.
     pub(crate) reason: Option<String>,
     pub(crate) states: Option<String>,
+    /// The most tokens in each of [`Net::cells_to_complement`].
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) bounds: Vec<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

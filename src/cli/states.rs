@@ -1,6 +1,7 @@
 //! `ifcert states`: the size of a model's state space.
 
 use super::common::Common;
+use crate::analysis::certify::Engine;
 use crate::budget::{Budget, Stop};
 use crate::error::Result;
 use crate::net::{Classification, Net};
@@ -23,13 +24,6 @@ pub(super) struct Arguments {
     classification: Classification,
     #[command(flatten)]
     common: Common,
-}
-
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Engine {
-    #[default]
-    Symbolic,
-    Explicit,
 }
 
 struct Size {

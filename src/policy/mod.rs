@@ -161,9 +161,6 @@ impl Labelled {
         };
         let mut derived = labelling.apply(&mut net);
         labelling.hide_choices(&mut net, &mut derived);
-        if net.modes.iter().any(|mode| !(mode.inhibitors.is_empty() && mode.resets.is_empty())) {
-            return Err(Error::usage("the net has inhibitor or reset arcs, which have no ties"));
-        }
         let monitor = match &plan.strategy {
             Strategy::Conflict(conflict) => Some(conflict.watch(&mut net)?),
             _ => None,

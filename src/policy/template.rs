@@ -107,18 +107,21 @@ impl Page<'_> {
 
     fn labels(&mut self) {
         let net = self.net;
-        let word = |label: Option<&dyn std::fmt::Debug>, other: &str| label.map_or(quote(other), |l| format!("\"{l:?}\""));
+        let word =
+            |label: Option<&dyn std::fmt::Debug>, other: &str| label.map_or(quote(other), |l| format!("\"{l:?}\""));
         self.table("subjects", SUBJECTS);
         let (subjects, mut seen) = (select::subjects(net), FxHashSet::default());
         for subject in net.subjects.iter().filter(|subject| seen.insert(&subject.element.id)) {
-            let pool = subject.parent.map(|pool| format!("lane of '{}'", printable(net.subjects[pool].element.display())));
+            let pool =
+                subject.parent.map(|pool| format!("lane of '{}'", printable(net.subjects[pool].element.display())));
             let value = word(subject.clearance.as_ref().map(|level| level as _), "neutral");
             let key = key(&subjects, &subject.element);
             self.entry(pool.is_none(), &key, &value, &subject.element, pool.as_deref().unwrap_or("subject"));
         }
         self.table("data", DATA);
         seen.clear();
-        for (_, colour) in net.colours.entries().filter(|&(id, colour)| id != BLACK && seen.insert(&colour.element.id)) {
+        for (_, colour) in net.colours.entries().filter(|&(id, colour)| id != BLACK && seen.insert(&colour.element.id))
+        {
             let value = word(colour.label.as_ref().map(|level| level as _), "High");
             self.entry(colour.label.is_some(), &key(&self.data, &colour.element), &value, &colour.element, "datum");
         }
@@ -131,9 +134,20 @@ impl Page<'_> {
             let value = word(label.as_ref().map(|label| label as _), "High");
             self.entry(false, &key(&self.activities, &activity.element), &value, &activity.element, activity.kind);
         }
-        self.table("performers", "Who runs what, where the model does not say. Without a subject an activity is neutral.");
-        for activity in nameable.iter().filter(|a| a.modes.iter().any(|&mode| net.transition_of(mode).subject.is_none())) {
-            self.entry(false, &key(&self.activities, &activity.element), "\"Somebody\"", &activity.element, activity.kind);
+        self.table(
+            "performers",
+            "Who runs what, where the model does not say. Without a subject an activity is neutral.",
+        );
+        for activity in
+            nameable.iter().filter(|a| a.modes.iter().any(|&mode| net.transition_of(mode).subject.is_none()))
+        {
+            self.entry(
+                false,
+                &key(&self.activities, &activity.element),
+                "\"Somebody\"",
+                &activity.element,
+                activity.kind,
+            );
         }
     }
 
@@ -152,7 +166,10 @@ impl Page<'_> {
         }
         self.table("decisions", "The data that each decision depends on. A line replaces what is drawn or assumed.");
         self.accesses(&guards, &GUARDS);
-        self.table("reads", "What each activity reads. A line replaces what is drawn or assumed, and may name new data.");
+        self.table(
+            "reads",
+            "What each activity reads. A line replaces what is drawn or assumed, and may name new data.",
+        );
         self.accesses(&reads, &READS);
         self.table("writes", "What each activity writes, likewise.");
         self.accesses(&writes, &[]);
@@ -160,7 +177,13 @@ impl Page<'_> {
         for (id, notes) in self.noted(&MESSAGES).entries().filter(|(_, notes)| !notes.is_empty()) {
             let activity = &net.activities[id];
             notes.iter().for_each(|note| self.note(note));
-            self.entry(false, &key(&self.activities, &activity.element), "\"outside\"", &activity.element, activity.kind);
+            self.entry(
+                false,
+                &key(&self.activities, &activity.element),
+                "\"outside\"",
+                &activity.element,
+                activity.kind,
+            );
         }
     }
 
@@ -168,10 +191,13 @@ impl Page<'_> {
     fn noted(&mut self, codes: &[&str]) -> Table<ActivityId, Vec<Note>> {
         let net = self.net;
         let mut by_origin: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        net.activities.entries().for_each(|(id, activity)| by_origin.entry(&activity.element.origin).or_default().push(id));
+        net.activities
+            .entries()
+            .for_each(|(id, activity)| by_origin.entry(&activity.element.origin).or_default().push(id));
         let mut noted = net.activities.map(|_| Vec::new());
         for note in net.notes.iter().filter(|note| codes.contains(&note.code)) {
-            let named = |&id: &ActivityId| Some((note.text.find(&format!("'{}'", net.activities[id].element.display()))?, id));
+            let named =
+                |&id: &ActivityId| Some((note.text.find(&format!("'{}'", net.activities[id].element.display()))?, id));
             match by_origin.get(&note.origin).and_then(|ids| ids.iter().filter_map(named).min()) {
                 Some((_, id)) => noted[id].push(note.clone()),
                 None => self.note(note),

@@ -1,7 +1,7 @@
 //! What the certificate's notes need to know of a net's runs, at a cost that never rivals the
 //! certification: a walk over a small net's states, and for a large one what its graph shows.
 
-use crate::net::{ActivityId, Classification, ColourId, Level, ModeId, Net, State, Table, TransitionId};
+use crate::net::{ActivityId, Classification, ModeId, Net, State, Table, TransitionId};
 use rustc_hash::FxHashSet;
 
 /// The walk ends after touching this many cells and modes.
@@ -63,24 +63,4 @@ pub(super) fn may_fire(net: &Net) -> Table<ActivityId, bool> {
         fires[net.activity_of(mode)] = true;
         marked.extend(net.modes[mode].gives.iter().map(|&(cell, _)| cell));
     }
-}
-
-/// The colours that are High, or that the net's graph lets become so.
-pub(super) fn may_be_high(net: &Net, classification: Classification) -> Table<ColourId, bool> {
-    let mut pending: Vec<_> = net.colours.ids().filter(|&c| net.colours[c].label == Some(Level::High)).collect();
-    let mut copiers = net.colours.map(|_| Vec::new());
-    let labelled_by = |mode| net.written_and_given(mode).filter(|&colour| net.colours[colour].label.is_none());
-    for (id, mode) in net.modes.entries().filter(|_| classification == Classification::Dynamic) {
-        match net.imposed_label(id) {
-            Some(Level::High) => pending.extend(labelled_by(id)),
-            Some(Level::Low) => {}
-            None => mode.reads.iter().for_each(|&colour| copiers[colour].push(id)),
-        }
-    }
-    let mut high = net.colours.map(|_| false);
-    while let Some(colour) = pending.pop() {
-        high[colour] = true;
-        pending.extend(std::mem::take(&mut copiers[colour]).into_iter().flat_map(labelled_by));
-    }
-    high
 }

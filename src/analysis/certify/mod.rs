@@ -2,13 +2,17 @@
 //! replayed on the plain net before anyone sees it.
 
 mod behaviour;
+mod decide;
 mod notes;
 
+use super::flow;
 use crate::budget::{Budget, Stop};
-use crate::criteria::{Outcome, Question, Violation, replay::replay};
+use crate::criteria::{Question, Violation};
 use crate::error::{Origin, Result};
 use crate::net::{Element, Net, Note, NoteKind};
 use crate::policy::{Kind, Labelled, Part, Waiver};
+use crate::verify::evidence::Evidence;
+use decide::Decision;
 use num_bigint::BigUint;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
@@ -26,11 +30,13 @@ pub(crate) enum Engine {
 pub(crate) struct Request {
     pub(crate) question: Question,
     pub(crate) engine: Engine,
+    pub(crate) options: flow::Options,
+    pub(crate) evidence: bool,
 }
 
 impl Request {
     pub(crate) fn new(question: Question, engine: Engine) -> Self {
-        Self { question, engine }
+        Self { question, engine, options: flow::Options::default(), evidence: false }
     }
 }
 
@@ -52,6 +58,11 @@ pub(crate) struct Decided<'a> {
     pub(crate) demand: String,
     pub(crate) states: Option<BigUint>,
     pub(crate) stop: Option<Stop>,
+    /// The most diagram nodes that one query held.
+    pub(crate) nodes: usize,
+    /// The most tokens in each cell that was given a complement.
+    pub(crate) bounds: Vec<u32>,
+    pub(crate) evidence: Option<Evidence>,
     /// Only a part with violations keeps its net.
     part: Option<Part>,
     violations: Vec<(Violation, Option<&'a Waiver>)>,
@@ -101,17 +112,23 @@ pub(crate) fn certify<'a>(labelled: &'a Labelled, request: &'a Request, budget: 
         if several {
             budget.phase(&part.name);
         }
-        let question = part.question(&request.question);
-        let mut outcome = match request.engine {
-            Engine::Symbolic | Engine::Explicit => crate::explicit::flow::check(&part.net, &question, budget),
-        };
-        keep_replayed(&part, &question, &mut outcome);
+        let decision = decide::decide(&part, request, budget)?;
         if part.monitor.is_none() {
-            let remarks = notes::Remarks { part: &part, question: &question, outcome: &outcome, several };
+            let remarks =
+                notes::Remarks { part: &part, question: &request.question, outcome: &decision.outcome, several };
             certified.notes.extend(remarks.all(std::mem::take(&mut first_of_flows)));
         }
         certified.downgraders.extend(part.downgraders().map(|element| (element.id.clone(), element.clone())));
-        certified.parts.push(decided(labelled, part, outcome));
+        if let (Some(Err(stop)), None) = (&decision.evidence, &decision.outcome.stop) {
+            let text = format!("there is no evidence for '{}', since {stop}", part.name);
+            certified.notes.push(Note {
+                kind: NoteKind::Warning,
+                code: "no-evidence",
+                text,
+                origin: Origin::default(),
+            });
+        }
+        certified.parts.push(decided(labelled, part, decision));
     }
     certified.notes.extend(idle_waivers(&certified));
     let mut seen = FxHashSet::default();
@@ -133,25 +150,8 @@ fn require_labels(net: &Net) -> Result<()> {
     ))
 }
 
-/// Leaves one violation for each criterion and ids, with its worst grade. A witness that does not
-/// replay is a fault of the engine: it is withheld, and the result is marked as incomplete.
-fn keep_replayed(part: &Part, question: &Question, outcome: &mut Outcome) {
-    let key = |violation: &Violation| part.breach(&violation.leak).key();
-    outcome.violations.sort_by_key(|violation| (key(violation), violation.grade.is_none(), violation.grade));
-    outcome.violations.dedup_by_key(|violation| key(violation));
-    outcome.violations.retain(|violation| {
-        let Err(cause) = replay(&part.net, question.classification, &violation.leak, &violation.witness) else {
-            return true;
-        };
-        let (rule, source, target, _) = key(violation);
-        let fault =
-            format!("a fault in ifcert: the witness of {rule} from '{source}' to '{target}' does not replay ({cause})");
-        outcome.stop = Some(Stop::Limit(fault));
-        false
-    });
-}
-
-fn decided(labelled: &Labelled, part: Part, outcome: Outcome) -> Decided<'_> {
+fn decided(labelled: &Labelled, part: Part, decision: Decision) -> Decided<'_> {
+    let Decision { outcome, bounds, evidence } = decision;
     let with_waiver = |violation: Violation| {
         let waiver = labelled.policy.waiver(&part.name, &part.breach(&violation.leak));
         (violation, waiver)
@@ -163,6 +163,9 @@ fn decided(labelled: &Labelled, part: Part, outcome: Outcome) -> Decided<'_> {
         demand: part.demand.clone(),
         states: outcome.states.filter(|_| part.monitor.is_none()),
         stop: outcome.stop,
+        nodes: outcome.nodes,
+        bounds,
+        evidence: evidence.and_then(Result::ok),
         part: (!violations.is_empty()).then_some(part),
         violations,
     }

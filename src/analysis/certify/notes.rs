@@ -6,6 +6,7 @@ use crate::criteria::{Outcome, Question};
 use crate::error::Origin;
 use crate::net::{ActivityId, ColourId, Element, Label, Level, ModeId, Net, Note, NoteKind, PlaceId, Role, Table};
 use crate::policy::Part;
+use crate::symbolic::possible_labels;
 use std::collections::BTreeSet;
 
 /// A note names at most so many elements.
@@ -26,7 +27,8 @@ impl Remarks<'_> {
         let has_choices = !net.process && net.transitions.iter().any(|transition| transition.modes.len() > 1);
         let walk = (first && (has_choices || self.outcome.dead.is_none())).then(|| behaviour::walk(net));
         let dead = self.dead(walk.as_ref());
-        let high = behaviour::may_be_high(net, self.question.classification);
+        let high =
+            possible_labels(net, self.question.classification, &Vec::from_iter(net.modes.ids())).map(|may| may.high);
         let mut notes = self.empty_pass(&high);
         notes.extend(self.never_firing(&dead));
         notes.extend(unread_secrets(net));

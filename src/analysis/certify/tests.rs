@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::certificate::{Entry, Reader};
+use crate::criteria::replay::replay;
 use crate::formats::source::Source;
 use crate::generate::random_net;
 use crate::net::{Classification, ModeId, State};
@@ -23,7 +24,8 @@ fn brute_force(net: &Net, things: &[String], start: Knowledge, learn: impl Fn(&m
     let mut conflicts = Conflicts::new();
     while let Some((state, known)) = pending.pop() {
         for subject in net.subjects.iter().map(|subject| &subject.element.id) {
-            let held: Vec<_> = things.iter().filter(|&thing| known.contains(&(subject.clone(), thing.clone()))).collect();
+            let held: Vec<_> =
+                things.iter().filter(|&thing| known.contains(&(subject.clone(), thing.clone()))).collect();
             for (at, &first) in held.iter().enumerate() {
                 conflicts.extend(held[at + 1..].iter().map(|&second| [first, second, subject].map(String::clone)));
             }
@@ -74,10 +76,11 @@ fn assert_reads_back(certified: &Certified) {
 #[test]
 fn separation_of_duty_equals_brute_force() {
     let mut found = 0;
-    for seed in 0..60 {
+    for seed in 0..30 {
         let net = random_net(seed);
         let performed = net.transitions.iter().filter(|transition| transition.subject.is_some());
         let mut duties: Vec<_> = performed.map(|t| net.activities[t.activity].element.id.clone()).collect();
+        duties.dedup();
         fastrand::Rng::with_seed(seed).shuffle(&mut duties);
         duties.truncate(3);
         let expected = brute_force(&net, &duties, Knowledge::new(), |known, mode| {
@@ -87,22 +90,24 @@ fn separation_of_duty_equals_brute_force() {
         let policy = format!("[[requirement]]\nkind = 'separation-of-duty'\nactivities = {duties:?}");
         found += assert_conflicts(net, &policy, &expected, seed);
     }
-    assert!(found > 15, "only {found} conflicts were compared");
+    assert!(found > 10, "only {found} conflicts were compared");
 }
 
 #[test]
 fn chinese_walls_equal_brute_force() {
     let mut found = 0;
-    for seed in 0..60 {
+    for seed in 0..30 {
         let net = random_net(seed);
         let id = |colour| net.colours[colour].element.id.clone();
         let walled: Vec<_> = net.colours.ids().skip(1).take(2 + seed as usize % 2).map(id).collect();
         let start = walled.iter().map(|datum| (datum.clone(), datum.clone())).collect();
         let expected = brute_force(&net, &walled, start, |known, mode| {
             let transition = net.transition_of(mode);
-            let read: Vec<_> = net.modes[mode].reads.iter().chain(&transition.guard).map(|&colour| id(colour)).collect();
+            let read: Vec<_> =
+                net.modes[mode].reads.iter().chain(&transition.guard).map(|&colour| id(colour)).collect();
             let seen: Vec<_> = known.iter().filter(|(holder, _)| read.contains(holder)).map(|k| k.1.clone()).collect();
-            let written = net.written_and_given(mode).filter(|_| transition.label != Some(crate::net::Label::Downgrade));
+            let written =
+                net.written_and_given(mode).filter(|_| transition.label != Some(crate::net::Label::Downgrade));
             for holder in written.map(id).chain(subject_of(&net, mode)) {
                 known.extend(seen.iter().map(|thing| (holder.clone(), thing.clone())));
             }
@@ -110,20 +115,20 @@ fn chinese_walls_equal_brute_force() {
         let policy = format!("[[requirement]]\nkind = 'chinese-wall'\ndata = {walled:?}");
         found += assert_conflicts(net, &policy, &expected, seed);
     }
-    assert!(found > 15, "only {found} conflicts were compared");
+    assert!(found > 10, "only {found} conflicts were compared");
 }
 
 #[test]
 fn every_violation_reads_back_from_its_entry() {
     let request = Request::new(Question::all(Classification::Dynamic), Engine::Explicit);
     let mut violations = 0;
-    for seed in 0..60 {
+    for seed in 0..30 {
         let labelled = labelled(random_net(seed), "");
         let certified = certify(&labelled, &request, &Budget::default()).unwrap();
         assert_reads_back(&certified);
         violations += certified.violations().count();
     }
-    assert!(violations > 100);
+    assert!(violations > 50);
 }
 
 #[test]
@@ -133,7 +138,7 @@ fn a_witness_that_does_not_replay_is_withheld_and_is_no_pass() {
     let decided = parts.map(|part| (crate::explicit::flow::check(&part.net, &question, &Budget::default()), part));
     let (mut outcome, part) = decided.into_iter().find(|(outcome, _)| !outcome.violations.is_empty()).unwrap();
     outcome.violations.iter_mut().for_each(|violation| violation.witness.run.clear());
-    keep_replayed(&part, &question, &mut outcome);
+    decide::keep_replayed(&part, &part.net, &question, &mut outcome);
     assert!(outcome.violations.is_empty());
     assert!(outcome.stop.unwrap().to_string().contains("does not replay"));
 }

@@ -7,9 +7,11 @@ mod sentences;
 
 use super::common::Common;
 use crate::analysis::certify::{self, Engine, Request};
+use crate::analysis::flow;
 use crate::criteria::{Criterion, Question};
 use crate::error::Result;
 use crate::net::Classification;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 /// Certify that no party can learn a secret, or show who can and how
@@ -32,6 +34,15 @@ pub(super) struct Arguments {
     /// How the criteria are decided
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     engine: Engine,
+    /// Add to the JSON what lets `ifcert verify` check that the list of violations is complete
+    #[arg(long)]
+    evidence: bool,
+    /// The most threads [default: one for each core]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Switch these optimisations of the symbolic engine off; none changes an answer
+    #[arg(long, value_enum, value_name = "A,B", value_delimiter = ',', ignore_case = true, hide_short_help = true)]
+    without: Vec<flow::Optimisation>,
     #[command(flatten)]
     common: Common,
 }
@@ -40,7 +51,8 @@ impl Arguments {
     fn request(&self) -> Request {
         let mut question = Question::all(self.classification);
         question.criteria.retain(|criterion| self.criteria.is_empty() || self.criteria.contains(criterion));
-        Request { question, engine: self.engine }
+        let options = flow::Options { jobs: self.jobs.map_or(0, NonZeroUsize::get), without: self.without.clone() };
+        Request { question, engine: self.engine, options, evidence: self.evidence }
     }
 }
 

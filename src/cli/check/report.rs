@@ -8,6 +8,7 @@ use crate::net::InputFile;
 use crate::policy::{Kind, Rule};
 use crate::report::{Check, Format, Report, Verdict};
 use serde::{Serialize, Serializer};
+use serde_json::value::to_raw_value;
 use std::collections::BTreeSet;
 
 /// The text lists at most so many requirements, downgraders or learners.
@@ -18,10 +19,7 @@ pub(super) fn report<'a>(certified: &'a Certified, format: Format) -> Report<'a>
     let violated = certified.parts.iter().any(Decided::violated);
     let mut report = Report::about("check", &certified.labelled.net, violated, certified.stop().cloned());
     report.notes.extend(certified.notes.iter().cloned());
-    if format == Format::Json {
-        add_certificate(certified, &mut report);
-        return report;
-    }
+    add_certificate(certified, &mut report);
     // Tools track each violation on its own; people read a weak one with its strong one.
     report.findings = groups::findings(certified, !matches!(format, Format::Sarif | Format::Junit));
     report.checks = checks(certified);
@@ -47,6 +45,7 @@ fn add_certificate(certified: &Certified, report: &mut Report) {
         verdict: verdict(part),
         reason: part.stop.as_ref().map(ToString::to_string),
         states: part.states.as_ref().map(ToString::to_string),
+        bounds: part.bounds.clone(),
     };
     report.field("complete", certified.stop().is_none());
     report.field("version", env!("CARGO_PKG_VERSION"));
@@ -59,6 +58,12 @@ fn add_certificate(certified: &Certified, report: &mut Report) {
     report.field("states", states(certified));
     report.field("requirements", certified.parts.iter().map(requirement).collect::<Vec<_>>());
     report.field("violations", Entries(certified));
+    report.field("statistics", serde_json::json!({"nodes": certified.parts.iter().map(|part| part.nodes).max()}));
+    if certified.request.evidence {
+        // Nobody reads it, and laying it out would multiply its size.
+        let evidence: Vec<_> = certified.parts.iter().map(|part| &part.evidence).collect();
+        report.fields.push(("evidence", to_raw_value(&evidence).expect("evidence has only text keys")));
+    }
 }
 
 fn verdict(part: &Decided) -> Verdict {

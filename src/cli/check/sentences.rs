@@ -81,7 +81,9 @@ fn message(shown: Shown) -> String {
             format!("{who} learns that the secret {source} has happened, because it enables {target}.")
         }
         Criterion::StrongUsage if shown.violation.witness.chain.len() < 2 => {
-            format!("{who} learns that the secret {source} has happened, because it takes from {via} what {target} needs.")
+            format!(
+                "{who} learns that the secret {source} has happened, because it takes from {via} what {target} needs."
+            )
         }
         Criterion::StrongUsage => format!(
             "{who} learns that the secret {source} has happened, because it leads to the loss of what {target} needs from {via}."

@@ -97,8 +97,36 @@ fn the_text_says_who_learns_what_and_where_labels_came_from() {
     let text = ifcert(&["check", "models/auction-highest-bid.pnml"]).stdout;
     let sentence = "Bidder learns about the secret 'H', because 'Branch2' depends on it and leads to 'ReceiveStatus'.";
     assert_eq!(text.matches(sentence).count(), 1, "the weak violation is folded into the strong one: {text}");
-    assert!(text.contains("(WeakCond): 'ReceiveStatus' cannot happen without 'Branch2'"), "{text}");
+    assert!(text.contains("(WeakCond): 'Branch2' settles whether 'ReceiveStatus' can happen"), "{text}");
     assert!(text.contains("'Ticket' became High when AuctionHost, cleared High, wrote it in 'IssueTicket'."), "{text}");
+}
+
+#[test]
+fn no_option_changes_the_violations_and_a_run_repeats_byte_for_byte() {
+    let model = "models/auction-two-tickets.pnml";
+    let run = |flags: &[&str]| ifcert(&[&["check", model, "--format", "json"], flags].concat());
+    assert_eq!(run(&["--jobs", "1"]).stdout, run(&["--jobs", "4"]).stdout);
+    assert_eq!(graded(&run(&["--without", "regions,pools,race"]).json()), graded(&expected("auction-two-tickets", "dynamic")));
+}
+
+#[test]
+fn an_inhibitor_arc_carries_a_leak_and_an_unbounded_one_is_refused() {
+    let net = |start: &str| {
+        format!(
+            r#"<pnml><net id="n" type="http://www.pnml.org/version-2009/grammar/ptnet">
+            <place id="a"><initialMarking><text>1</text></initialMarking></place><place id="lock"/>
+            <transition id="h"/><transition id="l"/>{start}<arc id="2" source="h" target="lock"/>
+            <arc id="3" source="lock" target="l"><type value="inhibitor"/></arc></net></pnml>"#
+        )
+    };
+    let policy = "activities.h = 'High'\nperformers.l = 'lo'\nsubjects.lo = 'Low'";
+    for engine in ["symbolic", "explicit"] {
+        let bounded = crate::policy::Setup::new(&net(r#"<arc id="1" source="a" target="h"/>"#), policy);
+        assert_eq!(leaks(&bounded.check(&["--engine", engine]).1), ["StrongUsage h l lock", "WeakUsage h l lock"]);
+        let output = crate::policy::Setup::new(&net(""), policy).run(&["--engine", engine, "--timeout", "20"]);
+        assert_eq!(output.code, 2, "{engine}: {}", output.stdout);
+        assert!(output.stderr.contains("'lock' is unbounded"), "{}", output.stderr);
+    }
 }
 
 #[test]

@@ -16,10 +16,18 @@ fn each_doubt_about_a_pass_is_told() {
         (pnml("a c d.s", &quiet), "subjects.lo = 'Low'".to_owned(), vec!["no-secret"]),
         (pnml("c d.s", &quiet[1..]), LABELS.to_owned(), vec!["unread-secret"]),
         (with("never lo: x -> y"), LABELS.to_owned(), vec!["dead-observer", "dead-transitions"]),
-        (with("never mid: a b -> y"), format!("{LABELS}activities.never = 'High'"), vec!["dead-secret", "dead-transitions"]),
+        (
+            with("never mid: a b -> y"),
+            format!("{LABELS}activities.never = 'High'"),
+            vec!["dead-secret", "dead-transitions"],
+        ),
         (with("branch mid ?s: a -> b"), LABELS.to_owned(), vec!["unguarded-rival"]),
-        (with("spin mid: =d.s ->"), LABELS.to_owned(), vec!["not-connected"]),
-        (pnml("a d.s", &["use mid: =a =d.s:read ->"]), "data.s = 'High'".to_owned(), vec!["no-observer", "no-start-place"]),
+        (with("spin mid: ->"), LABELS.to_owned(), vec!["not-connected"]),
+        (
+            pnml("a d.s", &["use mid: =a =d.s:read ->"]),
+            "data.s = 'High'".to_owned(),
+            vec!["no-observer", "no-start-place"],
+        ),
     ];
     for (net, policy, expected) in cases {
         let (code, certificate) = Setup::new(&net, &policy).check(&[]);
@@ -47,7 +55,8 @@ fn decisions_whose_branches_rejoin_come_last() {
     let setup = Setup::new(&pnml("a p d.s", &transitions), LABELS);
     let text = setup.run(&[]).stdout;
     let at = |heading: &str| text.find(heading).unwrap_or_else(|| panic!("{heading} in {text}"));
-    let rejoining = at("lo learns of 's' through the decision between 'left' and 'right', whose branches all rejoin first");
+    let rejoining =
+        at("lo learns of 's' through the decision between 'left' and 'right', whose branches all rejoin first");
     assert!(at("lo learns of 's' through the decision between 'yes' and 'no'\n") < rejoining);
     assert!(text.contains("4 violations, from 2 causes."), "{text}");
     let sarif = setup.run(&["--format", "sarif"]).json();

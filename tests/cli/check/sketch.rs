@@ -53,7 +53,8 @@ pub fn pnml(initial: &str, transitions: &[&str]) -> String {
 
 /// Gives the token's place.
 fn add_token<'a>(xml: &mut String, tag: &str, token: &'a str) -> &'a str {
-    let (cell, access) = token.split_once(':').map_or((token, String::new()), |(c, a)| (c, format!(" accessmode=\"{a}\"")));
+    let (cell, access) =
+        token.split_once(':').map_or((token, String::new()), |(c, a)| (c, format!(" accessmode=\"{a}\"")));
     let (place, colour) = cell.split_once('.').unwrap_or((cell, "BLACK"));
     write!(xml, "<{tag} id=\"{place}\"><token tokenid=\"{colour}\"{access}/></{tag}>").unwrap();
     place

@@ -24,7 +24,8 @@ fn table_5_1_gives_table_5_2() {
 #[test]
 fn every_way_to_save_it_gives_the_same() {
     let clean = "subject,H,Ticket\nAuctionHost,\"read, write\",rw\nBidder,,write\n";
-    let utf16: Vec<u8> = format!("\u{feff}{}", clean.replace(',', "\t")).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> =
+        format!("\u{feff}{}", clean.replace(',', "\t")).encode_utf16().flat_map(u16::to_le_bytes).collect();
     let forms: [&[u8]; 7] = [
         clean.as_bytes(),
         "\u{feff}sep=;\r\nRights, as of May;;\r\n;;\r\n;H;Ticket\r\nAuctionHost;read, write;R/W\r\n;;\r\nBidder;–;W\r\n".as_bytes(),
@@ -35,7 +36,8 @@ fn every_way_to_save_it_gives_the_same() {
         &utf16,
     ];
     for form in forms {
-        let breaches = with_matrix(POLICY, form).breaches(&["--classification", "static", "--criteria", "NoRead,WeakCond"]);
+        let breaches =
+            with_matrix(POLICY, form).breaches(&["--classification", "static", "--criteria", "NoRead,WeakCond"]);
         let expected = [
             "access-matrix:H WeakCond H ReceiveStatus Branch2",
             "access-matrix:Ticket NoRead Ticket Bid",

@@ -118,10 +118,16 @@ fn a_broken_policy_is_refused_by_line_and_cause() {
 #[test]
 fn a_partial_order_is_checked_cut_by_cut() {
     let readers = ["hr_pay Hr: =d.pay:read ->", "hr_plan Hr: =e.plan:read ->", "hr_menu Hr: =f.menu:read ->"];
-    let net = pnml("d.pay e.plan f.menu", &[&readers[..], &["all Board: =d.pay:read =e.plan:read ->", "web Web: =f.menu:read ->"]].concat());
+    let net = pnml(
+        "d.pay e.plan f.menu",
+        &[&readers[..], &["all Board: =d.pay:read =e.plan:read ->", "web Web: =f.menu:read ->"]].concat(),
+    );
     let policy = "[levels]\npublic = []\nstaff = ['public']\nhr = ['staff']\nfinance = ['staff']\nboard = ['hr', 'finance']\n\
         [subjects]\nHr = 'hr'\nBoard = 'board'\nWeb = 'public'\n[data]\npay = 'hr'\nplan = 'finance'\nmenu = 'staff'";
-    assert_eq!(Setup::new(&net, policy).breaches(&[]), ["level:staff NoRead menu web", "level:finance NoRead plan hr_plan"]);
+    assert_eq!(
+        Setup::new(&net, policy).breaches(&[]),
+        ["level:staff NoRead menu web", "level:finance NoRead plan hr_plan"]
+    );
 }
 
 #[test]
@@ -147,5 +153,9 @@ fn a_starting_policy_changes_nothing_and_each_of_its_lines_is_valid() {
     let policy = std::fs::read_to_string(&setup.policy).unwrap();
     assert!(policy.contains("# \"Branch1\" = [\"H\"]") && policy.contains("\n\"Bidder\" = \"Low\""), "{policy}");
     assert_eq!(Setup::auction(&policy.replace("\n# \"", "\n\"")).run(&[]).code, 1);
-    assert_eq!(ifcert(&["policy", "init", &setup.model, "-o", &setup.policy]).code, 2, "an edited policy is not replaced");
+    assert_eq!(
+        ifcert(&["policy", "init", &setup.model, "-o", &setup.policy]).code,
+        2,
+        "an edited policy is not replaced"
+    );
 }

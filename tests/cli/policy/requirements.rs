@@ -10,7 +10,8 @@ const BIDDERS: &str = "[[requirement]]\nkind = 'instance-isolation'\nsubject = '
 #[test]
 fn one_bidder_becomes_the_net_of_table_5_3() {
     for classification in ["static", "dynamic"] {
-        let (_, certificate) = Setup::auction(BIDDERS).check(&["--classification", classification, "--engine", "explicit"]);
+        let (_, certificate) =
+            Setup::auction(BIDDERS).check(&["--classification", classification, "--engine", "explicit"]);
         let expected = expected("auction-two-bidders", classification);
         assert_eq!((graded(&certificate), &certificate["states"]), (graded(&expected), &expected["states"]));
     }
@@ -38,7 +39,10 @@ fn instances_leak_only_through_what_they_share() {
 fn requirements_and_tables_are_certified_each_on_its_own() {
     let setup = Setup::auction(&format!("data.H = 'High'\n{BIDDERS}name = 'fair'"));
     let breaches = setup.breaches(&["--classification", "static", "--criteria", "WeakCond,WeakUsage"]);
-    assert_eq!(breaches, ["labels WeakCond H ReceiveStatus Branch2", "fair:Bidder WeakUsage ClaimTicket ClaimTicket2 place_11"]);
+    assert_eq!(
+        breaches,
+        ["labels WeakCond H ReceiveStatus Branch2", "fair:Bidder WeakUsage ClaimTicket ClaimTicket2 place_11"]
+    );
 }
 
 #[test]
@@ -65,16 +69,19 @@ fn duties_conflict_only_within_one_run_of_one_subject() {
     let policy = "[[requirement]]\nkind = 'separation-of-duty'\nactivities = [['order*'], ['approve*']]";
     let crossed = ["order_a Ann: s -> p", "approve_b Bob: p -> e", "order_b Bob: s -> q", "approve_a Ann: q -> e"];
     assert_eq!(Setup::new(&pnml("s", &crossed), policy).check(&[]).0, 0);
-    let (code, certificate) = Setup::new(&pnml("s", &[&crossed[..], &["hurry Bob: p -> q"]].concat()), policy).check(&[]);
+    let (code, certificate) =
+        Setup::new(&pnml("s", &[&crossed[..], &["hurry Bob: p -> q"]].concat()), policy).check(&[]);
     assert_eq!((code, graded(&certificate)), (1, vec!["SeparationOfDuty order_a approve_a Ann".to_owned()]));
     let run = ["order_a", "hurry", "approve_a"].map(|id| json!({"transition": id, "mode": 0}));
     assert_eq!(certificate["violations"][0]["witness"]["run"], json!(run));
-    Setup::new(&pnml("s", &["order: s -> p", "approve Bob: p -> e"]), policy).assert_refused("policy.toml:1", "nobody performs");
+    Setup::new(&pnml("s", &["order: s -> p", "approve Bob: p -> e"]), policy)
+        .assert_refused("policy.toml:1", "nobody performs");
 }
 
 #[test]
 fn a_wall_follows_copies_unless_a_downgrader_makes_them() {
-    let transitions = ["sum Bob: s =d.bankA:read -> p.memo", "skim Ann: p.memo:read -> q", "advise Ann: t =e.bankB:read -> u"];
+    let transitions =
+        ["sum Bob: s =d.bankA:read -> p.memo", "skim Ann: p.memo:read -> q", "advise Ann: t =e.bankB:read -> u"];
     let net = pnml("s t d.bankA e.bankB", &transitions);
     let policy = "[[requirement]]\nkind = 'chinese-wall'\ndata = ['bank*']\n";
     assert_eq!(Setup::new(&net, policy).leaks(), ["ChineseWall bankA bankB Ann"]);
