@@ -1,14 +1,10 @@
 //! The policy's `[reads]`, `[writes]` and `[decisions]` on a net that was read as it stands.
-//!
-//! A mode reads and writes only what it takes. So a datum that a correction names for a mode which
-//! does not take it gets a place of its own, where its token is taken and given back. That changes
-//! neither what can fire nor any tie by tokens.
 
+use super::draft::store_accessed_data;
 use super::{Correction, Corrections};
 use crate::error::Result;
 use crate::names::Pattern;
-use crate::net::{BLACK, CellId, ColourId, Element, Mode, Net, PlaceKind, TransitionId, bag};
-use rustc_hash::FxHashMap;
+use crate::net::{BLACK, ColourId, Element, Mode, Net, TransitionId};
 use std::collections::BTreeMap;
 
 pub(super) fn apply(mut net: Net, corrections: &Corrections) -> Result<Net> {
@@ -20,42 +16,22 @@ pub(super) fn apply(mut net: Net, corrections: &Corrections) -> Result<Net> {
             net.add_colour(Element::new(&value.text, "", value.origin.clone()));
         }
     }
-    let mut stores = FxHashMap::default();
+    let mut changed = Vec::new();
     let reads: fn(&mut Mode) -> &mut Vec<ColourId> = |mode| &mut mode.reads;
     for (table, list) in [(&corrections.reads, reads), (&corrections.writes, |mode| &mut mode.writes)] {
         for (transition, data) in resolve(&net, table)? {
-            for id in net.transitions[transition].modes.clone() {
-                let mut mode = net.modes[id].clone();
-                for &datum in &data {
-                    if !net.colours_in(&mode.takes).any(|taken| taken == datum) {
-                        let store = *stores.entry(datum).or_insert_with(|| add_store(&mut net, datum));
-                        mode.takes.push((store, 1));
-                        mode.gives.push((store, 1));
-                    }
-                }
-                // What a mode creates it writes, whatever the table says and the store hides.
-                let created = net.colours_in(&net.modes[id].gives);
-                let created = created.filter(|&c| !net.colours_in(&net.modes[id].takes).any(|taken| taken == c));
-                list(&mut mode).clone_from(&data);
-                mode.writes.extend(created);
-                net.modes[id] = net.normalised(mode);
+            for &mode in &net.transitions[transition].modes {
+                list(&mut net.modes[mode]).clone_from(&data);
+                changed.push(mode);
             }
         }
     }
+    // This also restores the writing of what a mode creates, whatever the table says.
+    store_accessed_data(&mut net, changed);
     for (transition, data) in resolve(&net, &corrections.decisions)? {
         net.transitions[transition].guard = data;
     }
     Ok(net)
-}
-
-/// Gives `datum` a place that always holds its token.
-pub(super) fn add_store(net: &mut Net, datum: ColourId) -> CellId {
-    let place = net.add_place(net.colours[datum].element.clone(), PlaceKind::Data);
-    let cell = net.cell(place, datum);
-    for marking in &mut net.initial {
-        *marking = bag(marking.drain(..).chain([(cell, 1)]));
-    }
-    cell
 }
 
 fn matches(pattern: &Pattern, element: &Element) -> bool {

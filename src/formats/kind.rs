@@ -2,6 +2,7 @@
 
 use super::automata;
 use super::source::Source;
+use super::text::{lola, tina};
 use super::xml::Xml;
 use crate::error::{Error, Result};
 use std::fmt;
@@ -15,6 +16,9 @@ pub(crate) enum Kind {
     Bpel,
     /// The interface of a BPEL process.
     Wsdl,
+    /// Also Anica's labelled nets.
+    Lola,
+    Tina,
     Automaton,
     EventB,
     /// No model; the words say what it is.
@@ -60,8 +64,10 @@ impl Kind {
             return Ok(Self::Other(what));
         }
         let text = source.text()?;
-        if automata::recognises(&text) {
-            return Ok(Self::Automaton);
+        let formats: [(fn(&str) -> bool, _); 3] =
+            [(lola::recognises, Self::Lola), (tina::recognises, Self::Tina), (automata::recognises, Self::Automaton)];
+        if let Some(&(_, kind)) = formats.iter().find(|(recognises, _)| !text.trim().is_empty() && recognises(&text)) {
+            return Ok(kind);
         }
         let is_comment = |line: &str| line.starts_with('#') || line.starts_with("//");
         let Some(line) = text.lines().map(str::trim).find(|line| !line.is_empty() && !is_comment(line)) else {
@@ -103,6 +109,8 @@ impl fmt::Display for Kind {
             Self::Bpmn => "a BPMN model",
             Self::Bpel => "a BPEL process",
             Self::Wsdl => "a WSDL description of a service",
+            Self::Lola => "a net of LoLA or Anica",
+            Self::Tina => "a net of TINA",
             Self::Automaton => "an automaton",
             Self::EventB => "an Event-B model, which `ifcert replay` reads",
             Self::Other(what) => what,

@@ -9,6 +9,7 @@ pub(crate) mod kind;
 pub(crate) mod logs;
 pub(crate) mod pnml;
 pub(crate) mod source;
+mod text;
 mod unmarked;
 pub(crate) mod xml;
 
@@ -77,11 +78,16 @@ fn from_xml(sources: &[Source], corrections: &Corrections) -> Result<Net> {
 }
 
 fn from_text(sources: &[Source], corrections: &Corrections) -> Result<Net> {
-    let net = match Kind::of_text(&sources[0])? {
-        Kind::Automaton => automata::compile(sources)?,
-        other => return Err(other.refusal(&sources[0])),
-    };
-    corrections::apply(net, corrections)
+    let first = &sources[0];
+    match (Kind::of_text(first)?, sources.get(1)) {
+        (Kind::Automaton, _) => corrections::apply(automata::compile(sources)?, corrections),
+        (Kind::Lola, None) => as_drawn(text::lola::compile(first)?, first, corrections),
+        (Kind::Tina, None) => as_drawn(text::tina::compile(first)?, first, corrections),
+        (kind, Some(second)) if kind.is_model() => {
+            Err(second.origin(0).error(format!("'{}' is {kind}, which takes no second file", first.name)))
+        }
+        (other, _) => Err(other.refusal(first)),
+    }
 }
 
 /// Finishes a net that its file gives as it stands.

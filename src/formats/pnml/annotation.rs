@@ -1,9 +1,9 @@
 //! The small elements that PNML hangs on nodes and arcs: names, numbers and kinds.
 
 use crate::error::Result;
-use crate::formats::draft::{Draft, count};
+
 use crate::formats::xml::Xml;
-use crate::net::{BLACK, Bag, Element, PlaceId};
+use crate::net::Element;
 
 /// Children that any element may have, and that only say how it looks or is called.
 const DECORATION: [&str; 5] = ["name", "graphics", "toolspecific", "description", "documentation"];
@@ -27,7 +27,7 @@ pub(super) fn id_of<'a>(xml: &'a Xml, attribute: &str) -> Result<&'a str> {
 }
 
 pub(super) fn element(node: &Xml) -> Result<Element> {
-    Ok(Element::new(id_of(node, "id")?, text(node, "name").unwrap_or_default(), node.origin()))
+    Ok(Element::new(id_of(node, "id")?, text(node, "label").or(text(node, "name")).unwrap_or_default(), node.origin()))
 }
 
 /// What an annotation says, in any of the ways in which tools write it.
@@ -48,13 +48,23 @@ pub(super) fn sections<'a>(xml: &'a Xml, tool: &'a str) -> impl Iterator<Item = 
     xml.all("toolspecific").filter(|s| s.attribute("tool").is_some_and(|t| t.trim().eq_ignore_ascii_case(tool)))
 }
 
-/// The tokens of a marking or an inscription; `default` black ones if it is empty.
-pub(super) fn tokens(draft: &mut Draft, place: PlaceId, annotation: &Xml, default: u32) -> Result<Bag> {
-    let black = match value(annotation) {
-        "" => default,
-        text => count(text, &format!("<{}>", annotation.name), &annotation.origin())?,
-    };
-    Ok(Vec::from_iter((black > 0).then(|| (draft.net.cell(place, BLACK), black))))
+/// The child called `name`, which must not be repeated.
+pub(super) fn single<'a>(xml: &'a Xml, name: &'a str) -> Result<Option<&'a Xml>> {
+    let mut found = xml.all(name);
+    match (found.next(), found.next()) {
+        (first, None) => Ok(first),
+        (_, Some(second)) => Err(second.error(format!("<{name}> is repeated in <{}>", xml.name))),
+    }
+}
+
+/// Some tools write as attributes what PNML has elements for, each with a meaning of its own.
+pub(super) fn not_as_attributes(xml: &Xml, names: &[&str]) -> Result<()> {
+    match xml.attributes.iter().find(|(name, _)| names.contains(&&**name)) {
+        Some((name, _)) => {
+            Err(xml.error(format!("the attribute '{name}' of <{}> is not PNML, and is not read", xml.name)))
+        }
+        None => Ok(()),
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

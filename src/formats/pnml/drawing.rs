@@ -1,7 +1,7 @@
 //! The user's own layout of a net.
 
 use super::Reader;
-use super::annotation::{id_of, sections};
+use super::annotation::{element, id_of, sections};
 use crate::formats::draft::Node;
 use crate::formats::xml::Xml;
 use crate::net::{Figure, Shape};
@@ -19,21 +19,22 @@ pub(super) fn read(reader: &Reader) -> Option<Vec<Shape>> {
         || pages.arcs.first().is_some_and(|(xml, _)| xml.child("arcpath").is_some());
     let mut shapes = Vec::new();
     let mut outlines = FxHashMap::default();
-    for &(xml, sheet) in pages.places.iter().chain(&pages.transitions).chain(&pages.references) {
+    let (stand_in_arcs, stand_ins): (Vec<_>, Vec<_>) = pages.stand_ins.iter().partition(|(xml, _)| &*xml.name == "arc");
+    for &(xml, sheet) in pages.places.iter().chain(&pages.transitions).chain(&pages.references).chain(stand_ins) {
         let graphics = xml.child("graphics")?;
         let [width, height] = graphics.child("dimension").and_then(point).unwrap_or(DEFAULT_SIZE);
         let [x, y] = point(graphics.child("position")?)?;
         let [x, y] = if by_corner { [x, y] } else { [x - width / 2.0, y - height / 2.0] };
         let id = id_of(xml, "id").ok()?;
-        let node = reader.draft.find(id)?;
-        let round = matches!(node, Node::Place(_));
+        let node = reader.draft.find(id);
+        let round = matches!(node, Some(Node::Place(_)));
         outlines
             .insert((id, sheet), Outline { centre: [x + width / 2.0, y + height / 2.0], size: [width, height], round });
         let figure = if round { Figure::Circle([x, y, width, height]) } else { Figure::Box([x, y, width, height]) };
-        let element = reader.draft.element(node);
+        let element = node.map_or_else(|| element(xml).ok(), |node| Some(reader.draft.element(node).clone()))?;
         shapes.push(Shape { id: element.id.clone(), text: element.display().to_owned(), figure, sheet });
     }
-    shapes.extend(pages.arcs.iter().filter_map(|&(xml, sheet)| {
+    shapes.extend(pages.arcs.iter().chain(stand_in_arcs).filter_map(|&(xml, sheet)| {
         let outline = |end| outlines.get(&(id_of(xml, end).ok()?, sheet));
         let points = route(xml, outline("source")?, outline("target")?);
         Some(Shape { id: String::new(), text: String::new(), figure: Figure::Arrow { points, dashed: false }, sheet })

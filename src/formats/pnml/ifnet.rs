@@ -227,7 +227,7 @@ fn label(text: &str, xml: &Xml) -> Result<Option<Label>> {
     }
 }
 
-fn level(text: &str, xml: &Xml) -> Result<Option<Level>> {
+pub(super) fn level(text: &str, xml: &Xml) -> Result<Option<Level>> {
     match label(text, xml) {
         Ok(Some(Label::High)) => Ok(Some(Level::High)),
         Ok(Some(Label::Low)) => Ok(Some(Level::Low)),

@@ -1,24 +1,29 @@
 //! PNML: standard place/transition nets, the IFnets of Wonnemann's thesis, and what other tools
 //! add to either.
 //!
-//! This file finds the nodes on all pages and joins them by the arcs. An element that could change
-//! what the net does, and that no file here reads, is refused by its name.
+//! This file joins the nodes of all pages by their arcs; each tool's additions have a file of their
+//! own. An element that could change what the net does, and that none of them reads, is refused by
+//! its name.
 
 mod annotation;
 mod drawing;
 mod extension;
 mod ifnet;
+mod mining;
 mod pages;
+mod pipe;
+mod sepia;
 mod units;
+mod woped;
 mod write;
 
 pub(crate) use write::write;
 
-use super::draft::{Draft, Node};
+use super::draft::{Capacity, Draft, Node, count, store_accessed_data};
 use super::xml::Xml;
 use crate::error::Result;
-use crate::net::{BLACK, Net, PlaceId, TransitionId};
-use annotation::{ArcKind, id_of};
+use crate::net::{BLACK, Bag, Mode, Net, NoteKind, PlaceId, TransitionId};
+use annotation::{ArcKind, id_of, known_children, text, value};
 use pages::Pages;
 
 /// Whose conventions a net follows, as its `type` says.
@@ -26,6 +31,58 @@ use pages::Pages;
 enum Dialect {
     Plain,
     Thesis,
+    Pipe,
+    Sepia,
+}
+
+impl Dialect {
+    fn of(net: &Xml) -> Result<Self> {
+        if net.attribute("type").is_none() && pipe::declares_tokens(net) {
+            return Ok(Self::Pipe);
+        }
+        let kind = net.required("type")?.trim();
+        let lower = kind.to_lowercase();
+        let last = lower.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+        match last.trim_end_matches(".pntd").trim_end_matches(".rng") {
+            "de.unifreiburg.iig.ifnet" => Ok(Self::Thesis),
+            _ if lower == "p/t net" => Ok(Self::Pipe),
+            "ptnet" | "cpnet" | "cwnet" | "ifnet" if lower.contains("process-security.de") => Ok(Self::Sepia),
+            "ptnet"
+            | "ptnetb"
+            | "pnmlcoremodel"
+            | "basicpnml"
+            | "petrinet"
+            | "epnml-1.1"
+            | "tpn"
+            | "inhibitorptnet"
+            | "resetptnet"
+            | "resetinhibitorptnet"
+            | "resetnet"
+            | "inhibitornet"
+            | "resetinhibitornet" => Ok(Self::Plain),
+            "symmetricnet" | "highlevelnet" | "pt-hlpng" => {
+                Err(net
+                    .error(format!("the net type '{kind}' is a high-level one; unfold it to a place/transition net")))
+            }
+            _ => Err(net.error(format!("the net type '{kind}' is unknown"))),
+        }
+    }
+
+    fn children_of_place(self) -> &'static [&'static str] {
+        match self {
+            Self::Plain | Self::Thesis => &["initialMarking", "finalMarking", "capacity", "label", "type"],
+            Self::Pipe => &["initialMarking", "capacity", "tagged"],
+            Self::Sepia => &["initialMarking", "capacity", "capacities"],
+        }
+    }
+
+    fn children_of_transition(self) -> &'static [&'static str] {
+        match self {
+            Self::Plain | Self::Thesis => &["readVariable", "writeVariable", "label", "type", "delay", "silent"],
+            Self::Pipe => &["orientation", "rate", "timed", "infiniteServer", "priority"],
+            Self::Sepia => &["transitiontype", "accessfunctions", "subjectgraphics", "silent"],
+        }
+    }
 }
 
 /// A net on its way from elements to a draft.
@@ -33,22 +90,39 @@ struct Reader<'a> {
     draft: Draft,
     dialect: Dialect,
     pages: Pages<'a>,
-    /// The element of each transition.
+    /// The element of each transition, in the order of `pages` and of the ids.
     transitions: Vec<(TransitionId, &'a Xml)>,
 }
 
-/// Reads the one net among `roots`.
+/// Reads the one net among `roots`; the others are SEPIA's files about it.
 pub(crate) fn compile(roots: &[Xml]) -> Result<Net> {
     let net = only_net(roots)?;
-    let name = annotation::text(net, "name").or(net.attribute("id")).unwrap_or("net");
+    let name = text(net, "name").or(net.attribute("id")).unwrap_or("net");
     let mut reader =
-        Reader { draft: Draft::new(name), dialect: dialect(net)?, pages: Pages::of(net)?, transitions: Vec::new() };
-    reader.nodes()?;
+        Reader { draft: Draft::new(name), dialect: Dialect::of(net)?, pages: Pages::of(net)?, transitions: Vec::new() };
+    reader.places()?;
+    reader.transitions()?;
+    pages::resolve_references(&reader.pages, &mut reader.draft)?;
     reader.arcs()?;
+    reader.timed_and_exclusive_transitions()?;
+    woped::read(&mut reader)?;
+    mining::read(&mut reader)?;
+    let accesses_by_name = reader.dialect == Dialect::Sepia || !reader.pages.all("variables").is_empty();
+    match reader.dialect {
+        Dialect::Pipe => pipe::read(&mut reader)?,
+        Dialect::Sepia => sepia::read(&mut reader)?,
+        Dialect::Plain | Dialect::Thesis => {}
+    }
     ifnet::read(&mut reader)?;
+    sepia::label(&mut reader.draft, roots)?;
+    reader.note_unread_sections();
     reader.draft.net.units = units::read(&reader);
     reader.draft.net.drawing = drawing::read(&reader).unwrap_or_default();
     let mut net = reader.draft.finish()?;
+    if accesses_by_name {
+        let modes = net.modes.ids();
+        store_accessed_data(&mut net, modes);
+    }
     ifnet::warn_of_stray_guards(&mut net);
     Ok(net)
 }
@@ -62,39 +136,42 @@ fn only_net(roots: &[Xml]) -> Result<&Xml> {
     }
 }
 
-fn dialect(net: &Xml) -> Result<Dialect> {
-    let kind = net.required("type")?.trim();
-    let last = kind.trim_end_matches('/').rsplit('/').next().unwrap_or_default().to_lowercase();
-    match last.trim_end_matches(".pntd").trim_end_matches(".rng") {
-        "de.unifreiburg.iig.ifnet" => Ok(Dialect::Thesis),
-        "ptnet" | "ptnetb" | "pnmlcoremodel" | "basicpnml" | "petrinet" | "epnml-1.1" => Ok(Dialect::Plain),
-        "symmetricnet" | "highlevelnet" | "pt-hlpng" => {
-            Err(net.error(format!("the net type '{kind}' is a high-level one; unfold it to a place/transition net")))
-        }
-        _ => Err(net.error(format!("the net type '{kind}' is unknown"))),
-    }
-}
-
 impl Reader<'_> {
-    fn nodes(&mut self) -> Result<()> {
+    fn places(&mut self) -> Result<()> {
         for &(xml, _) in &self.pages.places {
-            annotation::known_children(xml, &["initialMarking"])?;
-            let place = self.draft.add_place(annotation::element(xml)?)?;
-            extension::place(&mut self.draft, place, xml)?;
+            known_children(xml, self.dialect.children_of_place())?;
+            annotation::not_as_attributes(xml, &["initialMarking", "marking", "tokens", "capacity"])?;
+            if let Some(kind) = text(xml, "type").filter(|kind| !kind.eq_ignore_ascii_case("channel")) {
+                return Err(xml.error(format!("the place type '{kind}' is not understood")));
+            }
+            let draft = &mut self.draft;
+            let place = draft.add_place(annotation::element(xml)?)?;
+            extension::place(draft, place, xml)?;
             if self.dialect == Dialect::Plain {
                 // The file's order of places is often a good order of variables.
-                self.draft.net.cell(place, BLACK);
+                draft.net.cell(place, BLACK);
             }
-            if let Some(marking) = xml.child("initialMarking") {
-                let tokens = annotation::tokens(&mut self.draft, place, marking, 0)?;
-                self.draft.net.initial[0].extend(tokens);
+            if let Some(marking) = annotation::single(xml, "initialMarking")? {
+                let tokens = tokens(draft, self.dialect, place, marking, 0)?;
+                draft.net.initial[0].extend(tokens);
+            }
+            if self.dialect == Dialect::Sepia {
+                sepia::capacities(draft, place, xml)?;
+            } else if let Some(most) = text(xml, "capacity") {
+                let most = count(most, "a capacity", &xml.origin())?;
+                draft.capacities.extend((most > 0).then_some(Capacity { place, colour: None, most, strict: false }));
             }
         }
+        Ok(())
+    }
+
+    fn transitions(&mut self) -> Result<()> {
         for &(xml, _) in &self.pages.transitions {
-            annotation::known_children(xml, &[])?;
+            known_children(xml, self.dialect.children_of_transition())?;
+            annotation::not_as_attributes(xml, &["priority"])?;
             self.transitions.push((extension::add_transition(&mut self.draft, annotation::element(xml)?, xml)?, xml));
         }
-        pages::resolve_references(&self.pages, &mut self.draft)
+        Ok(())
     }
 
     fn end(&self, arc: &Xml, end: &str) -> Result<Node> {
@@ -114,21 +191,20 @@ impl Reader<'_> {
     }
 
     fn arcs(&mut self) -> Result<()> {
+        let has_modes: Vec<_> = self.transitions.iter().map(|(_, xml)| ifnet::has_modes(xml)).collect();
         for &(xml, _) in &self.pages.arcs {
-            annotation::known_children(xml, &["inscription", "type", "arctype"])?;
-            let (place, transition, taken) = self.ends(xml)?;
-            let tokens = match xml.child("inscription") {
-                Some(inscription) => annotation::tokens(&mut self.draft, place, inscription, 1)?,
-                None if self.dialect == Dialect::Thesis
-                    && ifnet::has_modes(self.transitions[transition.0 as usize].1)
-                    && ArcKind::of(xml)? == ArcKind::Normal =>
-                {
-                    Vec::new()
-                }
+            known_children(xml, &["inscription", "type", "arctype", "arcpath", "tagged"])?;
+            annotation::not_as_attributes(xml, &["inscription", "weight"])?;
+            let ((place, transition, taken), kind) = (self.ends(xml)?, ArcKind::of(xml)?);
+            if kind == ArcKind::Normal && has_modes[transition.0 as usize] {
+                continue;
+            }
+            let tokens = match annotation::single(xml, "inscription")? {
+                Some(inscription) => tokens(&mut self.draft, self.dialect, place, inscription, 1)?,
                 None => vec![(self.draft.net.cell(place, BLACK), 1)],
             };
             let arcs = &mut self.draft.arcs[transition];
-            match ArcKind::of(xml)? {
+            match kind {
                 ArcKind::Normal if taken => arcs.plain.takes.extend(tokens),
                 ArcKind::Normal => arcs.plain.gives.extend(tokens),
                 ArcKind::Test => arcs.tests.extend(tokens),
@@ -138,4 +214,65 @@ impl Reader<'_> {
         }
         Ok(())
     }
+
+    /// TINA's intervals, and Yasper's XOR, which uses one of its input arcs and one of its output arcs.
+    fn timed_and_exclusive_transitions(&mut self) -> Result<()> {
+        const MOST_CHOICES: usize = 10_000;
+        if let Some(delay) = self.transitions.iter().find_map(|(_, xml)| xml.child("delay")) {
+            self.draft.ignore_time("the transitions' intervals", &delay.origin());
+        }
+        for &(id, xml) in &self.transitions {
+            let arcs = &mut self.draft.arcs[id];
+            let choices =
+                |side: &Bag| if side.is_empty() { vec![Vec::new()] } else { side.chunks(1).map(Vec::from).collect() };
+            match text(xml, "type").map(str::to_uppercase).as_deref() {
+                None | Some("AND") => {}
+                Some("XOR") if arcs.plain.takes.len() * arcs.plain.gives.len() > MOST_CHOICES => {
+                    return Err(xml.error(format!("this XOR has more choices than the limit of {MOST_CHOICES}")));
+                }
+                Some("XOR") => {
+                    let (inputs, outputs) = (choices(&arcs.plain.takes), choices(&arcs.plain.gives));
+                    let pairs =
+                        inputs.iter().flat_map(|takes| outputs.iter().map(move |gives| (takes.clone(), gives.clone())));
+                    arcs.options = Some(pairs.map(|(takes, gives)| Mode { takes, gives, ..Mode::default() }).collect());
+                }
+                Some(other) => return Err(xml.error(format!("the transition type '{other}' is not understood"))),
+            }
+        }
+        Ok(())
+    }
+
+    /// The standard lets a reader skip another tool's sections. We do, but say so.
+    fn note_unread_sections(&mut self) {
+        const READ: [&str; 7] = ["ifnet", "ifcert", "nupn", "WoPeD", "ProM", "StochasticPetriNet", "org.pnml.tool"];
+        let Pages { sheets, places, transitions, arcs, .. } = &self.pages;
+        let owners = sheets.iter().chain(places.iter().chain(transitions).chain(arcs).map(|(xml, _)| xml));
+        let mut noted = rustc_hash::FxHashSet::default();
+        for section in owners.flat_map(|owner| owner.all("toolspecific")) {
+            let tool = section.attribute("tool").unwrap_or_default().trim();
+            if tool == "StochasticPetriNet" && noted.insert(tool) {
+                self.draft.ignore_time("delays, weights and the priorities among them", &section.origin());
+            } else if !READ.iter().any(|known| known.eq_ignore_ascii_case(tool)) && noted.insert(tool) {
+                let text = format!("the <toolspecific> sections of the tool '{tool}' are not read");
+                self.draft.net.note(NoteKind::Warning, "section-not-read", &section.origin(), text);
+            }
+        }
+    }
+}
+
+/// The tokens of a marking or an inscription; `default` black ones if it is empty.
+fn tokens(draft: &mut Draft, dialect: Dialect, place: PlaceId, xml: &Xml, default: u32) -> Result<Bag> {
+    known_children(xml, &["text", "value", "colors"])?;
+    let mut counts = Vec::new();
+    match value(xml) {
+        list if dialect == Dialect::Pipe && list.contains(',') => {
+            return pipe::coloured_tokens(draft, place, list, xml);
+        }
+        "" if xml.child("colors").is_some() => {}
+        "" => counts.push((BLACK, default)),
+        number => counts.push((BLACK, count(number, &format!("<{}>", xml.name), &xml.origin())?)),
+    }
+    let colours = xml.all("colors").flat_map(|list| list.all("color"));
+    counts.extend(colours.map(|colour| (draft.colour(colour.text(), &colour.origin()), 1)));
+    Ok(counts.into_iter().filter(|&(_, n)| n > 0).map(|(colour, n)| (draft.net.cell(place, colour), n)).collect())
 }

@@ -1,10 +1,18 @@
 //! A net as files describe it: nodes by their ids, and arcs. Every reader of nets fills a draft,
 //! so that all of them check and mean the same.
 
+mod capacity;
+mod priority;
+mod stores;
+
+pub(crate) use capacity::Capacity;
+pub(crate) use priority::Priority;
+pub(crate) use stores::store_accessed_data;
+
 use crate::error::{Error, Origin, Result};
 use crate::net::{
-    ActivityId, BLACK, Bag, CellId, ColourId, Element, Mode, Net, PlaceId, PlaceKind, Subject, SubjectId, Table,
-    Transition, TransitionId, bag, tokens_in,
+    ActivityId, BLACK, Bag, CellId, ColourId, Element, Mode, Net, NoteKind, PlaceId, PlaceKind, Subject, SubjectId,
+    Table, Transition, TransitionId, bag, tokens_in,
 };
 use crate::{limits, names};
 use rustc_hash::FxHashMap;
@@ -32,6 +40,8 @@ pub(crate) struct Arcs {
 pub(crate) struct Draft {
     pub(crate) net: Net,
     pub(crate) arcs: Table<TransitionId, Arcs>,
+    pub(crate) capacities: Vec<Capacity>,
+    pub(crate) priorities: Vec<Priority>,
     nodes: FxHashMap<Box<str>, Node>,
     colours: FxHashMap<Box<str>, ColourId>,
     subjects: FxHashMap<Box<str>, SubjectId>,
@@ -42,6 +52,8 @@ impl Draft {
         Self {
             net: Net::new(name),
             arcs: Table::default(),
+            capacities: Vec::new(),
+            priorities: Vec::new(),
             nodes: FxHashMap::default(),
             colours: FxHashMap::default(),
             subjects: FxHashMap::default(),
@@ -75,7 +87,8 @@ impl Draft {
         match self.nodes.insert(id.into(), node) {
             None => Ok(()),
             Some(first) => {
-                let line = self.element(first).origin.line;
+                let Element { id: first_id, origin: Origin { line, .. }, .. } = self.element(first);
+                let id = if id.contains(char::is_control) { first_id } else { id };
                 Err(at.error(format!("the id '{id}' is repeated; it is first used in line {line}")))
             }
         }
@@ -133,9 +146,15 @@ impl Draft {
         self.subjects.get(name).copied()
     }
 
+    /// Says that the file's timing, of which `what` names the parts, is left out.
+    pub(crate) fn ignore_time(&mut self, what: &str, at: &Origin) {
+        let text = format!("time is left out ({what}): the net may have more runs, and a leak by timing is not seen");
+        self.net.note(NoteKind::Warning, "time-ignored", at, text);
+    }
+
     /// Turns the arcs into modes.
     pub(crate) fn finish(self) -> Result<Net> {
-        let Self { mut net, mut arcs, .. } = self;
+        let Self { mut net, mut arcs, capacities, priorities, .. } = self;
         for marking in net.initial.iter_mut().chain(&mut net.finals) {
             *marking = bag(marking.drain(..));
         }
@@ -154,6 +173,8 @@ impl Draft {
             guard.sort_unstable();
             guard.dedup();
         }
+        capacity::impose(&mut net, &capacities, &cells)?;
+        priority::impose(&mut net, &priorities)?;
         let bags = net.modes.iter().flat_map(|mode| [&mode.takes, &mode.gives]).chain(&net.initial);
         if let Some(&(cell, _)) = bags.flatten().find(|&&(_, count)| count > limits::TOKENS) {
             let Element { id, origin, .. } = &net.place_of(cell).element;
@@ -194,7 +215,7 @@ impl Arcs {
 }
 
 /// Makes `mode` need `count` tokens in `cell`, and leaves its effect as it is.
-pub(super) fn test(mode: &mut Mode, cell: CellId, count: u32) {
+fn test(mode: &mut Mode, cell: CellId, count: u32) {
     mode.takes = bag(mode.takes.drain(..));
     let more = count.saturating_sub(tokens_in(&mode.takes, cell));
     mode.takes.push((cell, more));
@@ -202,7 +223,7 @@ pub(super) fn test(mode: &mut Mode, cell: CellId, count: u32) {
 }
 
 /// A number of tokens; `what` says of what.
-pub(super) fn count(text: &str, what: &str, at: &Origin) -> Result<u32> {
+pub(crate) fn count(text: &str, what: &str, at: &Origin) -> Result<u32> {
     let text = text.trim();
     match text.strip_suffix(".0").unwrap_or(text).parse::<u32>() {
         Ok(count) if count <= limits::TOKENS => Ok(count),
