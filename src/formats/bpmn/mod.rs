@@ -1,11 +1,44 @@
-//! BPMN.
+//! BPMN 2.0 to the net, after section 3.3 of Wonnemann's thesis and well beyond its subset.
+//!
+//! The files are read into a [`model::Model`], in which each call has its own copy of the called
+//! process. Passes then settle who catches what, where messages go and what each element reads.
+//! Only then are places and transitions made. An element is translated, or abstracted with a note,
+//! or refused by its id and line.
+
+mod assumptions;
+mod corrections;
+mod data;
+mod drawing;
+mod emit;
+mod engines;
+mod expression;
+mod files;
+mod instances;
+mod messages;
+mod model;
+mod nodes;
+mod order;
+mod processes;
+mod throws;
 
 use super::Corrections;
 use super::xml::Xml;
 use crate::error::Result;
 use crate::net::Net;
+use rustc_hash::FxHashSet;
 
 /// Compiles the root elements of one or more files to one net.
-pub(crate) fn compile(roots: &[Xml], _corrections: &Corrections) -> Result<Net> {
-    Err(roots[0].error("BPMN is not read yet"))
+pub(crate) fn compile(roots: &[Xml], corrections: &Corrections) -> Result<Net> {
+    let files = files::Files::index(roots)?;
+    let mut model = processes::read(&files)?;
+    throws::pair(&files, &mut model);
+    messages::pair(&files, &mut model, &corrections.messages)?;
+    data::read(&files, &mut model)?;
+    assumptions::settle(&mut model, corrections)?;
+    let mut net = emit::net(model, &files)?;
+    net.drawing = drawing::shapes(&files);
+    // The copies of a called process all make the same notes.
+    let mut seen = FxHashSet::default();
+    net.notes.retain(|note| seen.insert((note.text.clone(), note.origin.clone())));
+    Ok(net)
 }

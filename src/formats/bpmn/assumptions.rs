@@ -1,0 +1,211 @@
+//! Where the diagram is silent the flow is assumed and listed, and the policy has the last word.
+
+use super::corrections;
+use super::model::{Data, Event, Kind, Model, NodeId, ScopeId};
+use super::order::{Concurrency, closure};
+use crate::error::Result;
+use crate::formats::{Correction, Corrections};
+use crate::net::NoteKind;
+use rustc_hash::FxHashMap;
+
+type Corrected = FxHashMap<NodeId, Data>;
+
+pub(super) fn settle(model: &mut Model, policy: &Corrections) -> Result<()> {
+    corrections::declare(model, &policy.writes);
+    corrections::declare(model, &policy.reads);
+    let acts = |model: &Model, node: NodeId| !model.nodes[node].kind.is_gateway();
+    let reads = corrected(model, &policy.reads, "activity or event", acts)?;
+    for (node, writes) in corrected(model, &policy.writes, "activity or event", acts)? {
+        model.nodes[node].access.writes = writes;
+    }
+    let decisions = corrected(model, &policy.decisions, "decision", |model, node| {
+        model.decides(node) || model.nodes[node].kind == Kind::Handler
+    })?;
+    settle_reads(model, &reads);
+    for node in (0..model.nodes.len()).rev().filter(|node| !reads.contains_key(node)) {
+        assume_results(model, node);
+    }
+    for node in 0..model.nodes.len() {
+        match decisions.get(&node) {
+            Some(data) => model.nodes[node].access.guard.extend(data),
+            None => assume_guard(model, node),
+        }
+    }
+    Ok(())
+}
+
+fn corrected(
+    model: &Model,
+    lines: &[Correction],
+    kind: &str,
+    eligible: fn(&Model, NodeId) -> bool,
+) -> Result<Corrected> {
+    let assigned = corrections::assign(model, lines, kind, eligible)?;
+    assigned.into_iter().map(|(node, values)| Ok((node, corrections::data(model, &values)?))).collect()
+}
+
+fn listed(model: &Model, data: &Data) -> String {
+    data.iter()
+        .map(|&colour| format!("'{}'", model.net.colours[colour].element.display()))
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+/// Scopes come after their owners, so what a scope inherits is known when its turn comes.
+fn settle_reads(model: &mut Model, corrected: &Corrected) {
+    let mut handed_down: FxHashMap<NodeId, (Data, Data)> = FxHashMap::default();
+    for scope in 0..model.scopes.len() {
+        let owner = model.scopes[scope].owner;
+        let (inputs, earlier) = owner.and_then(|owner| handed_down.remove(&owner)).unwrap_or_default();
+        let mut before = received_before(model, scope);
+        for id in model.scopes[scope].nodes.clone() {
+            let node = &model.nodes[id];
+            if node.kind.is_gateway() {
+                continue;
+            }
+            let throws = [Event::Message, Event::Signal, Event::Error, Event::Escalation].iter().any(|&e| node.has(e));
+            let forwards =
+                node.kind == Kind::Activity || (node.kind == Kind::Throw && (throws || !node.sends.is_empty()));
+            let mut messages: Data = before.remove(&id).unwrap_or_default();
+            messages.extend(&earlier);
+            let own: Data = model.messages_for(id).collect();
+            let node = &mut model.nodes[id];
+            let access = &mut node.access;
+            if let Some(reads) = corrected.get(&id) {
+                (access.reads, access.assumed) = (reads.clone(), Data::new());
+                messages.clear();
+            } else {
+                access.assumed.extend(inputs.difference(&access.reads));
+                access.reads.extend(&inputs);
+            }
+            if node.body.is_some() {
+                handed_down.insert(id, (access.reads.clone(), &messages | &own));
+            }
+            let assumed = &messages - &access.reads;
+            if forwards && !access.has_drawn_input && !assumed.is_empty() {
+                access.reads.extend(&assumed);
+                access.assumed.extend(&assumed);
+                let clause = format!("has no drawn input: it is assumed to read {}", listed(model, &assumed));
+                model.note(id, NoteKind::Assumption, "assumed-reads", clause);
+            }
+        }
+    }
+}
+
+/// For each node of `scope`, the messages that the nodes beside it, or their contents, can have taken before it.
+fn received_before(model: &Model, scope: ScopeId) -> FxHashMap<NodeId, Data> {
+    let (nodes, starts) = (&model.scopes[scope].nodes, &model.scopes[scope].starts);
+    let taken = |node| model.with_contents(node).into_iter().flat_map(|n| model.messages_for(n)).collect::<Data>();
+    let receivers: Vec<(NodeId, Data)> = nodes.iter().map(|&n| (n, taken(n))).filter(|(_, d)| !d.is_empty()).collect();
+    let mut before: FxHashMap<NodeId, Data> = FxHashMap::default();
+    if receivers.is_empty() {
+        return before;
+    }
+    // Starts that are alternatives in one part of a process still run beside those of its other parts.
+    let concurrency = Concurrency::of(model, scope, starts);
+    let is_aside = |node: NodeId| model.nodes[node].kind == Kind::Handler || model.nodes[node].compensates;
+    for (receiver, messages) in receivers {
+        let node = &model.nodes[receiver];
+        let mut later = closure(model.successors(receiver), |node| model.successors(node));
+        later.extend(node.repeat.map(|_| receiver));
+        let everywhere = is_aside(receiver) && !(node.kind == Kind::Handler && node.interrupts);
+        let is_beside = |&&other: &&NodeId| {
+            other != receiver
+                && (everywhere || is_aside(other) || concurrency.as_ref().is_some_and(|c| c.overlap(receiver, other)))
+        };
+        for other in later.into_iter().chain(nodes.iter().filter(is_beside).copied()) {
+            before.entry(other).or_default().extend(&messages);
+        }
+    }
+    before
+}
+
+/// All that `node` and its contents read, write or receive.
+fn touched(model: &Model, node: NodeId) -> Data {
+    let of = |node: NodeId| {
+        let access = &model.nodes[node].access;
+        access.reads.iter().chain(&access.writes).chain(&access.collects).copied().chain(model.received(node))
+    };
+    model.with_contents(node).into_iter().flat_map(of).collect()
+}
+
+/// What a subprocess or a call puts out comes from its contents, unless the called process declares outputs.
+fn assume_results(model: &mut Model, id: NodeId) {
+    let node = &model.nodes[id];
+    let sends_last = !node.sends.is_empty() && node.receives.is_empty();
+    if node.body.is_none() || !node.access.collects.is_empty() || (node.access.writes.is_empty() && !sends_last) {
+        return;
+    }
+    let results = &(&touched(model, id) - &node.access.reads) - &node.access.writes;
+    if !results.is_empty() {
+        let clause = format!("has outputs: they are assumed to come from {}", listed(model, &results));
+        model.note(id, NoteKind::Assumption, "assumed-reads", clause);
+        let access = &mut model.nodes[id].access;
+        access.assumed.extend(&results);
+        access.collects = results;
+    }
+}
+
+/// What the activities just before a gateway touch. An event that brings no data is looked through, as gateways are.
+fn looked_back(model: &Model, gateway: NodeId) -> Data {
+    let is_transparent = |id: NodeId| {
+        let node = &model.nodes[id];
+        node.kind != Kind::Activity && node.receives.is_empty() && node.hears.is_empty()
+    };
+    let before = |id: NodeId| {
+        let (node, scope) = (&model.nodes[id], &model.scopes[model.nodes[id].scope]);
+        let goes_on = is_transparent(id) || id == gateway;
+        let outside = scope.owner.filter(|_| goes_on && node.incoming.is_empty() && node.attached_to.is_none());
+        let earlier = model.predecessors(id).filter(move |_| goes_on || node.kind == Kind::Boundary);
+        earlier.chain(outside.into_iter().flat_map(|owner| model.predecessors(owner)))
+    };
+    closure([gateway], before).into_iter().flat_map(|node| touched(model, node)).collect()
+}
+
+/// Whether `catcher` is an error or an escalation that no event throws, so that any activity in its reach may.
+fn is_unprompted(model: &Model, catcher: NodeId, reach: &[NodeId]) -> bool {
+    let mut raises = reach.iter().flat_map(|&node| &model.nodes[node].raises);
+    let node = &model.nodes[catcher];
+    (node.has(Event::Error) || node.has(Event::Escalation)) && !raises.any(|raise| raise.catcher == Some(catcher))
+}
+
+fn assume_guard(model: &mut Model, id: NodeId) {
+    let node = &model.nodes[id];
+    let read_by = |nodes: &[NodeId]| -> Data {
+        nodes.iter().flat_map(|&n| model.nodes[n].access.reads.iter().copied().chain(model.received(n))).collect()
+    };
+    let mut stated = node.access.guard.clone();
+    let assumed = match node.kind {
+        Kind::Handler => {
+            let beside = model.scopes[node.scope].nodes.iter().filter(|&&other| other != id);
+            let reach: Vec<NodeId> = beside.flat_map(|&other| model.with_contents(other)).collect();
+            let start = node.body.map(|body| model.scopes[body].starts[0]);
+            if start.is_some_and(|start| is_unprompted(model, start, &reach)) { read_by(&reach) } else { return }
+        }
+        _ if !model.decides(id) => return,
+        Kind::Activity => {
+            stated.extend(read_by(&[id]));
+            let reach = model.with_contents(id);
+            let by_contents = node.repeat.is_some() || model.branches(id);
+            let by_contents = by_contents && !node.access.has_drawn_conditions;
+            if by_contents || node.boundaries.iter().any(|&event| is_unprompted(model, event, &reach)) {
+                read_by(&reach)
+            } else {
+                Data::new()
+            }
+        }
+        _ if node.access.has_drawn_conditions => Data::new(),
+        _ => looked_back(model, id),
+    };
+    let assumed = &assumed - &stated;
+    if !assumed.is_empty() {
+        let clause =
+            format!("does not say all that it decides on: it is assumed to depend on {}", listed(model, &assumed));
+        model.note(id, NoteKind::Assumption, "assumed-guard", clause);
+    } else if stated.is_empty() {
+        model.note(id, NoteKind::Assumption, "empty-guard", "is a decision that is assumed to depend on no data");
+    }
+    let access = &mut model.nodes[id].access;
+    access.guard = &stated | &assumed;
+    access.assumed.extend(assumed);
+}

@@ -1,0 +1,286 @@
+//! Instances of processes, subprocesses and event subprocesses: how they open, end and are cancelled.
+
+use super::super::instances::{self, Instance, Paths, RUNS};
+use super::super::model::{Event, Kind, NodeId, ScopeId};
+use super::arcs::{Arcs, Entries, Entry, Life, each};
+use super::{Emitter, Ending, Frame, FrameId, Held, Site, Step};
+use crate::error::Result;
+use crate::net::{BLACK, CellId, Element, NoteKind, Phase, PlaceKind, Transition};
+
+/// A subprocess, once its contents are made.
+pub(super) struct Body {
+    pub(super) open: Arcs,
+    pub(super) finishes: Vec<Arcs>,
+    /// Its own life, and those of the handlers that can take its place.
+    pub(super) lives: Vec<Life>,
+}
+
+impl Emitter<'_, '_> {
+    pub(super) fn process(&mut self, root: ScopeId, element: &Element) -> Result<()> {
+        for instance in instances::of(self.model, root) {
+            if instance.together && instances::need_each_other(self.model, &instance.starts) {
+                let clause = "is one of several starts that a parallel gateway joins: all are assumed to fire";
+                self.note(instance.starts[0], NoteKind::Assumption, "joint-start", clause);
+            }
+            let paths = instances::paths(self.model, root, if instance.together { &instance.starts } else { &[] });
+            let outside = self.new_frame(root, None, paths);
+            let frame = self.new_frame(root, Some(outside), paths);
+            let entries = self.open_instance(frame, element, &instance);
+            self.contents(frame, &instance.nodes, entries)?;
+            self.handlers(frame)?;
+            if let Some(finish) = self.running_out(frame) {
+                let step = self.chore(root, element);
+                self.add(step, vec![finish]);
+            }
+            if self.frames[frame].cancellable {
+                let step = self.chore(root, element);
+                self.sweep(frame, step);
+            }
+        }
+        Ok(())
+    }
+
+    fn new_frame(&mut self, scope: ScopeId, parent: Option<FrameId>, paths: Paths) -> FrameId {
+        let (cut_short, cells, flows) = Default::default();
+        let (life, cancellable, ending, counter) = (None, false, Ending::Stays, None);
+        self.frames.push(Frame { scope, parent, paths, life, cancellable, ending, counter, cut_short, cells, flows });
+        self.frames.len() - 1
+    }
+
+    /// A step of the process itself.
+    fn chore(&mut self, root: ScopeId, element: &Element) -> Step {
+        let activity = *self.processes.entry(root).or_insert_with(|| self.net.add_activity(element.clone(), "process"));
+        let subject = Some(self.model.scopes[root].subject);
+        let transition =
+            Transition { activity, subject, phase: Phase::Internal, silent: true, ..Transition::default() };
+        Step { transition, ..Step::default() }
+    }
+
+    fn open_instance(&mut self, frame: FrameId, element: &Element, instance: &Instance) -> Entries {
+        let (model, Frame { scope, paths, .. }) = (self.model, &self.frames[frame]);
+        let (root, paths) = (*scope, *paths);
+        // An event-based gateway that starts its process stands for the events behind it.
+        let behind = |&start: &NodeId| match model.nodes[start].kind {
+            Kind::EventBased => model.successors(start).collect(),
+            _ => vec![start],
+        };
+        let starts: Vec<NodeId> = instance.starts.iter().flat_map(behind).collect();
+        let triggers: Vec<Arcs> = starts.iter().flat_map(|&start| self.triggers(start)).collect();
+        let restarts = !instance.together && triggers.iter().any(Arcs::is_used_up);
+        // Only a process that can start again, or that has handlers to switch off, needs to know its end.
+        let closes = restarts || model.handlers(root).next().is_some();
+        let cancellable = self.stops_itself(root, paths);
+        let mut open = Arcs::default();
+        if closes || cancellable {
+            let kind = if closes { PlaceKind::Control } else { PlaceKind::Auxiliary };
+            let active = self.loose_cell(element.clone(), kind, BLACK, u32::from(instance.together));
+            let stopped = self.loose_cell(element.clone(), PlaceKind::Auxiliary, BLACK, u32::from(!instance.together));
+            let life = Life { active, stopped };
+            let counted = closes && (paths.most > 1 || (restarts && cancellable));
+            let counter = counted.then(|| self.counter(frame, element.clone()));
+            let this = &mut self.frames[frame];
+            (this.life, this.cancellable, this.counter) = (Some(life), cancellable, counter);
+            if closes {
+                this.ending = if paths.most == 1 { Ending::Closes(life) } else { Ending::Leaves };
+            }
+            open = Arcs { empty: Vec::from_iter(counter), ..life.start() };
+        }
+        if instance.together {
+            let (waiting, entries) = self.waiting_starts(frame, &instance.starts);
+            self.net.initial[0].extend(waiting.into_iter().map(|cell| (cell, 1)));
+            return entries;
+        }
+        // The one instance that begins unasked. It must, unless each start waits for a signal.
+        let unasked = triggers.iter().any(|trigger| trigger.takes.is_empty());
+        let kind = if unasked { PlaceKind::Control } else { PlaceKind::Auxiliary };
+        let quota = (!triggers.iter().all(Arcs::is_used_up)).then(|| self.loose_cell(element.clone(), kind, BLACK, 1));
+        starts.into_iter().map(|start| (start, vec![Entry { arcs: open.clone(), quota }])).collect()
+    }
+
+    fn waiting_starts(&mut self, frame: FrameId, starts: &[NodeId]) -> (Vec<CellId>, Entries) {
+        let cells: Vec<CellId> = starts.iter().map(|&node| self.cell(Site { frame, node })).collect();
+        let entries = starts.iter().zip(&cells).map(|(&node, &cell)| (node, vec![Arcs::take(cell).into()])).collect();
+        (cells, entries)
+    }
+
+    /// Whether something in `scope` ends it while other tokens may be left.
+    fn stops_itself(&self, scope: ScopeId, paths: Paths) -> bool {
+        let model = self.model;
+        let ends_all = |node: NodeId| model.nodes[node].raises.iter().any(|r| r.catcher.is_none() && r.scope == scope);
+        let stops = |&node: &NodeId| {
+            let from_here = model.nodes[node].has(Event::Terminate) || ends_all(node);
+            (from_here && paths.most > 1) || model.with_contents(node).into_iter().skip(1).any(ends_all)
+        };
+        model.handlers(scope).any(|handler| model.nodes[handler].interrupts)
+            || model.scopes[scope].nodes.iter().any(stops)
+    }
+
+    /// The frame of `owner`'s body, whose `active` cell is held at `site`, and what opens it.
+    fn inner_frame(&mut self, site: Site, owner: NodeId, scope: ScopeId) -> (FrameId, Arcs) {
+        let (model, node) = (self.model, &self.model.nodes[owner]);
+        let paths = instances::paths(model, scope, &model.scopes[scope].starts);
+        let frame = self.new_frame(scope, Some(site.frame), paths);
+        let interrupted = node.boundaries.iter().any(|&event| model.nodes[event].interrupts);
+        let stands_in = node.kind == Kind::Handler && node.interrupts;
+        let cancellable =
+            interrupted || stands_in || self.frames[site.frame].cancellable || self.stops_itself(scope, paths);
+        let stopped = self.bookkeeping(owner, 1);
+        let life = Life { active: self.control(site, self.element(owner), Some(stopped)), stopped };
+        let counter = (cancellable || paths.most > 1).then(|| self.counter(frame, self.element(owner)));
+        let this = &mut self.frames[frame];
+        (this.life, this.cancellable, this.counter) = (Some(life), cancellable, counter);
+        self.frames[frame].ending =
+            if paths.most > 1 { Ending::Leaves } else { Ending::Arrives(self.cell(Site { frame, node: owner })) };
+        (frame, Arcs { empty: Vec::from_iter(counter), ..life.start() })
+    }
+
+    /// How a frame finishes when all its paths have ended, if that is a step of its own.
+    fn running_out(&self, frame: FrameId) -> Option<Arcs> {
+        let frame = &self.frames[frame];
+        let ended = match frame.ending {
+            Ending::Stays | Ending::Closes(_) => return None,
+            Ending::Arrives(cell) => Arcs::take(cell),
+            Ending::Leaves => Arcs::empty(frame.counter?),
+        };
+        Some(ended.and(&frame.life?.stop()))
+    }
+
+    /// A subprocess or a called process that the activity at `site` runs.
+    pub(super) fn body(&mut self, site: Site, scope: ScopeId) -> Result<Body> {
+        let (frame, mut open) = self.inner_frame(site, site.node, scope);
+        let (waiting, entries) = self.waiting_starts(frame, &self.model.scopes[scope].starts);
+        open.gives.extend(waiting);
+        Ok(Body { open, ..self.fill(site, site.node, frame, entries)? })
+    }
+
+    /// Makes all that is in an inner frame.
+    fn fill(&mut self, site: Site, owner: NodeId, frame: FrameId, entries: Entries) -> Result<Body> {
+        let (model, scope) = (self.model, self.frames[frame].scope);
+        let mut finishes = Vec::from_iter(self.running_out(frame));
+        let terminates = model.scopes[scope].nodes.iter().any(|&node| model.nodes[node].has(Event::Terminate));
+        if terminates || model.handlers(scope).any(|handler| model.nodes[handler].interrupts) {
+            let over = self.cell(site);
+            self.frames[frame].cut_short = Arcs::give(over);
+            finishes.push(Arcs::take(over));
+        }
+        self.contents(frame, &model.scopes[scope].nodes, entries)?;
+        let lives = self.frames[frame].life.into_iter().chain(self.handlers(frame)?).collect();
+        if self.frames[frame].cancellable {
+            self.sweep(frame, self.internal(Site { frame, node: owner }));
+        }
+        Ok(Body { open: Arcs::default(), finishes, lives })
+    }
+
+    fn contents(&mut self, frame: FrameId, nodes: &[NodeId], mut entries: Entries) -> Result<()> {
+        let model = self.model;
+        for &node in nodes {
+            // The events behind an event-based gateway compete for one token.
+            let race = (model.nodes[node].kind == Kind::EventBased).then(|| self.cell(Site { frame, node }));
+            for &flow in &model.nodes[node].outgoing {
+                let element = model.flows[flow].element.clone();
+                let cell = race.unwrap_or_else(|| self.control(Site { frame, node }, element, None));
+                self.frames[frame].flows.insert(flow, cell);
+            }
+        }
+        let mut joins = Vec::new();
+        for &id in nodes {
+            let (site, node) = (Site { frame, node: id }, &model.nodes[id]);
+            self.check_size(id)?;
+            let mut ways = entries.remove(&id).unwrap_or_default();
+            ways.extend(node.incoming.iter().map(|flow| Arcs::take(self.frames[frame].flows[flow]).into()));
+            match node.kind {
+                _ if node.compensates => {}
+                Kind::Handler | Kind::Boundary => {}
+                Kind::Activity => {
+                    let exit = self.leave(site);
+                    self.activity(site, ways, exit)?;
+                }
+                Kind::Start | Kind::Catch | Kind::Throw => self.event(site, &ways)?,
+                _ => joins
+                    .extend(self.gateway(site, ways.into_iter().map(|entry| entry.arcs).collect()).map(|c| (site, c))),
+            }
+        }
+        joins.into_iter().for_each(|(join, counter)| self.watch_upstream(join, counter));
+        Ok(())
+    }
+
+    /// The event subprocesses of `frame`. Gives the lives of those that interrupt it.
+    fn handlers(&mut self, frame: FrameId) -> Result<Vec<Life>> {
+        let (model, this) = (self.model, &self.frames[frame]);
+        let (Some(life), Some(parent)) = (this.life, this.parent) else { return Ok(Vec::new()) };
+        let mut handlers: Vec<NodeId> = model.handlers(this.scope).collect();
+        // Those that run beside the scope may throw to those that interrupt it.
+        handlers.sort_by_key(|&handler| model.nodes[handler].interrupts);
+        let holder = self.frames[parent].cells.iter().rfind(|held| held.cell == life.active).map(|held| held.node);
+        let mut lives = Vec::new();
+        for id in handlers {
+            let (handler, beside) = (&model.nodes[id], Site { frame, node: id });
+            let site = if handler.interrupts { Site { frame: parent, node: holder.unwrap_or(id) } } else { beside };
+            let finishes = match handler.body {
+                Some(scope) => {
+                    let body = self.handler_body(site, id, scope, life)?;
+                    lives.extend(body.lives.into_iter().filter(|_| handler.interrupts));
+                    body.finishes
+                }
+                None => vec![Arcs::test(life.active).and(&Arcs::take(self.quota(id, RUNS)))],
+            };
+            let exit = if handler.interrupts { self.frames[frame].cut_short.clone() } else { Arcs::default() };
+            let site = Site { node: id, ..site };
+            let exit = self.send(site, exit);
+            let finishes: Vec<Arcs> = self.triggers(id).iter().flat_map(|received| each(&finishes, received)).collect();
+            self.add(self.working(site, Phase::Finish), each(&finishes, &exit));
+        }
+        Ok(lives)
+    }
+
+    /// `host` is the life of the scope that the handler watches.
+    fn handler_body(&mut self, site: Site, id: NodeId, scope: ScopeId, host: Life) -> Result<Body> {
+        let (model, handler) = (self.model, &self.model.nodes[id]);
+        let start = model.scopes[scope].starts[0];
+        let (frame, open) = self.inner_frame(site, id, scope);
+        let raised = self.raised.get(&Site { node: start, ..site }).copied();
+        let cause = raised.map_or(if handler.interrupts { host.stop() } else { Arcs::test(host.active) }, Arcs::take);
+        let once = super::events::fires_once(&model.nodes[start]) && !self.repeats(id);
+        let endless = raised.is_none() && !handler.interrupts && !self.triggers(start).iter().all(Arcs::is_used_up);
+        let quota = (endless && (once || model.fills_a_queue(id))).then(|| self.quota(id, if once { 1 } else { RUNS }));
+        self.fill(site, id, frame, Entries::from_iter([(start, vec![Entry { arcs: cause.and(&open), quota }])]))
+    }
+
+    /// A cell that lets `node` fire so many times in all.
+    pub(super) fn quota(&mut self, node: NodeId, runs: u32) -> CellId {
+        if runs > 1 {
+            self.note(node, NoteKind::Bound, "runs", &format!("can repeat without end: it runs at most {runs} times"));
+        }
+        self.bookkeeping(node, runs)
+    }
+
+    /// Takes away whatever a cancelled frame still holds. It cannot open again before that is done.
+    fn sweep(&mut self, frame: FrameId, step: Step) {
+        let Some(Life { stopped, .. }) = self.frames[frame].life else { return };
+        let sweep =
+            |held: &Held| Arcs::test(stopped).and(&Arcs { gives: Vec::from_iter(held.stops), ..Arcs::take(held.cell) });
+        self.add(Step { frame: None, ..step }, self.frames[frame].cells.iter().map(sweep).collect());
+    }
+
+    /// What the last step of a path does.
+    pub(super) fn end_path(&mut self, site: Site) -> Arcs {
+        let node = &self.model.nodes[site.node];
+        match self.frames[site.frame].ending {
+            Ending::Stays => Arcs::give(self.loose_cell(self.element(site.node), PlaceKind::End, BLACK, 0)),
+            Ending::Arrives(cell) => Arcs::give(cell),
+            Ending::Closes(life) if node.kind != Kind::Throw || node.incoming.is_empty() => {
+                // This node may be the one that opens the instance, and one step cannot do both.
+                let ended = self.cell(site);
+                self.add(self.internal(site), vec![Arcs::take(ended).and(&life.stop())]);
+                Arcs::give(ended)
+            }
+            Ending::Closes(life) => life.stop(),
+            Ending::Leaves => {
+                let end = self.loose_cell(self.element(site.node), PlaceKind::End, BLACK, 0);
+                self.frames[site.frame].counter.into_iter().for_each(|counter| self.count(counter, end));
+                self.add(Step { frame: None, ..self.internal(site) }, vec![Arcs::take(end)]);
+                Arcs::give(end)
+            }
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! How a process with several start events falls into instances, and how many paths an instance has.
+
+use super::model::{Kind, Model, NodeId, ScopeId};
+use super::order::{self, Concurrency, closure};
+use rustc_hash::FxHashSet;
+
+/// How often a handler or a loop runs where nothing else would keep the net finite. Twice shows
+/// what one run leaves behind for the next.
+pub(super) const RUNS: u32 = 2;
+
+/// The part of a process that one instance can visit.
+pub(super) struct Instance {
+    pub(super) nodes: Vec<NodeId>,
+    pub(super) starts: Vec<NodeId>,
+    /// All of its starts fire. Otherwise each begins an instance by itself.
+    pub(super) together: bool,
+}
+
+/// Parts that no flow connects are instances of their own, since each trigger starts a new one.
+/// Those that simply start, with no trigger, are one instance: a terminate event in one ends all.
+pub(super) fn of(model: &Model, root: ScopeId) -> Vec<Instance> {
+    let scope = &model.scopes[root];
+    let mut instances = Vec::new();
+    let mut plain = Instance { nodes: Vec::new(), starts: Vec::new(), together: false };
+    let mut seen = FxHashSet::default();
+    for &node in &scope.nodes {
+        if seen.contains(&node) {
+            continue;
+        }
+        let mut nodes = closure([node], |n| model.successors(n).chain(model.predecessors(n)));
+        nodes.sort_unstable();
+        seen.extend(nodes.iter().copied());
+        let starts: Vec<NodeId> = nodes.iter().copied().filter(|n| scope.starts.binary_search(n).is_ok()).collect();
+        let is_implicit = |&start: &NodeId| model.nodes[start].kind != Kind::Start && !model.nodes[start].instantiates;
+        let is_plain = |&start: &NodeId| {
+            let node = &model.nodes[start];
+            node.events.is_empty() && node.receives.is_empty() && !node.instantiates
+        };
+        if starts.iter().all(is_implicit) || (starts.len() == 1 && is_plain(&starts[0])) {
+            plain.nodes.extend(nodes);
+            plain.starts.extend(starts);
+        } else {
+            instances.push(Instance { together: need_each_other(model, &starts), nodes, starts });
+        }
+    }
+    plain.together = plain.starts.len() > 1 || plain.starts.iter().any(|&start| model.nodes[start].kind != Kind::Start);
+    match instances.first_mut() {
+        Some(first) if plain.starts.is_empty() => first.nodes.extend(plain.nodes),
+        _ => instances.insert(0, plain),
+    }
+    instances
+}
+
+/// Whether a parallel gateway joins paths from different starts, so that no start gets past it alone.
+pub(super) fn need_each_other(model: &Model, starts: &[NodeId]) -> bool {
+    let passed = |starts: &[NodeId]| {
+        let mut passed: FxHashSet<NodeId> = starts.iter().copied().collect();
+        let mut open = starts.to_vec();
+        while let Some(node) = open.pop() {
+            for next in model.successors(node) {
+                let waits =
+                    model.nodes[next].kind == Kind::Parallel && !model.predecessors(next).all(|n| passed.contains(&n));
+                if !waits && passed.insert(next) {
+                    open.push(next);
+                }
+            }
+        }
+        passed
+    };
+    starts.len() > 1 && passed(starts).len() > starts.iter().flat_map(|&s| passed(&[s])).collect::<FxHashSet<_>>().len()
+}
+
+/// How many tokens one instance of a scope can hold.
+#[derive(Clone, Copy)]
+pub(super) struct Paths {
+    pub(super) most: u32,
+    /// Otherwise `most` is only a generous guess, and whatever counts paths makes it a bound.
+    pub(super) proven: bool,
+}
+
+pub(super) fn paths(model: &Model, scope: ScopeId, together: &[NodeId]) -> Paths {
+    let nodes = &model.scopes[scope].nodes;
+    let widening = |&node: &NodeId| order::forks(model, node).iter().map(|flows| flows.len() - 1).max().unwrap_or(0);
+    let forked = together.len().max(1) + nodes.iter().map(widening).sum::<usize>();
+    let beside = |node: &&super::model::Node| matches!(node.kind, Kind::Boundary | Kind::Handler) && !node.interrupts;
+    let beside: Vec<_> = nodes.iter().map(|&n| &model.nodes[n]).filter(beside).filter(|n| !n.compensates).collect();
+    // An escalation that does not interrupt leaves a token for its catcher each time it is thrown.
+    let escalates = |node: &&super::model::Node| {
+        let start = node.body.map(|body| &model.nodes[model.scopes[body].starts[0]]);
+        start.unwrap_or(node).has(super::model::Event::Escalation)
+    };
+    let safe = Concurrency::of(model, scope, together).is_none_or(|relation| relation.is_safe());
+    let most = forked + beside.len();
+    if !safe || beside.iter().any(|node| node.kind == Kind::Boundary || escalates(node)) {
+        return Paths { most: RUNS * most as u32, proven: false };
+    }
+    let forks_again = forked > 1 && order::on_cycles(model, scope).iter().any(|node| widening(node) > 0);
+    let spare = if forks_again { model.scopes[scope].flows.len() } else { 0 };
+    Paths { most: (most + spare) as u32, proven: true }
+}

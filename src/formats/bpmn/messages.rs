@@ -1,0 +1,264 @@
+//! Where messages go: by the policy, else by message flows, else by their message's name. What
+//! stays unpaired goes to, or comes from, a black box.
+
+use super::corrections;
+use super::files::{Files, filled, key, refuse};
+use super::model::{BlackBox, Channel, ChannelId, Event, Kind, Model, NodeId};
+use super::order;
+use crate::error::{Origin, Result};
+use crate::formats::Correction;
+use crate::formats::xml::Xml;
+use crate::net::{Element, NoteKind, Subject, SubjectId};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+#[derive(Clone, PartialEq)]
+enum End {
+    Nodes(Vec<NodeId>),
+    Pool(SubjectId),
+    /// The file does not say.
+    Open,
+}
+
+impl End {
+    fn nodes(&self) -> &[NodeId] {
+        if let Self::Nodes(nodes) = self { nodes } else { &[] }
+    }
+}
+
+/// A message on its way from one end to the other.
+#[derive(Clone)]
+struct Link<'a> {
+    from: End,
+    to: End,
+    /// What names it, best first: its flow, its message, and the node at its one known end.
+    names: Vec<&'a Xml>,
+}
+
+struct Pairing<'f, 'a> {
+    files: &'f Files<'a>,
+    model: &'f mut Model<'a>,
+    links: Vec<Link<'a>>,
+    boxes: FxHashMap<SubjectId, BlackBox>,
+}
+
+pub(super) fn pair<'a>(files: &Files<'a>, model: &mut Model<'a>, corrections: &[Correction]) -> Result<()> {
+    let mut pairing = Pairing { files, model, links: Vec::new(), boxes: FxHashMap::default() };
+    pairing.read_flows()?;
+    pairing.correct(corrections)?;
+    pairing.add_open_ends();
+    pairing.join_by_name();
+    for link in std::mem::take(&mut pairing.links) {
+        pairing.add_channel(&link);
+    }
+    Ok(())
+}
+
+fn is_send(model: &Model, node: NodeId) -> bool {
+    let node = &model.nodes[node];
+    &*node.xml.name == "sendTask" || (node.kind == Kind::Throw && node.has(Event::Message))
+}
+
+fn is_receive(model: &Model, node: NodeId) -> bool {
+    let node = &model.nodes[node];
+    &*node.xml.name == "receiveTask" || (node.kind != Kind::Throw && node.has(Event::Message))
+}
+
+impl<'a> Pairing<'_, 'a> {
+    fn messages_of(&self, node: NodeId) -> Vec<&'a Xml> {
+        let node = &self.model.nodes[node];
+        let holders = std::iter::once(node.xml).chain(node.events.iter().map(|&(_, xml)| xml));
+        holders.filter_map(|xml| self.files.follow(xml, "messageRef")).collect()
+    }
+
+    fn read_flows(&mut self) -> Result<()> {
+        for flow in self.files.all("collaboration").flat_map(|collaboration| collaboration.all("messageFlow")) {
+            let (from, to) = (self.end(flow, "sourceRef")?, self.end(flow, "targetRef")?);
+            let mut names: Vec<&Xml> = std::iter::once(flow).chain(self.files.follow(flow, "messageRef")).collect();
+            names.extend(from.nodes().iter().chain(to.nodes()).flat_map(|&node| self.messages_of(node)));
+            self.links.push(Link { from, to, names });
+        }
+        for link in self.files.all("collaboration").flat_map(|collaboration| collaboration.all("conversationLink")) {
+            let text = "a conversation only sums up message flows, and carries no message of its own";
+            self.model.net.note(NoteKind::Warning, "conversation", &link.origin(), text);
+        }
+        Ok(())
+    }
+
+    fn end(&self, flow: &Xml, attribute: &str) -> Result<End> {
+        let end = self.files.require(flow, attribute)?;
+        let nodes = self.model.copies.get(&key(end)).filter(|nodes| !self.model.nodes[nodes[0]].kind.is_gateway());
+        let pool = self.model.pools.get(&key(end)).map(|&pool| End::Pool(pool));
+        let fault = || refuse(flow, format!("ends at a <{}>, which is no activity, event or pool", end.name));
+        nodes.cloned().map(End::Nodes).or(pool).ok_or_else(fault)
+    }
+
+    /// The policy's word replaces all that the diagram says of a send, or of a receive that sends nothing.
+    fn correct(&mut self, lines: &[Correction]) -> Result<()> {
+        let drawn = |end: for<'l> fn(&'l Link) -> &'l End| -> FxHashSet<NodeId> {
+            self.links.iter().flat_map(|link| end(link).nodes()).copied().collect()
+        };
+        let (senders, receivers) = (drawn(|link| &link.from), drawn(|link| &link.to));
+        let receives = |model: &Model, node| is_receive(model, node) || receivers.contains(&node);
+        let eligible = |model: &Model, node: NodeId| !model.nodes[node].kind.is_gateway();
+        let mut added = Vec::new();
+        for (node, values) in corrections::assign(self.model, lines, "activity or event", eligible)? {
+            let inbound = receives(self.model, node) && !is_send(self.model, node) && !senders.contains(&node);
+            let own = End::Nodes(vec![node]);
+            let replaced = |link: &mut Link| (if inbound { &link.to } else { &link.from }).nodes().contains(&node);
+            let mut names: Vec<&Xml> = self.links.extract_if(.., replaced).flat_map(|link| link.names).collect();
+            names.extend(self.messages_of(node).into_iter().chain([self.model.nodes[node].xml]));
+            for value in values {
+                let model = &*self.model;
+                let matches = |element: &Element| value.matches(&element.id, &element.name);
+                let nodes =
+                    (0..model.nodes.len()).filter(|&n| n != node && eligible(model, n) && matches(model.element(n)));
+                let (fitting, others): (Vec<_>, Vec<_>) = nodes.partition(|&n| receives(model, n) != inbound);
+                let subjects = model.net.subjects.entries().filter(|(_, subject)| matches(&subject.element));
+                let mut ends: Vec<End> = subjects.map(|(subject, _)| End::Pool(subject)).collect();
+                if !fitting.is_empty() || (ends.is_empty() && !others.is_empty()) {
+                    ends = vec![End::Nodes(if fitting.is_empty() { others } else { fitting })];
+                } else if ends.is_empty() && value.text.contains('*') {
+                    return Err(
+                        value.unmatched("receive or subject", model.net.subjects.iter().map(|s| s.element.display()))
+                    );
+                } else if ends.is_empty() {
+                    ends.push(End::Pool(self.new_subject(&value.text, value.origin.clone())));
+                }
+                for end in ends {
+                    let (from, to) = if inbound { (end, own.clone()) } else { (own.clone(), end) };
+                    added.push(Link { from, to, names: names.clone() });
+                }
+            }
+            if !self.links.iter().chain(&added).any(|link| link.from == own || link.to == own) {
+                return Err(self.model.nodes[node].xml.error(format!(
+                    "the policy's [messages] gives '{}' nobody to talk to; name a receive or a subject",
+                    self.model.element(node).display()
+                )));
+            }
+        }
+        self.links.extend(added);
+        Ok(())
+    }
+
+    fn new_subject(&mut self, name: &str, origin: Origin) -> SubjectId {
+        self.model.net.subjects.push(Subject { element: Element::new(name, name, origin), ..Subject::default() })
+    }
+
+    fn add_open_ends(&mut self) {
+        let senders: FxHashSet<NodeId> = self.links.iter().flat_map(|link| link.from.nodes()).copied().collect();
+        let receivers: FxHashSet<NodeId> = self.links.iter().flat_map(|link| link.to.nodes()).copied().collect();
+        for node in 0..self.model.nodes.len() {
+            let sends = is_send(self.model, node) && !senders.contains(&node);
+            let receives = is_receive(self.model, node) && !receivers.contains(&node);
+            let copies = &self.model.copies[&key(self.model.nodes[node].xml)];
+            if !(sends || receives) || copies[0] != node {
+                continue;
+            }
+            let (own, xml) = (End::Nodes(copies.clone()), self.model.nodes[node].xml);
+            let (from, to) = if sends { (own, End::Open) } else { (End::Open, own) };
+            let mut namings: Vec<_> = self.messages_of(node).into_iter().map(|message| vec![message, xml]).collect();
+            if namings.is_empty() {
+                namings.push(vec![xml]);
+            }
+            self.links.extend(namings.into_iter().map(|names| Link { from: from.clone(), to: to.clone(), names }));
+        }
+    }
+
+    /// The word by which the two halves of a message find each other.
+    fn word(&self, link: &Link) -> Option<String> {
+        let named = |kind: &str| link.names.iter().find(|xml| &*xml.name == kind && filled(xml, "name").is_some());
+        let bare = || link.names.iter().find(|xml| &*xml.name == "message");
+        let xml = named("message").or_else(|| named("messageFlow")).or_else(bare)?;
+        Some(self.files.element(xml).display().to_owned())
+    }
+
+    /// Whether a half that ends at `end` may end at one of `nodes`.
+    fn admits(&self, end: &End, nodes: &[NodeId]) -> bool {
+        let pool = |&node: &NodeId| self.model.scopes[self.model.root_of(node)].subject;
+        *end == End::Open || nodes.iter().any(|node| *end == End::Pool(pool(node)))
+    }
+
+    /// Joins each half that has only a sender with the halves of the same name that have only a receiver.
+    fn join_by_name(&mut self) {
+        let mut inbound: FxHashMap<String, Vec<usize>> = FxHashMap::default();
+        let is_half = |known: &End, other: &End| matches!(known, End::Nodes(_)) && !matches!(other, End::Nodes(_));
+        for (at, link) in self.links.iter().enumerate().filter(|(_, link)| is_half(&link.to, &link.from)) {
+            self.word(link).into_iter().for_each(|word| inbound.entry(word).or_default().push(at));
+        }
+        let mut used = FxHashSet::default();
+        let mut joined: Vec<Link> = Vec::new();
+        let mut by_receivers: FxHashMap<Vec<usize>, usize> = FxHashMap::default();
+        for (at, send) in self.links.iter().enumerate().filter(|(_, link)| is_half(&link.from, &link.to)) {
+            let senders = send.from.nodes();
+            let fits = |&other: &usize| {
+                let receive = &self.links[other];
+                let receivers = receive.to.nodes();
+                // A process that passes a message on does not send it to itself.
+                let passes_on = receivers.iter().any(|&r| senders.iter().any(|&s| order::leads_to(self.model, r, s)));
+                self.admits(&send.to, receivers) && self.admits(&receive.from, senders) && !passes_on
+            };
+            let candidates = self.word(send).and_then(|word| inbound.get(&word));
+            let partners: Vec<usize> = candidates.into_iter().flatten().copied().filter(fits).collect();
+            if partners.is_empty() {
+                continue;
+            }
+            used.extend(partners.iter().copied().chain([at]));
+            let to = End::Nodes(partners.iter().flat_map(|&other| self.links[other].to.nodes()).copied().collect());
+            let their_names: Vec<&Xml> = partners.iter().flat_map(|&other| &self.links[other].names).copied().collect();
+            let position = *by_receivers.entry(partners).or_insert(joined.len());
+            if position == joined.len() {
+                joined.push(Link { from: End::Open, to, names: Vec::new() });
+            }
+            let link = &mut joined[position];
+            link.from = End::Nodes([link.from.nodes(), senders].concat());
+            link.names.extend(send.names.iter().chain(&their_names));
+        }
+        let unused = std::mem::take(&mut self.links).into_iter().enumerate().filter(|(at, _)| !used.contains(at));
+        self.links = unused.map(|(_, link)| link).chain(joined).collect();
+    }
+
+    fn black_box(&mut self, end: &End, origin: &Origin) -> Option<BlackBox> {
+        let subject = match end {
+            End::Nodes(_) => return None,
+            End::Pool(subject) => *subject,
+            End::Open => {
+                let known = self.model.net.subjects.entries().find(|(_, subject)| subject.element.name == "outside");
+                known.map(|(id, _)| id).unwrap_or_else(|| self.new_subject("outside", origin.clone()))
+            }
+        };
+        let net = &mut self.model.net;
+        let new = || BlackBox { subject, activity: net.add_activity(net.subjects[subject].element.clone(), "pool") };
+        Some(*self.boxes.entry(subject).or_insert_with(new))
+    }
+
+    fn add_channel(&mut self, link: &Link<'a>) {
+        let elements: Vec<Element> = link.names.iter().map(|xml| self.files.element(xml)).collect();
+        let (from, to) =
+            (self.black_box(&link.from, &elements[0].origin), self.black_box(&link.to, &elements[0].origin));
+        let name = elements.iter().map(|element| &element.name).find(|name| !name.is_empty());
+        let colour = self.model.add_colour(Element { name: name.cloned().unwrap_or_default(), ..elements[0].clone() });
+        self.model.net.colours[colour].label_from = from.map(|pool| pool.subject);
+        self.model.net.colours[colour].persistent = true;
+        let id: ChannelId = self.model.channels.len();
+        self.model.channels.push(Channel { colour, from, to });
+        for (xml, element) in link.names.iter().zip(&elements).filter(|(xml, _)| xml.name.starts_with("message")) {
+            self.model.alias(colour, &element.id);
+            self.model.alias(colour, &element.name);
+            self.model.message_flows.entry(key(xml)).or_default().push(id);
+        }
+        for &node in link.from.nodes() {
+            self.model.nodes[node].sends.push(id);
+            if link.to == End::Open {
+                let clause = "sends a message that nothing receives: it is assumed to go to 'outside'";
+                self.model.note(node, NoteKind::Assumption, "unpaired-send", clause);
+            }
+        }
+        for &node in link.to.nodes() {
+            self.model.nodes[node].receives.push(id);
+            if link.from == End::Open {
+                let clause = "receives a message that nothing sends: it is assumed to come from 'outside'";
+                self.model.note(node, NoteKind::Assumption, "unpaired-receive", clause);
+            }
+        }
+    }
+}
