@@ -18,7 +18,7 @@ impl<'a> Document<'a> {
         let mut document = Self { source, line_starts, root: DeValue::Boolean(false) };
         let table = DeTable::parse(text).map_err(|error| {
             let at = error.span().map_or(0, |span| span.start);
-            document.origin(at).error(syntax_fault(text, error.message()))
+            document.origin(at).error(syntax_fault(text, at, error.message()))
         })?;
         document.root = DeValue::Table(table.into_inner());
         Ok(document)
@@ -33,9 +33,12 @@ impl<'a> Document<'a> {
     }
 }
 
-fn syntax_fault(text: &str, message: &str) -> String {
+fn syntax_fault(text: &str, at: usize, message: &str) -> String {
     if text.trim_start().starts_with('<') {
         return "this is XML, but a policy is a TOML file".to_owned();
+    }
+    if text.get(at..).is_some_and(|rest| rest.starts_with('\u{a0}')) {
+        return "this is a no-break space; TOML takes only plain ones".to_owned();
     }
     if message.contains("duplicate") {
         return "this name or table is given twice".to_owned();

@@ -7,8 +7,12 @@ use super::labelling::Labelling;
 use super::select::{self, Catalogue};
 use crate::error::{Origin, Result};
 use crate::formats::source::Source;
-use crate::names::{self, Pattern};
+use crate::names::Pattern;
 use crate::net::{ColourId, Id, InputFile, Level, Net, Note, NoteKind, SubjectId, Table};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The headings of columns that hold no rights.
+const REMARKS: [&str; 4] = ["note", "comment", "remark", "description"];
 
 /// A matrix file, not yet split into cells.
 #[derive(Clone, Debug)]
@@ -90,8 +94,8 @@ impl Sheet {
     /// `readers` is the clearance of those who may read.
     pub(super) fn columns(&self, net: &Net, readers: Option<Level>) -> Result<Vec<Column>> {
         let (rows, turned) = self.table(net)?;
-        let grid = Grid::new(&rows)?;
         let (data, subjects) = (select::data(net), select::subjects(net));
+        let grid = if turned { Grid::new(&rows, &subjects, &data) } else { Grid::new(&rows, &data, &subjects) }?;
         if let Some(corner) = grid.corner.filter(|&corner| !turned && !data.find(corner).is_empty()) {
             let cause =
                 format!("'{}' is a datum, but stands above the subjects; the header needs a first cell", corner.text);
@@ -136,7 +140,7 @@ impl Sheet {
             let rights = select::by_pool(net, &column.rights);
             let all = column.data.iter().flat_map(|&colour| &writers[colour]).copied();
             let forbidden = all.filter(|&subject| !rights[subject].is_some_and(|rights| rights.write));
-            for subject in forbidden.collect::<std::collections::BTreeSet<_>>() {
+            for subject in forbidden.collect::<BTreeSet<_>>() {
                 let text = format!(
                     "'{}' writes '{}' without the right; only reading is certified",
                     name(subject),
@@ -149,8 +153,12 @@ impl Sheet {
     }
 }
 
+fn knows<I: Id>(catalogue: &Catalogue<I>, name: &Pattern) -> bool {
+    !catalogue.find(&catalogue.respelt(name)).is_empty()
+}
+
 fn count_known<I: Id>(row: &Row, catalogue: &Catalogue<I>) -> usize {
-    row.iter().filter(|(column, name)| *column > 0 && !catalogue.find(&catalogue.respelt(name)).is_empty()).count()
+    row.iter().filter(|(_, name)| knows(catalogue, name)).count()
 }
 
 struct Grid<'a> {
@@ -162,37 +170,38 @@ struct Grid<'a> {
 }
 
 impl<'a> Grid<'a> {
-    fn new(rows: &'a [Row]) -> Result<Self> {
+    /// `across` and `down` hold the names that belong in the header and in the column of names.
+    fn new<A: Id, D: Id>(rows: &'a [Row], across: &Catalogue<A>, down: &Catalogue<D>) -> Result<Self> {
         let (header, body) = (&rows[0], &rows[1..]);
         let at_header = &header[0].1.origin;
-        let first =
-            body.iter().map(|row| row[0].0).min().ok_or_else(|| at_header.error("no row follows this header"))?;
-        let (corner, top) = header.split_at(header.partition_point(|cell| cell.0 <= first));
-        if top.is_empty() || corner.len() > 1 {
+        let mut known: BTreeMap<usize, usize> = BTreeMap::new();
+        body.iter().flatten().for_each(|(column, cell)| *known.entry(*column).or_default() += usize::from(knows(down, cell)));
+        let most = known.into_iter().rev().max_by_key(|&(_, count)| count);
+        let (names, _) = most.ok_or_else(|| at_header.error("no row follows this header"))?;
+        let is_remark = |name: &Pattern| {
+            REMARKS.contains(&name.text.to_lowercase().trim_end_matches('s')) && !knows(across, name)
+        };
+        let (remarks, top): (Vec<_>, Vec<_>) = header.iter().filter(|cell| cell.0 != names).partition(|cell| is_remark(&cell.1));
+        if top.is_empty() {
             return Err(at_header.error("the names in this header do not stand above the rights"));
         }
         let mut grid = Self {
-            corner: corner.first().map(|cell| &cell.1),
+            corner: header.iter().find(|cell| cell.0 == names).map(|cell| &cell.1),
             top: top.iter().map(|cell| &cell.1).collect(),
             left: Vec::new(),
             rights: Vec::new(),
         };
         for row in body {
-            if row[0].0 != first {
-                return Err(row[0].1.origin.error("this row has rights, but no name in its first cell"));
-            }
+            let name = row.iter().find(|cell| cell.0 == names);
+            grid.left.push(&name.ok_or_else(|| row[0].1.origin.error("this row has rights, but no name"))?.1);
             let mut rights = vec![Rights::default(); top.len()];
-            for (column, cell) in &row[1..] {
+            for (column, cell) in row.iter().filter(|cell| cell.0 != names && remarks.iter().all(|r| r.0 != cell.0)) {
                 let Ok(at) = top.binary_search_by_key(column, |cell| cell.0) else {
-                    let cause = format!(
-                        "'{}' has no heading above it; a cell such as \"read, write\" needs its quotes",
-                        cell.text
-                    );
-                    return Err(cell.origin.error(cause));
+                    let hint = "a cell such as \"read, write\" needs its quotes";
+                    return Err(cell.origin.error(format!("'{}' has no heading above it; {hint}", cell.text)));
                 };
                 rights[at] = Rights::read(cell)?;
             }
-            grid.left.push(&row[0].1);
             grid.rights.push(rights);
         }
         Ok(grid)
@@ -213,10 +222,8 @@ impl Rights {
                 "rw" | "wr" | "readwrite" => rights = Self { read: true, write: true },
                 "" | "and" | "only" => {}
                 _ => {
-                    let unknown = names::unknown("right", word, ["read", "write", "none"]);
-                    return Err(cell
-                        .origin
-                        .error(format!("{unknown} (a cell holds read, write, both, '-' or nothing)")));
+                    let cause = format!("{:?} is no right: a cell holds read, write, both, '-' or nothing", cell.text);
+                    return Err(cell.origin.error(cause));
                 }
             }
         }

@@ -32,7 +32,7 @@ fn every_way_to_save_it_gives_the_same() {
         b",,,\n,Who,h,TICKET,\n,auctionhost,READ+WRITE,Read and write,\n,BIDDER,none,w,\n",
         b"data,AuctionHost,Bidder\nH,rw,-\nTicket,rw,w",
         b"subject, H, Ticket\rAuctionHost, rw , rw\rBidder, -, w\r",
-        b"H\tTicket\n\n\tH\tTicket\nAuctionHost\trw\trw\n",
+        b"H|Ticket|Subject|Notes\nrw|rw|AuctionHost|checked in May\n",
         &utf16,
     ];
     for form in forms {
@@ -57,8 +57,8 @@ fn readers_may_be_neutral_and_what_is_left_out_is_noted() {
 #[test]
 fn a_broken_matrix_is_refused_by_line_and_cause() {
     let faults = [
-        (",H\n\nAuctionHost,raed\n", ":3", "the nearest is 'read'"),
-        (",H\nAuctionHost,x\n", ":2", "no right is called 'x'"),
+        (",H\n\nAuctionHost,raed\n", ":3", "\"raed\" is no right"),
+        (",H\nAuctionHost,x\n", ":2", "\"x\" is no right"),
         (",H\nAuctionHost,read,write\n", ":2", "needs its quotes"),
         (",H\nAuctionHost,read\nBider,-\n", ":3", "the nearest is 'Bidder'"),
         (";H;Tiket\nAuctionHost;read;-\n", ":1", "the nearest is 'Ticket'"),

@@ -2,6 +2,7 @@
 
 mod matrix;
 mod requirements;
+mod schemas;
 
 use crate::check::sketch::pnml;
 use crate::check::{leaks, note_codes};
