@@ -17,11 +17,11 @@ fn policies(criterion: &mut Criterion) {
         common::bench(criterion, name, &["check", model, "--policy", &policy, "--format", "json"], code);
     };
     let requirement = |kind: &str, terms: &str| format!("[[requirement]]\nkind = '{kind}'\n{terms}");
-    let large = family("isolated", "4000");
+    let large = family("isolated", "1200");
     let names = ifcert(&["policy", "init", &large]).stdout.replace("\n# \"", "\n\"");
     bench("a line for each transition", &large, &names[..names.find("[performers]").unwrap()], 1);
     let shared = family("shared", "20");
-    bench("20 tenants", &shared, &requirement("tenants", "subjects = 'tenant*'"), 1);
+    bench("20 tenants", &shared, &requirement("tenants", "subjects = 'T*'"), 1);
     let bidders = requirement("instance-isolation", "subject = 'Bidder'\nshared = 'Ticket'\ninstances = 100");
     bench("100 bidders", "models/auction-highest-bid.pnml", &bidders, 1);
 }

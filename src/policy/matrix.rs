@@ -74,7 +74,10 @@ impl Sheet {
         for separator in *b",;\t|" {
             let rows = self.rows(separator)?;
             for (at, row) in rows.iter().enumerate().filter(|(_, row)| row.iter().any(|cell| cell.0 > 0)) {
-                for (known, turned) in [(count_known(row, &data), false), (count_known(row, &subjects), true)] {
+                for (known, turned) in [
+                    (count_known(row, &data), false),
+                    (count_known(&row[usize::from(row[0].0 == 0)..], &subjects), true),
+                ] {
                     // Where no name is known, the first wide row is reported.
                     let score = (known, if known == 0 { row.len() + usize::from(row[0].0 > 0) } else { 0 });
                     if best.is_none_or(|(highest, ..)| score > highest) {
@@ -157,7 +160,7 @@ fn knows<I: Id>(catalogue: &Catalogue<I>, name: &Pattern) -> bool {
     !catalogue.find(&catalogue.respelt(name)).is_empty()
 }
 
-fn count_known<I: Id>(row: &Row, catalogue: &Catalogue<I>) -> usize {
+fn count_known<I: Id>(row: &[(usize, Pattern)], catalogue: &Catalogue<I>) -> usize {
     row.iter().filter(|(_, name)| knows(catalogue, name)).count()
 }
 
@@ -175,13 +178,15 @@ impl<'a> Grid<'a> {
         let (header, body) = (&rows[0], &rows[1..]);
         let at_header = &header[0].1.origin;
         let mut known: BTreeMap<usize, usize> = BTreeMap::new();
-        body.iter().flatten().for_each(|(column, cell)| *known.entry(*column).or_default() += usize::from(knows(down, cell)));
+        body.iter()
+            .flatten()
+            .for_each(|(column, cell)| *known.entry(*column).or_default() += usize::from(knows(down, cell)));
         let most = known.into_iter().rev().max_by_key(|&(_, count)| count);
         let (names, _) = most.ok_or_else(|| at_header.error("no row follows this header"))?;
-        let is_remark = |name: &Pattern| {
-            REMARKS.contains(&name.text.to_lowercase().trim_end_matches('s')) && !knows(across, name)
-        };
-        let (remarks, top): (Vec<_>, Vec<_>) = header.iter().filter(|cell| cell.0 != names).partition(|cell| is_remark(&cell.1));
+        let is_remark =
+            |name: &Pattern| REMARKS.contains(&name.text.to_lowercase().trim_end_matches('s')) && !knows(across, name);
+        let (remarks, top): (Vec<_>, Vec<_>) =
+            header.iter().filter(|cell| cell.0 != names).partition(|cell| is_remark(&cell.1));
         if top.is_empty() {
             return Err(at_header.error("the names in this header do not stand above the rights"));
         }

@@ -53,7 +53,9 @@ fn the_schema_and_the_reader_know_the_same_keys() {
     let schema: Value = serde_json::from_str(include_str!("../../../docs/policy.schema.json")).unwrap();
     let refused = |policy: &str| Setup::auction(policy).run(&[]).stderr.contains("no table or key here");
     let keys = |object: &Value| object["properties"].as_object().unwrap().keys().cloned().collect::<Vec<_>>();
-    let table = |object: &Value| keys(object).iter().filter(|&key| key != "kind").map(|key| format!("{key} = 1\n")).collect::<String>();
+    let table = |object: &Value| {
+        keys(object).iter().filter(|&key| key != "kind").map(|key| format!("{key} = 1\n")).collect::<String>()
+    };
     assert!(refused("nonsense = 1") && !refused(&table(&schema)));
     for (name, object) in schema["$defs"].as_object().unwrap().iter().filter(|(_, object)| object["type"] == "object") {
         let head = match object["properties"].get("kind") {
