@@ -1,1 +1,118 @@
-//! soundness
+//! Soundness of a process or a net: safeness, option to complete, proper completion and dead activities.
+//!
+//! A few random runs go first. Whatever they show stays true if the search is then cut short, and
+//! if they show that all fails that can, no search is needed. The reachable states decide the rest.
+
+mod goals;
+mod sets;
+#[cfg(test)]
+mod tests;
+mod walks;
+
+use crate::budget::{Budget, Stop};
+use crate::net::{ActivityId, ModeId, Net, PlaceId};
+use goals::Goals;
+use num_bigint::BigUint;
+
+/// A run to a state that breaks a property.
+#[derive(Clone, Debug)]
+pub(crate) struct Failure {
+    pub(crate) fault: Fault,
+    /// The index of the initial marking that it starts in.
+    pub(crate) initial: usize,
+    pub(crate) run: Vec<ModeId>,
+    /// The places that hold the offending tokens at its end.
+    pub(crate) places: Vec<PlaceId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fault {
+    /// A place of control holds two tokens.
+    Unsafe,
+    /// Nothing can fire, and the marking is not final.
+    Deadlock,
+    /// Something can fire, but no final marking can be reached.
+    Livelock,
+    /// An end or a sink is reached twice.
+    EndsTwice,
+    /// The one sink is marked, and so is something else.
+    Leftovers,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) enum Answer<T> {
+    #[default]
+    Undecided,
+    Holds,
+    Fails(T),
+}
+
+impl<T> Answer<T> {
+    pub(crate) fn decided(&self) -> Option<bool> {
+        match self {
+            Self::Undecided => None,
+            Self::Holds => Some(true),
+            Self::Fails(_) => Some(false),
+        }
+    }
+
+    pub(crate) fn failure(&self) -> Option<&T> {
+        if let Self::Fails(failure) = self { Some(failure) } else { None }
+    }
+}
+
+impl Answer<Failure> {
+    /// Keeps the shorter run.
+    fn offer(&mut self, failure: Failure) {
+        if self.failure().is_none_or(|known| failure.run.len() < known.run.len()) {
+            *self = Self::Fails(failure);
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Soundness {
+    pub(crate) safeness: Answer<Failure>,
+    pub(crate) option_to_complete: Answer<Failure>,
+    pub(crate) proper_completion: Answer<Failure>,
+    pub(crate) no_dead_activities: Answer<Vec<ActivityId>>,
+    /// The queues in which a message can be left when all is done.
+    pub(crate) unread: Vec<PlaceId>,
+    /// `None` if not all were needed, or not all were found.
+    pub(crate) states: Option<BigUint>,
+    /// Why a property stayed undecided.
+    pub(crate) stop: Option<Stop>,
+}
+
+impl Soundness {
+    /// The three properties that make the verdict.
+    pub(crate) fn verdicts(&self) -> [Option<bool>; 3] {
+        [self.option_to_complete.decided(), self.proper_completion.decided(), self.no_dead_activities.decided()]
+    }
+
+    fn leaves_unread(&mut self, queues: impl Iterator<Item = PlaceId>) {
+        self.unread.extend(queues);
+        self.unread.sort_unstable();
+        self.unread.dedup();
+    }
+
+    fn is_decided(&self) -> bool {
+        self.safeness.decided().is_some() && self.verdicts().iter().all(Option::is_some)
+    }
+}
+
+pub(crate) fn check(net: &Net, budget: &Budget) -> Soundness {
+    let goals = Goals::of(net);
+    let mut result = Soundness::default();
+    let searched = walks::sample(&goals, budget, &mut result).and_then(|()| {
+        let dead = goals.dead(&goals.fireable());
+        let settled = result.is_decided();
+        // The graph may miss some dead activities, so this answer stands only if the search gives none.
+        if !dead.is_empty() {
+            result.no_dead_activities = Answer::Fails(dead);
+        }
+        if settled { Ok(()) } else { sets::decide(&goals, budget, &mut result) }
+    });
+    result.stop = searched.err().filter(|_| !result.is_decided());
+    result
+}

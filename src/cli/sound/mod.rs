@@ -1,0 +1,29 @@
+//! `ifcert sound`: whether a process or a net always ends well.
+
+mod report;
+
+use super::common::Common;
+use crate::analysis::soundness;
+use crate::error::Result;
+use std::path::PathBuf;
+
+/// Check safeness, option to complete, proper completion and dead activities
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ifcert sound models/loan.bpmn")]
+pub(super) struct Arguments {
+    /// The model; several files form one
+    #[arg(value_name = "MODEL", required = true)]
+    models: Vec<PathBuf>,
+    /// A policy whose [messages] say where the diagram's messages go
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    #[command(flatten)]
+    common: Common,
+}
+
+pub(super) fn run(arguments: Arguments) -> Result<u8> {
+    let budget = arguments.common.budget();
+    let net = crate::policy::load_net(&arguments.models, arguments.policy.as_deref())?;
+    let result = soundness::check(&net, &budget);
+    arguments.common.emit(&report::of(&net, &result))
+}
