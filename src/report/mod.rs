@@ -11,6 +11,7 @@ mod text;
 mod words;
 
 pub(crate) use escape::{cell, harmless, markup};
+pub(crate) use words::{counted, wrapped};
 
 use crate::budget::Stop;
 use crate::net::{Element, ModeId, Net, Note};

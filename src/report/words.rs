@@ -56,12 +56,12 @@ pub(super) fn note_kind(kind: NoteKind) -> &'static str {
 }
 
 /// "1 step", "2 steps".
-pub(super) fn counted(count: usize, noun: &str) -> String {
+pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// `text` in lines of about `width` characters. Only a word longer than a line is cut.
-pub(super) fn wrapped(text: &str, width: usize) -> Vec<String> {
+pub(crate) fn wrapped(text: &str, width: usize) -> Vec<String> {
     let options = textwrap::Options::new(width.max(1));
     textwrap::wrap(text, options).into_iter().map(Into::into).collect()
 }

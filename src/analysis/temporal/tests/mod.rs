@@ -1,0 +1,177 @@
+//! The symbolic checker against a plain one, on seeded random nets and formulas.
+
+mod plain;
+
+use super::formula::{Atom, Shape};
+use super::*;
+use crate::generate::random_net;
+use crate::net::{ActivityId, CellId, ColourId, Element, Id, Link, Phase, bag};
+use fastrand::Rng;
+use plain::Plain;
+
+/// A random net with all that atoms speak of: phases, nesting, a link, unset and deleted data, a final marking.
+fn process_like(seed: u64, rng: &mut Rng) -> Net {
+    let mut net = random_net(seed);
+    let phases = [Phase::Start, Phase::Finish, Phase::Skip, Phase::Abort, Phase::Internal, Phase::Whole, Phase::Whole];
+    net.transitions.iter_mut().for_each(|transition| transition.phase = rng.choice(phases).unwrap());
+    for (index, activity) in net.activities.iter_mut().enumerate().skip(1) {
+        activity.parent = rng.bool().then(|| ActivityId::new(rng.usize(..index)));
+    }
+    net.colours.iter_mut().for_each(|colour| colour.starts_unset = rng.bool());
+    for mode in net.modes.iter_mut() {
+        mode.deletes.extend((rng.u8(..8) == 0).then_some(ColourId(1)));
+        mode.renews.extend((rng.u8(..8) == 0).then_some(ColourId(2)));
+    }
+    let [holds, fails] = [0; 2].map(|_| vec![CellId::new(rng.usize(..net.cells.len()))]);
+    net.links.push(Link { element: Element::new("l", "", Default::default()), flow: ActivityId(0), holds, fails });
+    let mut state = net.initial_state(0);
+    for _ in 0..6 {
+        let enabled: Vec<ModeId> = net.modes.ids().filter(|&mode| net.enabled(&state, mode)).collect();
+        rng.choice(enabled).into_iter().for_each(|mode| net.fire(&mut state, mode, Classification::Static));
+    }
+    net.finals.push(bag(state.tokens.entries().map(|(cell, &count)| (cell, count))));
+    net
+}
+
+fn random_atom(net: &Net, rng: &mut Rng) -> String {
+    let mut place = || net.places[crate::net::PlaceId::new(rng.usize(..net.places.len()))].element.id.clone();
+    let (p, q) = (place(), place());
+    let activity = &net.activities[ActivityId::new(rng.usize(..net.activities.len()))].element.id;
+    let mut one_of = |words: &'static str| rng.choice(words.split(' ').collect::<Vec<_>>()).unwrap();
+    match one_of("activity activity activity place place sum data link whole") {
+        "activity" => {
+            let state = one_of("startable startable started running finished finished skipped aborted fired fired");
+            format!("{state}({})", if one_of("a b c d e") == "a" { "t0_*" } else { activity })
+        }
+        "place" => p,
+        "sum" => format!("{p} + tokens(p1_*) {} {} * {q} - {}", one_of("< <= = != >= >"), one_of("1 2"), one_of("0 1")),
+        "data" => format!("{}({})", one_of("written unwritten read misread"), one_of("d0 d1 d*")),
+        "link" => format!("l = {}", one_of("true false unset disabled")),
+        _ => one_of("deadlock final stuck").to_owned(),
+    }
+}
+
+fn random_formula(net: &Net, logic: Logic, size: usize, rng: &mut Rng) -> String {
+    if size == 0 {
+        return random_atom(net, rng);
+    }
+    let operator = rng.choice(["G", "G", "F", "F", "X", "!", "U", "R", "W", "&", "|", "->", "<->"]).unwrap();
+    let is_temporal = operator.starts_with(char::is_alphabetic);
+    let quantifier = if logic == Logic::Ctl && is_temporal { rng.choice(["A", "E"]).unwrap() } else { "" };
+    if "GFX!".contains(operator) {
+        return format!("{quantifier}{operator} ({})", random_formula(net, logic, size - 1, rng));
+    }
+    let left = rng.usize(..size);
+    let [a, b] = [left, size - 1 - left].map(|size| random_formula(net, logic, size, rng));
+    format!("{quantifier}(({a}) {operator} ({b}))")
+}
+
+/// Compares the two checkers, and gives how often a formula held, and failed by each kind of ending.
+fn compare(logic: Logic, seeds: std::ops::Range<u64>) -> [usize; 4] {
+    let (budget, mut tally) = (Budget::default(), [0; 4]);
+    for seed in seeds {
+        let rng = &mut Rng::with_seed(seed);
+        let net = process_like(seed, rng);
+        let fairness = [Fairness::None, Fairness::Weak, Fairness::Strong][seed as usize % 3];
+        let checker = Checker::new(&net, fairness, &budget).unwrap();
+        for size in [1, 2, 2, 3, 4] {
+            let text = random_formula(&net, logic, size, rng);
+            let case = format!("seed {seed}, {fairness:?}: {text}");
+            let formula = parse(&net, logic, &text).expect(&case);
+            let Some(plain) = Plain::of_net(&net, &formula, fairness, 150) else { break };
+            let found = checker.check(logic, &formula).expect(&case).counterexample;
+            assert_eq!(found.is_some(), plain.on_some_run(&formula, false)[0], "{case}");
+            if let Some(trace) = found.as_ref().filter(|trace| logic == Logic::Ltl && trace.ending != Ending::Open) {
+                assert!(Plain::of_trace(&net, &formula, fairness, trace).on_some_run(&formula, false)[0], "{case}");
+            }
+            tally[found.map_or(0, |trace| match trace.ending {
+                Ending::Open => 1,
+                Ending::Dead => 2,
+                Ending::Loop(_) => 3,
+            })] += 1;
+        }
+    }
+    tally
+}
+
+#[test]
+fn ltl_agrees_with_the_plain_checker_and_its_lassos_are_fair_violations() {
+    let tally = compare(Logic::Ltl, 0..200);
+    assert!(tally.iter().all(|&count| count >= 10), "{tally:?}");
+}
+
+#[test]
+fn ctl_agrees_with_the_plain_checker() {
+    let tally = compare(Logic::Ctl, 1000..1200);
+    assert!(tally.iter().all(|&count| count >= 3), "{tally:?}");
+}
+
+#[test]
+fn the_general_requirements_agree_with_their_formulas() {
+    let budget = Budget::default();
+    for seed in 2000..2080 {
+        let net = process_like(seed, &mut Rng::with_seed(seed));
+        let mut checker = Checker::new(&net, Fairness::None, &budget).unwrap();
+        let (early, unread) = (checker.early_reads().faults, checker.unread().faults);
+        for variable in variables(&net) {
+            let can_be = |state: &str| {
+                let formula = parse(&net, Logic::Ltl, &format!("F {state}({})", net.colours[variable].element.id)).unwrap();
+                Plain::of_net(&net, &formula, Fairness::None, 150).map(|plain| plain.on_some_run(&formula, true)[0])
+            };
+            let fault = early.iter().find(|fault| fault.variable == variable);
+            assert!(can_be("misread").is_none_or(|can| can == fault.is_some()), "seed {seed}");
+            assert!(can_be("read").is_none_or(|can| can != unread.contains(&variable)), "seed {seed}");
+            assert!(fault.is_none_or(|fault| data::reads(&net, *fault.trace.steps.last().unwrap(), variable)));
+        }
+    }
+}
+
+/// The formula without the places in the text that its parts came from.
+fn skeleton(formula: &Formula) -> String {
+    match &formula.shape {
+        Shape::Apply(operator, operands) => format!("{operator:?}{:?}", operands.iter().map(skeleton).collect::<Vec<_>>()),
+        leaf => format!("{leaf:?}"),
+    }
+}
+
+#[test]
+fn spellings_and_precedence() {
+    let mut net = random_net(1);
+    for (place, name) in net.places.iter_mut().zip(["a", "b", "A", "next", "x-ray (old)"]) {
+        place.element.name = name.to_owned();
+    }
+    let alike = [
+        ("G (a -> F b)", "[](a=><>b)"),
+        ("G (a -> F b)", "Always (a implies eventually 'b')"),
+        ("G (a -> F b)", "□(a → ◇ marked(b))"),
+        ("G (F a)", "GF a"),
+        ("(!a) | (a & b)", "~a || a && tokens(b) >= 1"),
+        ("(!a) | (a & b)", "not a OR a and b > 0"),
+        ("a -> (b -> a)", "a->b->a"),
+        ("(X a) U (b R a) & b", "next a until b V a /\\ b"),
+        ("G (marked(A) U marked(next))", "G (A U next)"),
+        ("\"x-ray (old)\"", "marked( x-ray (old) )"),
+        ("!finished(t0_0)", "t0_0 != Finished"),
+        ("2 * a + 1 > b", "2*tokens(a) - b >= 0"),
+    ];
+    let read = |text| skeleton(&parse(&net, Logic::Ltl, text).unwrap());
+    for (plain, other) in alike {
+        assert_eq!(read(plain), read(other), "{other}");
+    }
+    let read = |text| skeleton(&parse(&net, Logic::Ctl, text).unwrap());
+    assert_eq!(read("AG (EF a) & E[a U b]"), read("A[] E<> a and E (a U b)"));
+    assert!(matches!(parse(&net, Logic::Ltl, "DEADLOCK").unwrap().shape, Shape::Atom(Atom::Deadlock)));
+}
+
+#[test]
+fn no_text_makes_the_parser_panic() {
+    let net = random_net(1);
+    let pieces: Vec<&str> = "G F A U ( ) [ ] \" “ \\ é □ - > < = * 1 99999999999 p0_0 t0_0 tokens link finished ! & +".split(' ').collect();
+    let rng = &mut Rng::with_seed(0);
+    for _ in 0..5000 {
+        let text: String = (0..rng.usize(..9)).flat_map(|_| [pieces[rng.usize(..pieces.len())], &" "[rng.usize(..2)..]]).collect();
+        if let Err(error) = parse(&net, Logic::Ctl, &text) {
+            assert!(error.to_string().ends_with('^'), "{text}");
+        }
+    }
+}

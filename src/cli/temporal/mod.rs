@@ -1,0 +1,73 @@
+//! `ifcert temporal`: formulas of LTL and CTL, or the three general requirements.
+
+mod report;
+
+use super::common::Common;
+use crate::analysis::temporal::{self, Checker, Fairness, Logic};
+use crate::error::Result;
+use report::Results;
+use std::path::PathBuf;
+
+const AFTER_HELP: &str = "\
+Operators: G F X U R W, or [] <> always eventually next until; ! & | -> <->; in CTL, A or E before each temporal one.
+Atoms, by id or display name (* is a wildcard):
+  an activity   startable(A) started(A) running(A) finished(A) skipped(A) aborted(A) fired(A)
+  a variable    unwritten(V) written(V) read(V) misread(V)
+  a link        link(L) = true, false, unset or disabled
+  a place       marked(P), tokens(P) + tokens(Q) <= 1
+  the whole     deadlock, final, stuck
+A run that ends stays in its last state for ever.
+
+Example:
+  ifcert temporal models/auction-two-bidders.pnml --ltl 'F deadlock' --fairness strong";
+
+/// Check formulas of LTL or CTL; without one, that variables are written before they are read, that each is read,
+/// and that the process always ends
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+pub(super) struct Arguments {
+    /// The model; several files form one
+    #[arg(value_name = "MODEL", required = true)]
+    models: Vec<PathBuf>,
+    /// A formula that must hold on every run; may be repeated
+    #[arg(long, value_name = "FORMULA")]
+    ltl: Vec<String>,
+    /// A formula that must hold in the initial state; may be repeated
+    #[arg(long, value_name = "FORMULA")]
+    ctl: Vec<String>,
+    /// Check the three general requirements as well as the formulas
+    #[arg(long)]
+    requirements: bool,
+    /// Which infinite runs count
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    fairness: Fairness,
+    /// Short for --fairness weak
+    #[arg(long, conflicts_with = "fairness")]
+    fair: bool,
+    /// A policy, for what its tables say about reads, writes and messages
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    #[command(flatten)]
+    common: Common,
+}
+
+pub(super) fn run(arguments: Arguments) -> Result<u8> {
+    let budget = arguments.common.budget();
+    let net = crate::policy::load_net(&arguments.models, arguments.policy.as_deref())?;
+    let texts = arguments.ltl.iter().map(|text| (Logic::Ltl, text));
+    let texts = texts.chain(arguments.ctl.iter().map(|text| (Logic::Ctl, text)));
+    let formulas = texts.map(|(logic, text)| Ok((logic, text, temporal::parse(&net, logic, text)?)));
+    let formulas = formulas.collect::<Result<Vec<_>>>()?;
+
+    let fairness = if arguments.fair { Fairness::Weak } else { arguments.fairness };
+    let mut checker = Checker::new(&net, fairness, &budget);
+    let mut results = Results::new(&net, fairness);
+    for (logic, text, formula) in &formulas {
+        let answer = checker.as_ref().map_err(Clone::clone).and_then(|checker| checker.check(*logic, formula));
+        results.formula(*logic, text, formula, answer);
+    }
+    if formulas.is_empty() || arguments.requirements {
+        results.requirements(&mut checker);
+    }
+    arguments.common.emit(&results.report(checker.ok().and_then(|checker| checker.states())))
+}
