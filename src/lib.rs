@@ -32,6 +32,8 @@ mod report;
 
 mod symbolic;
 
+mod verdict;
+
 mod verify;
 
 #[doc(hidden)]

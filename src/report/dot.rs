@@ -12,7 +12,7 @@ const LOOK: &str = "  rankdir=LR; fontname=Helvetica;
   node [fontname=Helvetica, fontsize=11]; edge [fontname=Helvetica, fontsize=10];";
 
 pub(super) fn render(report: &Report, out: &mut dyn Write) -> Result<()> {
-    let runs = report.findings.iter().flat_map(|finding| finding.runs.iter().map(move |run| (finding, run)));
+    let runs = report.shown().into_iter().flat_map(|finding| finding.runs.iter().map(move |run| (finding, run)));
     let runs: Vec<_> = runs.collect();
     if let (Some(model), true) = (report.net, runs.is_empty()) {
         return net(model, out);

@@ -30,7 +30,7 @@ pub(crate) fn markup(text: &str) -> Cow<'_, str> {
 }
 
 /// A DOT string with one line for each of `lines`. Graphviz reads entities even in plain strings.
-pub(super) fn dot_string(lines: &[impl AsRef<str>]) -> String {
+pub(crate) fn dot_string(lines: &[impl AsRef<str>]) -> String {
     let line = |text: &str| harmless(text).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
     format!("\"{}\"", lines.iter().map(|text| line(text.as_ref())).collect::<Vec<_>>().join("\\n"))
 }

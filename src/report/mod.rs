@@ -10,48 +10,14 @@ mod sarif;
 mod text;
 mod words;
 
-pub(crate) use escape::{cell, harmless, markup};
+pub(crate) use crate::verdict::Verdict;
+pub(crate) use escape::{cell, dot_string, harmless, markup};
 pub(crate) use words::{counted, wrapped};
 
 use crate::budget::Stop;
 use crate::net::{Element, ModeId, Net, Note};
 use serde_json::value::RawValue;
 use std::io::{Result, Write};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Verdict {
-    Holds,
-    Violated,
-    Unknown,
-}
-
-impl Verdict {
-    /// The one place where a verdict is made, so that a cut-off search can never pass.
-    pub(crate) fn of(violated: bool, stop: Option<&Stop>) -> Self {
-        match (violated, stop) {
-            (true, _) => Self::Violated,
-            (false, Some(_)) => Self::Unknown,
-            (false, None) => Self::Holds,
-        }
-    }
-
-    pub(crate) fn exit_code(self) -> u8 {
-        match self {
-            Self::Holds => 0,
-            Self::Violated => 1,
-            Self::Unknown => 3,
-        }
-    }
-
-    pub(crate) fn word(self) -> &'static str {
-        match self {
-            Self::Holds => "holds",
-            Self::Violated => "violated",
-            Self::Unknown => "unknown",
-        }
-    }
-}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Format {
@@ -121,6 +87,8 @@ pub(crate) struct Finding<'a> {
     pub(crate) waived: Option<String>,
     /// The position among the report's `checks` of the one that it fails, where its rule does not say.
     pub(crate) check: Option<usize>,
+    /// Another finding's details say this already. People are spared it; SARIF and JUnit keep it.
+    pub(crate) folded: bool,
 }
 
 /// One thing that was asked: a test case in JUnit, a rule in SARIF.
@@ -136,6 +104,8 @@ pub(crate) struct Report<'a> {
     pub(crate) command: &'static str,
     /// The model's path.
     pub(crate) model: String,
+    /// Further files that were read, such as a policy. No result may be written over them.
+    pub(crate) inputs: Vec<String>,
     /// The net to draw, if there is one.
     pub(crate) net: Option<&'a Net>,
     pub(crate) verdict: Verdict,
@@ -159,6 +129,7 @@ impl<'a> Report<'a> {
         Self {
             command,
             model: model.to_owned(),
+            inputs: Vec::new(),
             net: None,
             verdict: Verdict::of(violated, stop.as_ref()),
             stop,
@@ -196,6 +167,11 @@ impl<'a> Report<'a> {
     /// The text, with a terminal's colours.
     pub(crate) fn render_coloured(&self, out: &mut dyn Write) -> Result<()> {
         text::render(self, true, out)
+    }
+
+    /// The findings that people are shown.
+    fn shown(&self) -> Vec<&Finding<'a>> {
+        self.findings.iter().filter(|finding| !finding.folded).collect()
     }
 
     /// The checks with their findings. Whatever they leave out, a finding or the verdict itself, gets a

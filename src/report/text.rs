@@ -26,7 +26,7 @@ pub(super) fn render(report: &Report, coloured: bool, out: &mut dyn Write) -> Re
     if let Some(stop) = &report.stop {
         writeln!(out, "{} {}.", page.paint(YELLOW, "Incomplete:"), harmless(&stop.to_string()))?;
     }
-    page.findings(&report.findings, out)?;
+    page.findings(&report.shown(), out)?;
     page.checks(report, out)?;
     for listing in &report.listings {
         page.listing(listing, out)?;
@@ -55,11 +55,11 @@ impl Page {
         self.paint(style, &format!("{:width$}", verdict.word()))
     }
 
-    fn findings(&self, findings: &[Finding], out: &mut dyn Write) -> Result<()> {
+    fn findings(&self, findings: &[&Finding], out: &mut dyn Write) -> Result<()> {
         let same_runs = |a: &Finding, b: &Finding| a.runs.iter().map(|r| &r.steps).eq(b.runs.iter().map(|r| &r.steps));
         let (mut shown, mut withheld) = (0, 0);
         let mut previous: Option<&Finding> = None;
-        for finding in findings {
+        for &finding in findings {
             if let Some(heading) = &finding.heading
                 && previous.is_none_or(|p| p.heading != finding.heading)
             {

@@ -90,7 +90,10 @@ impl Reader<'_, '_> {
             "false" => Shape::Constant(false),
             "deadlock" => Shape::Atom(Atom::Deadlock),
             "final" => Shape::Atom(Atom::Final),
-            "stuck" => Shape::Apply(Operator::And, vec![Shape::Atom(Atom::Deadlock).into(), Shape::Atom(Atom::Final).negated().into()]),
+            "stuck" => Shape::Apply(
+                Operator::And,
+                vec![Shape::Atom(Atom::Deadlock).into(), Shape::Atom(Atom::Final).negated().into()],
+            ),
             _ => self.bare(&name)?,
         })
     }
@@ -117,7 +120,11 @@ impl Reader<'_, '_> {
             let is_activity = self.places(name).is_err() && self.activities(name).is_ok();
             let known = STATES.iter().flat_map(|(spellings, _)| *spellings).copied();
             let span = ahead.at..ahead.at + ahead.word().len();
-            return if is_activity { Err(ahead.error(span, &names::unknown("state", ahead.word(), known))) } else { Ok(None) };
+            return if is_activity {
+                Err(ahead.error(span, &names::unknown("state", ahead.word(), known)))
+            } else {
+                Ok(None)
+            };
         };
         *self.cursor = ahead;
         let shape = self.state(state, name)?;
@@ -147,7 +154,9 @@ impl Reader<'_, '_> {
                 Err(self.refusal(name, "this names a place and a transition; write marked(…) or fired(…)"))
             }
             (Ok(shape), _) | (_, Ok(shape)) => Ok(shape),
-            (Err(_), Err(_)) if name.text.chars().all(|c| "AEFGX".contains(c)) => Err(self.cursor.expected("a formula")),
+            (Err(_), Err(_)) if name.text.chars().all(|c| "AEFGX".contains(c)) => {
+                Err(self.cursor.expected("a formula"))
+            }
             (Err(stepless), Err(_)) => {
                 let activities = self.net.activities.iter().map(|activity| &activity.element);
                 let elements = activities.chain(self.net.places.iter().map(|place| &place.element));
@@ -207,7 +216,8 @@ impl Reader<'_, '_> {
 
     fn activities(&self, name: &Name) -> Result<Vec<ActivityId>> {
         let activities = &self.net.activities;
-        let found = self.select("activity", name, activities.entries().map(|(id, activity)| (id, &activity.element)))?;
+        let found =
+            self.select("activity", name, activities.entries().map(|(id, activity)| (id, &activity.element)))?;
         if found.iter().all(|&id| activities[id].modes.is_empty()) {
             let kind = activities[found[0]].kind;
             return Err(self.refusal(name, &format!("this {kind} takes no step of its own; name one that does")));
@@ -222,7 +232,12 @@ impl Reader<'_, '_> {
         Ok(cells.map(|(id, _)| id).collect())
     }
 
-    fn select<'e, I>(&self, kind: &str, name: &Name, all: impl Iterator<Item = (I, &'e Element)> + Clone) -> Result<Vec<I>> {
+    fn select<'e, I>(
+        &self,
+        kind: &str,
+        name: &Name,
+        all: impl Iterator<Item = (I, &'e Element)> + Clone,
+    ) -> Result<Vec<I>> {
         let pattern = Pattern::new(&name.text, Origin::default());
         let found: Vec<I> = all.clone().filter(|(_, e)| pattern.matches(&e.id, &e.name)).map(|(id, _)| id).collect();
         if found.is_empty() {

@@ -121,7 +121,9 @@ impl Tableau<'_, '_> {
             return Ok(known.clone());
         }
         let anywhere = self.system.reachable;
-        let later = |term, postponed: &[usize]| Choices::from([(([term].into(), postponed.iter().copied().collect()), anywhere)]);
+        let later = |term, postponed: &[usize]| {
+            Choices::from([(([term].into(), postponed.iter().copied().collect()), anywhere)])
+        };
         let choices = match self.terms[number].clone() {
             Term::Holds(set) => self.gather([(Default::default(), set)])?,
             Term::And(terms) => self.all_of(&terms)?,

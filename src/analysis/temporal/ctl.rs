@@ -148,7 +148,13 @@ impl Labeller<'_, '_> {
     }
 
     /// Extends `trace` to show that `current` has this `truth` at `point`, and gives what is to be shown next.
-    fn follow(&mut self, current: &Node, truth: bool, point: &mut Point, trace: &mut Trace) -> Result<Option<(Node, bool)>, Stop> {
+    fn follow(
+        &mut self,
+        current: &Node,
+        truth: bool,
+        point: &mut Point,
+        trace: &mut Trace,
+    ) -> Result<Option<(Node, bool)>, Stop> {
         let (here, steps) = (self.system.kernel.singleton(point), self.system.steps);
         let (route, stops, goal) = match &current.reason {
             Reason::Not(operand) => return Ok(Some((operand.clone(), !truth))),
@@ -158,7 +164,8 @@ impl Labeller<'_, '_> {
                 return Ok(agreeing.clone().find(has_run).map(|part| (part.clone(), truth)));
             }
             Reason::Always(kept) if truth => {
-                let run = ltl::accepted_run(self.system, &Automaton::always(*kept), here, self.fairness)?.ok_or_else(lost)?;
+                let run =
+                    ltl::accepted_run(self.system, &Automaton::always(*kept), here, self.fairness)?.ok_or_else(lost)?;
                 trace.ending = match run.ending {
                     Ending::Loop(start) => Ending::Loop(trace.steps.len() + start),
                     other => other,

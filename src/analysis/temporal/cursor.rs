@@ -125,7 +125,8 @@ impl<'a> Cursor<'a> {
     pub(super) fn error(&self, span: Range<usize>, cause: &str) -> Error {
         let text = self.text;
         let end = text.ceil_char_boundary(span.end.min(span.start + CONTEXT));
-        let (from, to) = (text.floor_char_boundary(span.start.saturating_sub(CONTEXT)), text.ceil_char_boundary(end + CONTEXT));
+        let (from, to) =
+            (text.floor_char_boundary(span.start.saturating_sub(CONTEXT)), text.ceil_char_boundary(end + CONTEXT));
         let flat = |range: Range<usize>| text[range].replace(char::is_control, " ");
         let (before, after) = (if from > 0 { "..." } else { "" }, if to < text.len() { "..." } else { "" });
         let indent = " ".repeat(before.len() + display_width(&flat(from..span.start)));

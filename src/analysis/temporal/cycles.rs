@@ -136,7 +136,8 @@ impl<'p, 'a> Cycles<'p, 'a> {
                 return Ok(component);
             }
             if hull.is_empty() {
-                let beyond = self.product.map(&ahead, |system, at, set| system.kernel.minus(set, part(&component, at)))?;
+                let beyond =
+                    self.product.map(&ahead, |system, at, set| system.kernel.minus(set, part(&component, at)))?;
                 let all = self.flatten(&beyond)?;
                 let late = self.product.system.kernel.after_cycles(all, self.product.moves)?;
                 hull = self.product.map(&beyond, |system, _, set| system.kernel.intersect(set, late))?;

@@ -133,42 +133,45 @@ fn effect(net: &Net, memory: &Memory, mode: ModeId) -> Option<Effect> {
         let parent = |&activity: &ActivityId| net.activities[activity].parent;
         std::iter::successors(parent(&inner), parent).any(|outer| outer == actor)
     };
-    let value = match *memory {
-        Memory::Started(id) if id == actor => match phase {
-            Phase::Whole | Phase::Start | Phase::Finish => 1,
-            Phase::Skip => 0,
-            Phase::Abort | Phase::Internal => return None,
-        },
-        Memory::Ending(id) if id == actor => match phase {
-            Phase::Start => OPEN,
-            Phase::Whole | Phase::Finish => DONE,
-            Phase::Skip => CUT,
-            Phase::Abort => return Some(Effect::Fill(CUT)),
-            Phase::Internal => return None,
-        },
-        Memory::Started(id) | Memory::Ending(id) if matches!(phase, Phase::Start | Phase::Skip) && surrounds(id) => {
-            if phase == Phase::Skip && *memory == Memory::Ending(id) { CUT } else { 0 }
-        }
-        Memory::Ending(id) if ends && surrounds(id) => return Some(Effect::Fill(CUT)),
-        Memory::Started(_) | Memory::Ending(_) | Memory::Misread(_) => return None,
-        Memory::Fired(ref activities) => {
-            (matches!(phase, Phase::Whole | Phase::Finish) && activities.binary_search(&actor).is_ok()).into()
-        }
-        Memory::Written(variable) => data::leaves_written(net, mode, variable)?.into(),
-        Memory::Read(variable) if data::reads(net, mode, variable) => 1,
-        Memory::Read(variable) => data::leaves_written(net, mode, variable).map(|_| 0)?,
-        Memory::Link(link) => {
-            let link = &net.links[link];
-            let marks = |cells: &[CellId]| cells.iter().any(|&cell| net.modes[mode].delta(cell) > 0);
-            let state = match phase {
-                _ if actor == link.flow && ends => LinkState::Disabled,
-                _ if marks(&link.holds) => LinkState::True,
-                _ if marks(&link.fails) => LinkState::False,
-                Phase::Start if actor == link.flow => LinkState::Unset,
-                _ => return None,
-            };
-            state as u32
-        }
-    };
+    let value =
+        match *memory {
+            Memory::Started(id) if id == actor => match phase {
+                Phase::Whole | Phase::Start | Phase::Finish => 1,
+                Phase::Skip => 0,
+                Phase::Abort | Phase::Internal => return None,
+            },
+            Memory::Ending(id) if id == actor => match phase {
+                Phase::Start => OPEN,
+                Phase::Whole | Phase::Finish => DONE,
+                Phase::Skip => CUT,
+                Phase::Abort => return Some(Effect::Fill(CUT)),
+                Phase::Internal => return None,
+            },
+            Memory::Started(id) | Memory::Ending(id)
+                if matches!(phase, Phase::Start | Phase::Skip) && surrounds(id) =>
+            {
+                if phase == Phase::Skip && *memory == Memory::Ending(id) { CUT } else { 0 }
+            }
+            Memory::Ending(id) if ends && surrounds(id) => return Some(Effect::Fill(CUT)),
+            Memory::Started(_) | Memory::Ending(_) | Memory::Misread(_) => return None,
+            Memory::Fired(ref activities) => {
+                (matches!(phase, Phase::Whole | Phase::Finish) && activities.binary_search(&actor).is_ok()).into()
+            }
+            Memory::Written(variable) => data::leaves_written(net, mode, variable)?.into(),
+            Memory::Read(variable) if data::reads(net, mode, variable) => 1,
+            Memory::Read(variable) => data::leaves_written(net, mode, variable).map(|_| 0)?,
+            Memory::Link(link) => {
+                let link = &net.links[link];
+                let marks = |cells: &[CellId]| cells.iter().any(|&cell| net.modes[mode].delta(cell) > 0);
+                let state = match phase {
+                    _ if actor == link.flow && ends => LinkState::Disabled,
+                    _ if marks(&link.holds) => LinkState::True,
+                    _ if marks(&link.fails) => LinkState::False,
+                    Phase::Start if actor == link.flow => LinkState::Unset,
+                    _ => return None,
+                };
+                state as u32
+            }
+        };
     Some(Effect::Set(value))
 }

@@ -19,7 +19,11 @@ const LEVELS: [&[(&[&str], Operator)]; 5] = [
     &[(IMPLIES, Operator::Implies)],
     &[(OR, Operator::Or)],
     &[(AND, Operator::And)],
-    &[(&["U", "until"], Operator::Until), (&["W", "unless"], Operator::WeakUntil), (&["R", "V", "release"], Operator::Release)],
+    &[
+        (&["U", "until"], Operator::Until),
+        (&["W", "unless"], Operator::WeakUntil),
+        (&["R", "V", "release"], Operator::Release),
+    ],
 ];
 
 /// The unary operators, each by its letter.
@@ -109,7 +113,8 @@ impl Parser<'_> {
         let mut after = self.cursor;
         after.advance(word.len());
         let opens = after.at_name() || after.rest().starts_with(['(', '[']) || { after }.eat_among(SYMBOLS).is_some();
-        let continues = { after }.eat(&["!="]) || LEVELS.iter().any(|operators| { after }.eat_among(operators).is_some());
+        let continues =
+            { after }.eat(&["!="]) || LEVELS.iter().any(|operators| { after }.eat_among(operators).is_some());
         if !opens || continues {
             return None;
         }

@@ -38,7 +38,9 @@ impl Checker<'_> {
     pub(crate) fn early_reads(&self) -> Found<EarlyRead> {
         self.budget.phase("looking for reads before a write");
         let net = self.space.encoding.net;
-        let may_lack = |id| !data::starts_written(net, id) || net.modes.ids().any(|m| data::leaves_written(net, m, id) == Some(false));
+        let may_lack = |id| {
+            !data::starts_written(net, id) || net.modes.ids().any(|m| data::leaves_written(net, m, id) == Some(false))
+        };
         let mut suspects: Vec<ColourId> = net.colours.ids().filter(|&id| id != BLACK).collect();
         suspects.retain(|&id| readers(net, id).next().is_some() && may_lack(id));
         let mut faults = Vec::new();
@@ -78,11 +80,14 @@ impl Checker<'_> {
             Err(stop) => return Found { faults: Vec::new(), stop: Some(stop) },
         };
         let read_by = |modes: &mut dyn Iterator<Item = ModeId>| -> BTreeSet<&str> {
-            let touched = |mode: ModeId| net.modes[mode].reads.iter().chain(&net.transition_of(mode).guard).map(move |&id| (mode, id));
+            let touched = |mode: ModeId| {
+                net.modes[mode].reads.iter().chain(&net.transition_of(mode).guard).map(move |&id| (mode, id))
+            };
             let read = modes.flat_map(touched).filter(|&(mode, id)| data::reads(net, mode, id));
             read.map(|(_, id)| net.colours[id].element.id.as_str()).collect()
         };
-        let mut settled = read_by(&mut space.encoding.modes.iter().zip(live).filter(|(_, live)| *live).map(|(&mode, _)| mode));
+        let mut settled =
+            read_by(&mut space.encoding.modes.iter().zip(live).filter(|(_, live)| *live).map(|(&mode, _)| mode));
         let mut faults = variables(net);
         faults.retain(|&id| !net.colours[id].persistent && settled.insert(&net.colours[id].element.id));
         // In an unbounded net, a reader may yet fire beyond the part that was searched.

@@ -24,15 +24,30 @@ pub(super) struct System<'a> {
 }
 
 impl<'a> System<'a> {
-    pub(super) fn new<'f>(space: &'a Space, atoms: impl Iterator<Item = &'f Atom>, budget: &'a Budget) -> Result<Self, Stop> {
+    pub(super) fn new<'f>(
+        space: &'a Space,
+        atoms: impl Iterator<Item = &'f Atom>,
+        budget: &'a Budget,
+    ) -> Result<Self, Stop> {
         let (encoding, mut layout) = (&space.encoding, space.layout());
         let monitors = Monitors::new(encoding, &mut layout, atoms);
         let mut kernel = Kernel::new(layout, budget);
         let initial = encoding.initial(&mut kernel)?;
         let idle = kernel.relation([monitors.idle()]);
         let (net, modes) = (encoding.net, Vec::new());
-        let mut system =
-            Self { net, encoding, budget, kernel, steps: idle, idle, initial, reachable: initial, monitors, modes, dead: None };
+        let mut system = Self {
+            net,
+            encoding,
+            budget,
+            kernel,
+            steps: idle,
+            idle,
+            initial,
+            reachable: initial,
+            monitors,
+            modes,
+            dead: None,
+        };
         system.steps = system.moves(net.modes.ids());
         system.reachable = system.kernel.reach(initial, system.steps)?;
         if system.monitors.idle() != Rule::default() {
@@ -124,7 +139,9 @@ impl<'a> System<'a> {
         match atom {
             Atom::Activity(ActivityState::Startable, activities) => {
                 let modes = activities.iter().flat_map(|&activity| net.activities[activity].modes.iter().copied());
-                self.enabling(modes.filter(|&mode| matches!(net.transition_of(mode).phase, Phase::Whole | Phase::Start)))
+                self.enabling(
+                    modes.filter(|&mode| matches!(net.transition_of(mode).phase, Phase::Whole | Phase::Start)),
+                )
             }
             Atom::AtLeast(cells, bound) => self.at_least(cells, *bound),
             Atom::Deadlock => self.dead(),
@@ -137,7 +154,9 @@ impl<'a> System<'a> {
     /// so far are equal, and setting aside those that the remaining cells can no longer turn.
     fn at_least(&mut self, cells: &[(CellId, i64)], bound: i64) -> Result<Set, Stop> {
         let mut weights: BTreeMap<Var, i128> = BTreeMap::new();
-        cells.iter().for_each(|&(cell, weight)| *weights.entry(self.encoding.cell(cell)).or_default() += i128::from(weight));
+        cells
+            .iter()
+            .for_each(|&(cell, weight)| *weights.entry(self.encoding.cell(cell)).or_default() += i128::from(weight));
         if bound > 0 && weights.values().all(|&weight| weight >= bound.into()) {
             return self.passing(self.reachable, weights.keys().map(|&var| Rule::default().at_least(var, 1)));
         }

@@ -3,10 +3,10 @@
 mod output;
 mod progress;
 
-pub(super) use output::write;
+pub(super) use output::{spare, write};
 
 use crate::budget::Budget;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::report::{Format, Report};
 use clap::builder::{EnumValueParser, PathBufValueParser, TypedValueParser};
 use std::path::{Path, PathBuf};
@@ -94,18 +94,23 @@ impl Common {
         progress::watch(Budget::new(self.timeout, Some(self.memory)))
     }
 
+    /// Whether the result is asked for in this form, so that what only it shows is worth making.
+    pub(super) fn wants(&self, format: Format) -> bool {
+        self.format == format || self.also.iter().any(|&(_, other)| other == format)
+    }
+
+    /// Writes the files that `--also` names.
+    pub(super) fn emit_also(&self, report: &Report) -> Result<()> {
+        let models = report.net.iter().flat_map(|net| &net.files).map(|file| &file.path).chain([&report.model]);
+        for path in self.output.iter().chain(self.also.iter().map(|(path, _)| path)) {
+            spare(path, models.clone().chain(&report.inputs).map(Path::new))?;
+        }
+        self.also.iter().try_for_each(|(path, format)| write(Some(path), |out| report.render(*format, out)))
+    }
+
     /// Writes `report`, and gives its exit code.
     pub(super) fn emit(&self, report: &Report) -> Result<u8> {
-        let read = report.net.iter().flat_map(|net| &net.files).map(|file| &file.path).chain([&report.model]);
-        for input in read.filter_map(|path| std::fs::canonicalize(path).ok()).filter(|path| path.is_file()) {
-            let mut outputs = self.output.iter().chain(self.also.iter().map(|(path, _)| path));
-            if let Some(path) = outputs.find(|path| path.canonicalize().is_ok_and(|path| path == input)) {
-                return Err(Error::in_file(path, "this is the model itself; name another file for the result"));
-            }
-        }
-        for (path, format) in &self.also {
-            write(Some(path), |out| report.render(*format, out))?;
-        }
+        self.emit_also(report)?;
         let to_screen = self.output.is_none() && self.format == Format::Text;
         if to_screen && anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never {
             write(None, |out| report.render_coloured(out))?;

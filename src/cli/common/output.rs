@@ -17,6 +17,15 @@ pub(in crate::cli) fn write(path: Option<&Path>, content: impl FnOnce(&mut dyn W
     }
 }
 
+/// Refuses an `output` that is one of `inputs`.
+pub(in crate::cli) fn spare<'a>(output: &Path, mut inputs: impl Iterator<Item = &'a Path>) -> Result<()> {
+    let existing = output.canonicalize().ok().filter(|path| path.is_file());
+    if existing.is_some_and(|output| inputs.any(|input| input.canonicalize().is_ok_and(|input| input == output))) {
+        return Err(Error::in_file(output, "this file is an input; name another one for the result"));
+    }
+    Ok(())
+}
+
 /// A reader that has seen enough, as `head` has, is no fault.
 fn stream(out: impl Write, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let mut out = BufWriter::new(out);

@@ -31,8 +31,14 @@ impl<'a> Results<'a> {
         let (trace, stop) = match answer {
             Ok(Answer { counterexample, idle_premises }) => {
                 for premise in idle_premises {
-                    let text = format!("no reachable state meets the premise {}, so the pass may be empty", &text[premise]);
-                    self.notes.push(Note { kind: NoteKind::Warning, code: "idle-premise", text, origin: Origin::default() });
+                    let text =
+                        format!("no reachable state meets the premise {}, so the pass may be empty", &text[premise]);
+                    self.notes.push(Note {
+                        kind: NoteKind::Warning,
+                        code: "idle-premise",
+                        text,
+                        origin: Origin::default(),
+                    });
                 }
                 (counterexample, None)
             }
@@ -44,7 +50,8 @@ impl<'a> Results<'a> {
         let rule = if logic == Logic::Ltl { "ltl" } else { "ctl" };
         let verdict = self.record(rule, &shown, Found { faults: finding.collect(), stop });
         let counterexample = trace.map(|trace| self.trace_json(&trace));
-        self.formulas.push(json!({"logic": logic, "formula": text, "verdict": verdict, "counterexample": counterexample}));
+        self.formulas
+            .push(json!({"logic": logic, "formula": text, "verdict": verdict, "counterexample": counterexample}));
     }
 
     pub(super) fn requirements(&mut self, checker: &mut Result<Checker, Stop>) {
@@ -61,7 +68,10 @@ impl<'a> Results<'a> {
         self.requirement("read-somewhere", "Every variable is read in some run", unread, |_, variable| {
             let variable = &net.colours[variable].element;
             let message = format!("No run reads '{}'.", variable.display());
-            (Finding { message, elements: vec![variable.clone()], ..Finding::default() }, json!({"variable": variable.id}))
+            (
+                Finding { message, elements: vec![variable.clone()], ..Finding::default() },
+                json!({"variable": variable.id}),
+            )
         });
         let endless = ask(checker, |checker| checker.endless_run());
         self.requirement("always-ends", "Every run comes to a final marking", endless, |results, trace| {
@@ -76,7 +86,13 @@ impl<'a> Results<'a> {
         }
     }
 
-    fn requirement<T>(&mut self, rule: &str, about: &str, found: Found<T>, tell: impl Fn(&Self, T) -> (Finding<'a>, Value)) {
+    fn requirement<T>(
+        &mut self,
+        rule: &str,
+        about: &str,
+        found: Found<T>,
+        tell: impl Fn(&Self, T) -> (Finding<'a>, Value),
+    ) {
         let (faults, entries): (Vec<_>, Vec<_>) = found.faults.into_iter().map(|fault| tell(self, fault)).unzip();
         let verdict = self.record(rule, about, Found { faults, stop: found.stop });
         self.requirements.push(json!({"rule": rule, "verdict": verdict, "findings": entries}));
@@ -85,7 +101,11 @@ impl<'a> Results<'a> {
     fn record(&mut self, rule: &str, description: &str, found: Found<Finding<'a>>) -> Verdict {
         let verdict = Verdict::of(!found.faults.is_empty(), found.stop.as_ref());
         let check = Some(self.checks.len());
-        self.findings.extend(found.faults.into_iter().map(|finding| Finding { rule: rule.to_owned(), check, ..finding }));
+        self.findings.extend(found.faults.into_iter().map(|finding| Finding {
+            rule: rule.to_owned(),
+            check,
+            ..finding
+        }));
         self.checks.push(Check { rule: rule.to_owned(), description: description.to_owned(), verdict });
         self.stop = self.stop.take().or(found.stop);
         verdict
@@ -170,7 +190,10 @@ impl<'a> Results<'a> {
     }
 }
 
-fn ask<'c, T>(checker: &mut Result<Checker<'c>, Stop>, question: impl FnOnce(&mut Checker<'c>) -> Found<T>) -> Found<T> {
+fn ask<'c, T>(
+    checker: &mut Result<Checker<'c>, Stop>,
+    question: impl FnOnce(&mut Checker<'c>) -> Found<T>,
+) -> Found<T> {
     checker.as_mut().map_or_else(|stop| Found { faults: Vec::new(), stop: Some(stop.clone()) }, question)
 }
 

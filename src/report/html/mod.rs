@@ -51,7 +51,7 @@ pub(super) fn render(report: &Report, out: &mut dyn Write) -> Result<()> {
             writeln!(out, r#"<p class="incomplete">Incomplete: {}.</p>"#, markup(&stop.to_string()))?;
         }
         writeln!(out, "</header>")?;
-        who_learns_what(&report.findings, out)?;
+        who_learns_what(&report.shown(), out)?;
         findings(report, out)?;
         report.listings.iter().try_for_each(|text| listing(text, out))?;
         checks_and_facts(report, out)?;
@@ -59,7 +59,7 @@ pub(super) fn render(report: &Report, out: &mut dyn Write) -> Result<()> {
     })
 }
 
-fn who_learns_what(findings: &[Finding], out: &mut dyn Write) -> Result<()> {
+fn who_learns_what(findings: &[&Finding], out: &mut dyn Write) -> Result<()> {
     let mut rows: BTreeMap<&[String; 3], Vec<usize>> = BTreeMap::new();
     for (number, finding) in findings.iter().enumerate() {
         if let Some(learns) = &finding.learns {
@@ -93,20 +93,20 @@ fn who_learns_what(findings: &[Finding], out: &mut dyn Write) -> Result<()> {
 }
 
 fn findings(report: &Report, out: &mut dyn Write) -> Result<()> {
-    let viewer = viewer::Viewer::of(report);
-    if report.findings.is_empty() && viewer.is_blank() {
+    let (viewer, findings) = (viewer::Viewer::of(report), report.shown());
+    if findings.is_empty() && viewer.is_blank() {
         return Ok(());
     }
-    let title = if report.findings.is_empty() { "Model".to_owned() } else { counted(report.findings.len(), "finding") };
+    let title = if findings.is_empty() { "Model".to_owned() } else { counted(findings.len(), "finding") };
     writeln!(out, r#"<section id="explorer"><h2>{title}</h2><div class="panes">"#)?;
-    if !report.findings.is_empty() {
+    if !findings.is_empty() {
         writeln!(
             out,
             r#"<nav><input id="filter" type="search" placeholder="Filter" aria-label="Filter the findings">"#
         )?;
         writeln!(out, r#"<div id="findings">"#)?;
         let mut number = 0;
-        for group in report.findings.chunk_by(|a, b| a.heading == b.heading) {
+        for group in findings.chunk_by(|a, b| a.heading == b.heading) {
             writeln!(out, r#"<div class="group">"#)?;
             if let Some(heading) = &group[0].heading {
                 writeln!(out, "<h3>{}</h3>", markup(heading))?;
@@ -174,9 +174,6 @@ fn checks_and_facts(report: &Report, out: &mut dyn Write) -> Result<()> {
     writeln!(out, "<section><h2>About this result</h2><table><tr><th>Command<td>{}", report.command)?;
     for (name, value) in &report.facts {
         writeln!(out, "<tr><th>{}<td>{}", markup(name), markup(value))?;
-    }
-    for file in report.net.iter().flat_map(|net| &net.files) {
-        writeln!(out, "<tr><th>Read<td>{}<br><small>SHA-256 {}</small>", markup(&file.path), file.sha256)?;
     }
     writeln!(out, "</table></section></div>")
 }

@@ -51,7 +51,7 @@ impl Viewer {
             viewer.excerpts = sheets.is_empty();
             viewer.sheets = sheets.values().map(|shapes| svg::sheet(shapes)).collect();
         }
-        for finding in &report.findings {
+        for finding in report.shown() {
             let runs: Value = finding.runs.iter().map(|run| viewer.run(run)).collect();
             let about: Vec<&str> = finding.elements.iter().map(|element| element.id.as_str()).collect();
             let excerpt = viewer.excerpt(finding);

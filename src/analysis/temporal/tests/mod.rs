@@ -115,7 +115,8 @@ fn the_general_requirements_agree_with_their_formulas() {
         let (early, unread) = (checker.early_reads().faults, checker.unread().faults);
         for variable in variables(&net) {
             let can_be = |state: &str| {
-                let formula = parse(&net, Logic::Ltl, &format!("F {state}({})", net.colours[variable].element.id)).unwrap();
+                let formula =
+                    parse(&net, Logic::Ltl, &format!("F {state}({})", net.colours[variable].element.id)).unwrap();
                 Plain::of_net(&net, &formula, Fairness::None, 150).map(|plain| plain.on_some_run(&formula, true)[0])
             };
             let fault = early.iter().find(|fault| fault.variable == variable);
@@ -129,7 +130,9 @@ fn the_general_requirements_agree_with_their_formulas() {
 /// The formula without the places in the text that its parts came from.
 fn skeleton(formula: &Formula) -> String {
     match &formula.shape {
-        Shape::Apply(operator, operands) => format!("{operator:?}{:?}", operands.iter().map(skeleton).collect::<Vec<_>>()),
+        Shape::Apply(operator, operands) => {
+            format!("{operator:?}{:?}", operands.iter().map(skeleton).collect::<Vec<_>>())
+        }
         leaf => format!("{leaf:?}"),
     }
 }
@@ -166,10 +169,12 @@ fn spellings_and_precedence() {
 #[test]
 fn no_text_makes_the_parser_panic() {
     let net = random_net(1);
-    let pieces: Vec<&str> = "G F A U ( ) [ ] \" “ \\ é □ - > < = * 1 99999999999 p0_0 t0_0 tokens link finished ! & +".split(' ').collect();
+    let pieces: Vec<&str> =
+        "G F A U ( ) [ ] \" “ \\ é □ - > < = * 1 99999999999 p0_0 t0_0 tokens link finished ! & +".split(' ').collect();
     let rng = &mut Rng::with_seed(0);
     for _ in 0..5000 {
-        let text: String = (0..rng.usize(..9)).flat_map(|_| [pieces[rng.usize(..pieces.len())], &" "[rng.usize(..2)..]]).collect();
+        let text: String =
+            (0..rng.usize(..9)).flat_map(|_| [pieces[rng.usize(..pieces.len())], &" "[rng.usize(..2)..]]).collect();
         if let Err(error) = parse(&net, Logic::Ctl, &text) {
             assert!(error.to_string().ends_with('^'), "{text}");
         }

@@ -40,7 +40,8 @@ pub(super) struct Plain<'a> {
 impl<'a> Plain<'a> {
     fn start(net: &'a Net, formula: &'a Formula, fairness: Fairness) -> Self {
         let variables = net.colours.ids().map(|id| [data::starts_written(net, id), false, false]).collect();
-        let (activities, links) = (net.activities.map(|_| Status::Waiting), vec![LinkState::Disabled as u8; net.links.len()]);
+        let (activities, links) =
+            (net.activities.map(|_| Status::Waiting), vec![LinkState::Disabled as u8; net.links.len()]);
         let world = World { state: net.initial_state(0), activities, variables, links, fired: None };
         Self { net, atoms: formula.atoms().collect(), fairness, worlds: vec![world], arcs: Vec::new() }
     }
@@ -117,7 +118,10 @@ impl<'a> Plain<'a> {
                             (grew(&link.holds), LinkState::True),
                             (matches!(own, Some(Phase::Finish | Phase::Abort | Phase::Skip)), LinkState::Disabled),
                         ];
-                        changes.iter().filter(|change| change.0).for_each(|change| world.links[number] = change.1 as u8);
+                        changes
+                            .iter()
+                            .filter(|change| change.0)
+                            .for_each(|change| world.links[number] = change.1 as u8);
                     }
                 }
                 _ => {}
@@ -162,9 +166,10 @@ impl<'a> Plain<'a> {
                 cells.iter().map(|&(cell, weight)| weight * i64::from(world.state.tokens[cell])).sum::<i64>() >= *bound
             }
             Atom::Deadlock => self.enabled(world).next().is_none(),
-            Atom::Final => net.finals.iter().any(|last| {
-                net.cells.ids().all(|cell| world.state.tokens[cell] == crate::net::tokens_in(last, cell))
-            }),
+            Atom::Final => net
+                .finals
+                .iter()
+                .any(|last| net.cells.ids().all(|cell| world.state.tokens[cell] == crate::net::tokens_in(last, cell))),
         }
     }
 
@@ -215,19 +220,30 @@ impl<'a> Plain<'a> {
         };
         let nodes = 0..self.worlds.len() << bits;
         let guessed = |node| {
-            let subject = |part: &'_ Formula| if part.operator() == Some(Operator::Next) { truth(&part.operands()[0], node) } else { truth(part, node) };
+            let subject = |part: &'_ Formula| {
+                if part.operator() == Some(Operator::Next) {
+                    truth(&part.operands()[0], node)
+                } else {
+                    truth(part, node)
+                }
+            };
             temporal.iter().enumerate().map(|(bit, part)| usize::from(subject(part)) << bit).sum::<usize>()
         };
         let guessed: Vec<usize> = nodes.clone().map(guessed).collect();
-        let into = |&(from, to, by): &Arc| (to << bits..(to + 1) << bits).map(|node| (from << bits | guessed[node], node, by)).collect::<Vec<_>>();
+        let into = |&(from, to, by): &Arc| {
+            (to << bits..(to + 1) << bits).map(|node| (from << bits | guessed[node], node, by)).collect::<Vec<_>>()
+        };
         let arcs: Vec<Arc> = self.arcs.iter().flat_map(into).collect();
         // What is guessed for ever must not be the wrong fixpoint.
         let settles = |part: &Formula, node| match (part.operator(), part.operands()) {
             (Some(Operator::Until), [_, goal]) => !truth(part, node) || truth(goal, node),
-            (Some(Operator::Release), [_, kept]) | (Some(Operator::WeakUntil), [kept, _]) => truth(part, node) || !truth(kept, node),
+            (Some(Operator::Release), [_, kept]) | (Some(Operator::WeakUntil), [kept, _]) => {
+                truth(part, node) || !truth(kept, node)
+            }
             _ => true,
         };
-        let accepts = |nodes: &BTreeSet<usize>| temporal.iter().all(|part| nodes.iter().any(|&node| settles(part, node)));
+        let accepts =
+            |nodes: &BTreeSet<usize>| temporal.iter().all(|part| nodes.iter().any(|&node| settles(part, node)));
         let mut good = vec![false; nodes.len()];
         let mut open = self.fair_nodes(&arcs, bits, &accepts);
         let mut sources = vec![Vec::new(); nodes.len()];
@@ -256,7 +272,10 @@ impl<'a> Plain<'a> {
         for mut arcs in inner.into_iter().filter(|arcs| !arcs.is_empty()) {
             let nodes: BTreeSet<usize> = arcs.iter().map(|arc| arc.0).collect();
             let enables = |node: usize, id: TransitionId| {
-                self.net.transitions[id].modes.iter().any(|&mode| self.net.enabled(&self.worlds[node >> bits].state, mode))
+                self.net.transitions[id]
+                    .modes
+                    .iter()
+                    .any(|&mode| self.net.enabled(&self.worlds[node >> bits].state, mode))
             };
             let is_wronged = |&id: &TransitionId| match self.fairness {
                 _ if arcs.iter().any(|arc| arc.2 == Some(id)) => false,
