@@ -42,6 +42,7 @@ pub(crate) struct Policy {
     pub(super) deletes: Vec<Correction>,
     pub(super) requirements: Vec<Requirement>,
     pub(crate) waivers: Vec<Waiver>,
+    pub(crate) secrets: Vec<super::secrets::Stated>,
 }
 
 const TABLES: &[&str] = &[
@@ -93,6 +94,7 @@ impl Policy {
             deletes: tables.table("deletes", correction)?,
             requirements,
             waivers: tables.list("waiver", Waiver::read)?,
+            secrets: super::secrets::read(&tables)?,
             corrections: corrections(&tables)?,
             subjects: tables.table("subjects", |entry| marked(entry, &levels, false))?,
             data: tables.table("data", |entry| marked(entry, &levels, false))?,

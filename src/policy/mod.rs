@@ -12,6 +12,7 @@ mod levels;
 mod matrix;
 mod plan;
 mod requirement;
+pub(crate) mod secrets;
 pub(crate) mod select;
 mod tables;
 mod template;

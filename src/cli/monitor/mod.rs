@@ -1,0 +1,131 @@
+//! `ifcert monitor`: makes a monitor from a model, or runs one over a log.
+
+mod drawing;
+mod feed;
+mod report;
+
+use super::common::{self, Common};
+use super::opacity::asking::{Asking, Keeper, Task};
+use crate::analysis::opacity::View;
+use crate::analysis::opacity::monitor::{Heading, Monitor};
+use crate::analysis::opacity::observer::Observer;
+use crate::budget::{Budget, Stop};
+use crate::error::{Error, Result};
+use crate::formats::source::Source;
+use crate::net::NoteKind;
+use crate::report::Report;
+use clap::builder::{PathBufValueParser, TypedValueParser};
+use std::path::{Path, PathBuf};
+
+/// Write a monitor that notices or predicts a leak, or run one over events
+///
+/// With an administrator, the verdicts are about the leak: that the observer has learnt the secret.
+/// With --fault they are about the fault. With neither, they are what the observer knows of the secret.
+/// In place of MODEL may stand a monitor that was written before; it reads standard input unless --log is given.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  \
+    ifcert monitor models/opacity/dubreil.fsm --policy models/opacity/dubreil.toml --write monitor.json\n  \
+    ifcert monitor monitor.json --log models/opacity/dubreil.csv")]
+pub(super) struct Arguments {
+    /// Write the monitor to this file, as JSON
+    #[arg(long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(common::in_a_folder))]
+    write: Option<PathBuf>,
+    /// Draw the monitor in this file, whose name ends in .svg or .dot
+    #[arg(long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(drawing::target))]
+    drawing: Option<(PathBuf, drawing::Form)>,
+    #[command(flatten)]
+    common: Common,
+    #[command(flatten)]
+    asking: Asking,
+    #[command(flatten)]
+    keeper: Keeper,
+    #[command(flatten)]
+    feed: feed::Feed,
+}
+
+pub(super) fn run(arguments: Arguments) -> Result<u8> {
+    let budget = arguments.common.budget();
+    arguments.spare_the_inputs()?;
+    let source = Source::read(&arguments.asking.models[0])?;
+    if !Monitor::recognises(&source) {
+        return from_model(&arguments, &budget);
+    }
+    if arguments.asking.models.len() > 1 || arguments.asking.says_more() || arguments.keeper.says_more() {
+        return Err(source.origin(0).error("a written monitor has its model, secret and parties built in"));
+    }
+    let mut monitor = Monitor::read(&source)?;
+    arguments.save(&monitor)?;
+    let report = Report::new("monitor", &source.name, false, None);
+    let saves = arguments.write.is_some() || arguments.drawing.is_some();
+    match arguments.feed.log.as_deref().or((!saves).then_some(Path::new(feed::STANDARD_INPUT))) {
+        Some(log) => {
+            arguments.feed.run(log, &monitor.heading.clone(), &mut monitor, report, &arguments.common, &budget)
+        }
+        None => arguments.common.emit(&report::made(report, &monitor)),
+    }
+}
+
+fn from_model(arguments: &Arguments, budget: &Budget) -> Result<u8> {
+    let Arguments { asking, keeper, common, feed, .. } = arguments;
+    let faults = keeper.faults(asking, Vec::new())?;
+    let of_fault = !faults.is_empty();
+    let Ok([mut task]) = <[Task; 1]>::try_from(asking.tasks(|secrets| if of_fault { faults } else { secrets })?) else {
+        return Err(Error::usage("the policy has several secrets; choose one by its name with --secret"));
+    };
+    let of_leak = !of_fault && keeper.is_named(&task);
+    let view = match of_fault || of_leak {
+        true => keeper.view(asking, &task)?,
+        false => View::attacker(&task.net, &task.stated.observer, keeper.detail(asking))?,
+    };
+    if !of_fault {
+        task.note_blind_spots();
+    }
+    let heading = Heading::new(&task.net, &if of_leak { task.leak_claim() } else { task.secret.claim.clone() }, &view);
+    if let Some(name) = heading.confusable(&task.net, &view) {
+        let text = format!("an activity that is not seen is also called '{name}'; a log must give its id, or omit it");
+        task.net.note(NoteKind::Warning, "shared-name", &task.stated.origin, text);
+    }
+    let property = if of_leak { task.leak(budget)? } else { Ok(task.secret.clone()) };
+    let report = |stop: Option<Stop>| Report::about("monitor", &task.net, false, stop);
+    let unmade = |stop| common.emit(&Report { headline: "No monitor was made.".into(), ..report(Some(stop)) });
+    let mut observer = match property.and_then(|property| Observer::new(&task.net, &property, &view, budget)) {
+        Ok(observer) => observer,
+        Err(stop) => return unmade(stop),
+    };
+    // A log alone needs only the estimates that its cases pass through.
+    if let (Some(log), None, None) = (&feed.log, &arguments.write, &arguments.drawing) {
+        return feed.run(log, &heading, &mut observer, report(None), common, budget);
+    }
+    let mut monitor = match Monitor::new(heading.clone(), &mut observer, budget) {
+        Ok(monitor) => monitor,
+        Err(stop) => return unmade(stop),
+    };
+    arguments.save(&monitor)?;
+    match &feed.log {
+        Some(log) => feed.run(log, &heading, &mut monitor, report(None), common, budget),
+        None => common.emit(&report::made(report(None), &monitor)),
+    }
+}
+
+impl Arguments {
+    fn spare_the_inputs(&self) -> Result<()> {
+        let inputs = self.asking.models.iter().chain(&self.asking.policy).chain(&self.feed.log);
+        let inputs: Vec<_> = inputs.filter_map(|path| path.canonicalize().ok()).filter(|path| path.is_file()).collect();
+        let mut outputs = self.write.iter().chain(&self.common.output).chain(self.drawing.iter().map(|(path, _)| path));
+        match outputs.find(|path| path.canonicalize().is_ok_and(|path| inputs.contains(&path))) {
+            Some(path) => Err(Error::in_file(path, "this is an input; name another file to write")),
+            None => Ok(()),
+        }
+    }
+
+    fn save(&self, monitor: &Monitor) -> Result<()> {
+        if let Some(path) = &self.write {
+            common::write(Some(path), |out| monitor.write(out))?;
+        }
+        if let Some((path, form)) = &self.drawing {
+            let drawing = drawing::of(monitor, *form).map_err(|cause| Error::in_file(path, cause))?;
+            common::write(Some(path), |out| out.write_all(drawing.as_bytes()))?;
+        }
+        Ok(())
+    }
+}
