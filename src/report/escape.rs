@@ -1,5 +1,6 @@
 //! Users' names stay text: in a terminal, in markup, in DOT and in a spreadsheet.
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use std::borrow::Cow;
 
 /// Control characters drive a terminal, the bidirectional ones reorder what is shown, and XML
@@ -33,6 +34,12 @@ pub(crate) fn markup(text: &str) -> Cow<'_, str> {
 pub(crate) fn dot_string(lines: &[impl AsRef<str>]) -> String {
     let line = |text: &str| harmless(text).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
     format!("\"{}\"", lines.iter().map(|text| line(text.as_ref())).collect::<Vec<_>>().join("\\n"))
+}
+
+/// A file's path as that of a URI. No colon is left, so it cannot name a scheme.
+pub(crate) fn uri_path(path: &str) -> String {
+    const PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+    utf8_percent_encode(path, PATH).to_string()
 }
 
 /// For a CSV field: a leading apostrophe keeps a spreadsheet from running it as a formula.

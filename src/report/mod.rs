@@ -11,7 +11,7 @@ mod text;
 mod words;
 
 pub(crate) use crate::verdict::Verdict;
-pub(crate) use escape::{cell, dot_string, harmless, markup};
+pub(crate) use escape::{cell, dot_string, harmless, markup, uri_path};
 pub(crate) use words::{counted, wrapped};
 
 use crate::budget::Stop;
@@ -113,6 +113,8 @@ pub(crate) struct Report<'a> {
     pub(crate) stop: Option<Stop>,
     /// The result in one sentence.
     pub(crate) headline: String,
+    /// A table for people, with its header first. Empty if there is none.
+    pub(crate) table: Vec<Vec<String>>,
     /// Labelled figures and settings, for people.
     pub(crate) facts: Vec<(&'static str, String)>,
     pub(crate) checks: Vec<Check>,
@@ -134,6 +136,7 @@ impl<'a> Report<'a> {
             verdict: Verdict::of(violated, stop.as_ref()),
             stop,
             headline: String::new(),
+            table: Vec::new(),
             facts: Vec::new(),
             checks: Vec::new(),
             findings: Vec::new(),

@@ -1,16 +1,14 @@
 //! SARIF 2.1.0: a rule for each check, a result for each finding, a code flow for each run.
 
 use super::words::{self, Line};
-use super::{Check, Finding, Report, Run, Verdict, harmless};
+use super::{Check, Finding, Report, Run, Verdict, harmless, uri_path};
 use crate::error::Origin;
 use crate::net::{Element, Note, NoteKind};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use std::io::{Result, Write};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
-const PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
 pub(super) fn render(report: &Report, out: &mut dyn Write) -> Result<()> {
     let cases = report.cases();
@@ -97,7 +95,7 @@ fn fingerprint(finding: &Finding) -> String {
 }
 
 fn physical(origin: &Origin) -> Value {
-    let path = utf8_percent_encode(origin.file.strip_prefix("./").unwrap_or(&origin.file), PATH);
+    let path = uri_path(origin.file.strip_prefix("./").unwrap_or(&origin.file));
     let scheme = if origin.file.starts_with('/') { "file://" } else { "" };
     let mut place = json!({"artifactLocation": {"uri": format!("{scheme}{path}")}});
     if origin.line > 0 {

@@ -26,6 +26,7 @@ pub(super) fn render(report: &Report, coloured: bool, out: &mut dyn Write) -> Re
     if let Some(stop) = &report.stop {
         writeln!(out, "{} {}.", page.paint(YELLOW, "Incomplete:"), harmless(&stop.to_string()))?;
     }
+    page.table(&report.table, out)?;
     page.findings(&report.shown(), out)?;
     page.checks(report, out)?;
     for listing in &report.listings {
@@ -53,6 +54,25 @@ impl Page {
             Verdict::Unknown => YELLOW,
         };
         self.paint(style, &format!("{:width$}", verdict.word()))
+    }
+
+    fn table(&self, rows: &[Vec<String>], out: &mut dyn Write) -> Result<()> {
+        let Some(header) = rows.first() else { return Ok(()) };
+        let cells = |column| rows.iter().filter_map(move |row| row.get(column));
+        let width =
+            |column| cells(column).map(|cell: &String| harmless(cell).chars().count()).max().unwrap_or_default();
+        let columns: Vec<_> =
+            (0..header.len()).map(|column| (width(column), words::is_numeric(rows, column))).collect();
+        writeln!(out)?;
+        for (number, row) in rows.iter().enumerate() {
+            let pad = |(cell, &(width, numeric)): (&String, &(usize, bool))| match numeric {
+                true => format!("{:>width$}", harmless(cell)),
+                false => format!("{:width$}", harmless(cell)),
+            };
+            let line = row.iter().zip(&columns).map(pad).collect::<Vec<_>>().join("  ");
+            writeln!(out, "{}", self.paint(if number == 0 { BOLD } else { Style::new() }, line.trim_end()))?;
+        }
+        Ok(())
     }
 
     fn findings(&self, findings: &[&Finding], out: &mut dyn Write) -> Result<()> {

@@ -12,7 +12,13 @@ pub(super) fn step(net: &Net, mode: ModeId) -> String {
     let (transition, name) = (net.transition_of(mode), element_of(net, mode).display());
     match transition.phase {
         Phase::Whole if !net.process && transition.modes.len() > 1 => {
-            format!("{name} (mode {})", net.mode_number(mode))
+            // Where a mode is just an edge, as in an automaton, its target says more than its number.
+            match (&net.modes[mode].takes[..], &net.modes[mode].gives[..]) {
+                ([_], &[(cell, 1)]) if net.cells[cell].colour == BLACK => {
+                    format!("{name} (to {})", net.place_of(cell).element.display())
+                }
+                _ => format!("{name} (mode {})", net.mode_number(mode)),
+            }
         }
         Phase::Whole => name.to_owned(),
         Phase::Start => format!("{name} starts"),
@@ -64,6 +70,11 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 pub(crate) fn wrapped(text: &str, width: usize) -> Vec<String> {
     let options = textwrap::Options::new(width.max(1));
     textwrap::wrap(text, options).into_iter().map(Into::into).collect()
+}
+
+/// Whether a column of a table holds figures, which are set flush right.
+pub(super) fn is_numeric(rows: &[Vec<String>], column: usize) -> bool {
+    rows.iter().skip(1).filter_map(|row| row.get(column)).any(|cell| cell.starts_with(|c: char| c.is_ascii_digit()))
 }
 
 impl Finding<'_> {

@@ -11,10 +11,14 @@ use std::path::Path;
 /// Writes `content` to `path`, or to standard output if there is none or it is `-`.
 pub(in crate::cli) fn write(path: Option<&Path>, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     super::progress::end();
-    match path.filter(|&path| path != "-" && path != "/dev/stdout") {
+    match path.filter(|&path| !is_standard_output(path)) {
         None => stream(io::stdout().lock(), content).map_err(|e| Error::usage(format!("cannot write the result: {e}"))),
         Some(path) => to_path(path, content).map_err(|e| Error::in_file(path, format!("cannot be written: {e}"))),
     }
+}
+
+pub(in crate::cli) fn is_standard_output(path: &Path) -> bool {
+    path == "-" || path == "/dev/stdout"
 }
 
 /// Refuses an `output` that is one of `inputs`.

@@ -51,12 +51,26 @@ pub(super) fn render(report: &Report, out: &mut dyn Write) -> Result<()> {
             writeln!(out, r#"<p class="incomplete">Incomplete: {}.</p>"#, markup(&stop.to_string()))?;
         }
         writeln!(out, "</header>")?;
+        table(&report.table, out)?;
         who_learns_what(&report.shown(), out)?;
         findings(report, out)?;
         report.listings.iter().try_for_each(|text| listing(text, out))?;
         checks_and_facts(report, out)?;
         notes(&report.notes, out)
     })
+}
+
+fn table(rows: &[Vec<String>], out: &mut dyn Write) -> Result<()> {
+    let Some(header) = rows.first() else { return Ok(()) };
+    let class = |column| if words::is_numeric(rows, column) { r#" class="figure""# } else { "" };
+    let classes: Vec<&str> = (0..header.len()).map(class).collect();
+    writeln!(out, "<section><table>")?;
+    for (number, row) in rows.iter().enumerate() {
+        let tag = if number == 0 { "th" } else { "td" };
+        let cells = row.iter().zip(&classes).map(|(cell, class)| format!("<{tag}{class}>{}", markup(cell)));
+        writeln!(out, "<tr>{}", cells.collect::<String>())?;
+    }
+    writeln!(out, "</table></section>")
 }
 
 fn who_learns_what(findings: &[&Finding], out: &mut dyn Write) -> Result<()> {

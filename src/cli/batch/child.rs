@@ -1,0 +1,136 @@
+//! One model in a process of its own. The process keeps its limits itself; one that overruns them,
+//! say while it reads a huge file, is killed from here.
+
+use super::line::Answer;
+use crate::budget::Stop;
+use crate::report::Verdict;
+use rustix::process::{Pid, Signal, kill_process};
+use serde::de::IgnoredAny;
+use std::io::{self, BufReader, Read, Seek};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+/// How often the limits are looked at.
+const TICK: Duration = Duration::from_millis(50);
+/// Beyond its limits, a process gets a quarter more and this much to write what it has found.
+const GRACE: Duration = Duration::from_secs(2);
+const SPARE_MIB: u64 = 64;
+/// So much of an error message is kept.
+const MESSAGE_BYTES: u64 = 4096;
+
+#[derive(clap::Args, Clone, Copy, Debug)]
+pub(super) struct Limits {
+    /// Give up on a model after this time
+    #[arg(long, value_name = "SECONDS", value_parser = crate::cli::common::seconds)]
+    pub(super) timeout: Option<Duration>,
+    /// Give up on a model at this much memory
+    #[arg(long, value_name = "MIB", default_value_t = 4096)]
+    pub(super) memory: u64,
+}
+
+/// What is read of the process's JSON. Witnesses and evidence pass by without being kept.
+#[derive(serde::Deserialize)]
+struct Document {
+    verdict: Verdict,
+    reason: Option<String>,
+    summary: Option<String>,
+    states: Option<String>,
+    violations: Option<Vec<IgnoredAny>>,
+    max_tokens_in_place: Option<u64>,
+    properties: Option<serde_json::Value>,
+}
+
+/// Runs `command` to its end, or until `abandoned` is set.
+pub(super) fn run(command: &mut Command, limits: Limits, abandoned: &AtomicBool) -> io::Result<Answer> {
+    let mut errors = tempfile::tempfile()?;
+    let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(errors.try_clone()?).spawn()?;
+    let (pid, mut output) = (Pid::from_child(&child), BufReader::new(child.stdout.take().expect("it is piped")));
+    // The watcher ends before the process is waited for, so its id cannot have passed to another.
+    let (document, overrun) = std::thread::scope(|scope| {
+        let (alive, ended) = mpsc::channel();
+        let watcher = scope.spawn(move || watch(pid, limits, &ended, abandoned));
+        let document = serde_json::from_reader::<_, Document>(&mut output).ok();
+        let drained = io::copy(&mut output, &mut io::sink());
+        drop(alive);
+        (drained.ok().and(document), watcher.join().unwrap_or_default())
+    });
+    let status = child.wait()?;
+    Ok(match (document, overrun) {
+        (Some(document), _) if status.code() == Some(document.verdict.exit_code().into()) => document.into(),
+        (_, Some(stop)) => {
+            Answer { verdict: Some(Verdict::Unknown), reason: Some(stop.to_string()), ..Answer::default() }
+        }
+        _ => {
+            let mut message = Vec::new();
+            errors.rewind()?;
+            errors.take(MESSAGE_BYTES).read_to_end(&mut message)?;
+            Answer::failed(cause(status, String::from_utf8_lossy(&message).trim()))
+        }
+    })
+}
+
+impl From<Document> for Answer {
+    fn from(
+        Document { verdict, reason, summary, states, violations, max_tokens_in_place, properties }: Document,
+    ) -> Self {
+        let (verdict, violation_count) = (Some(verdict), violations.map(|violations| violations.len()));
+        Self { verdict, error: None, reason, summary, states, violation_count, max_tokens_in_place, properties }
+    }
+}
+
+fn cause(status: ExitStatus, message: &str) -> String {
+    let fate = match (status.code(), status.signal()) {
+        (Some(2), _) => return message.strip_prefix("error: ").unwrap_or(message).to_owned(),
+        (_, Some(signal)) => format!("its process was ended by signal {signal}"),
+        _ => format!("its process gave no result ({status})"),
+    };
+    if message.is_empty() { fate } else { format!("{fate}: {message}") }
+}
+
+/// Kills the process if it overruns a limit before `ended` is closed, and says which.
+fn watch(pid: Pid, limits: Limits, ended: &Receiver<()>, abandoned: &AtomicBool) -> Option<Stop> {
+    let start = Instant::now();
+    while ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+        let late = limits.timeout.filter(|&time| start.elapsed() > time.saturating_add(time / 4 + GRACE));
+        let heavy = resident_mib(pid) > limits.memory.saturating_add(limits.memory / 4 + SPARE_MIB);
+        let stop = late.map(Stop::Time).or(heavy.then_some(Stop::Memory(limits.memory)));
+        if stop.is_some() || abandoned.load(Relaxed) {
+            return kill_process(pid, Signal::KILL).ok().and(stop);
+        }
+    }
+    None
+}
+
+/// 0 where there is no `/proc`: the process's own limit is then the only one.
+fn resident_mib(pid: Pid) -> u64 {
+    let sizes = std::fs::read_to_string(format!("/proc/{}/statm", pid.as_raw_nonzero())).unwrap_or_default();
+    let pages = sizes.split(' ').nth(1).and_then(|pages| pages.parse::<u64>().ok()).unwrap_or_default();
+    (pages * rustix::param::page_size() as u64) >> 20
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn answer_of(script: &str) -> Answer {
+        let limits = Limits { timeout: None, memory: 4096 };
+        run(Command::new("sh").args(["-c", script]), limits, &AtomicBool::new(false)).unwrap()
+    }
+
+    #[test]
+    fn a_process_that_crashes_or_contradicts_itself_is_an_error() {
+        let crashed = answer_of(r#"echo '{"verdict": "holds"}'; echo dying >&2; kill -KILL $$"#);
+        assert_eq!(
+            (crashed.verdict, crashed.error.as_deref()),
+            (None, Some("its process was ended by signal 9: dying"))
+        );
+        assert_eq!(answer_of(r#"echo '{"verdict": "holds"}'; exit 1"#).verdict, None);
+        assert_eq!(
+            answer_of(r#"echo '{"verdict": "violated", "violations": [{}, {}]}'; exit 1"#).violation_count,
+            Some(2)
+        );
+    }
+}

@@ -1,0 +1,177 @@
+//! What a batch asks of which models: the command line of each, and the fingerprint that says
+//! whether an earlier answer still stands.
+
+use super::child::{self, Limits};
+use super::discover;
+use super::line::{Answer, Line, Seat};
+use crate::analysis::certify::Engine;
+use crate::criteria::Criterion;
+use crate::error::{Error, Result};
+use crate::net::Classification;
+use crate::policy::Policy;
+use clap::ValueEnum;
+use sha2::{Digest, Sha256};
+use std::io::BufRead;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::atomic::AtomicBool;
+use std::time::Instant;
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+enum Analysis {
+    #[default]
+    Check,
+    Sound,
+    States,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Question {
+    /// What to run on each model
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    command: Analysis,
+    /// One policy for all models [default: for loan.bpmn, loan.policy.toml, loan.toml or policy.toml beside it]
+    #[arg(long, value_name = "FILE")]
+    pub(super) policy: Option<PathBuf>,
+    /// As for `check`
+    #[arg(long, value_enum, value_name = "A,B", value_delimiter = ',', ignore_case = true)]
+    criteria: Vec<Criterion>,
+    /// As for `check` and `states`
+    #[arg(long, value_enum, ignore_case = true)]
+    classification: Option<Classification>,
+    /// As for `check` and `states`
+    #[arg(long, value_enum, ignore_case = true)]
+    engine: Option<Engine>,
+    /// Keep each model's own result in this folder, as HTML and as JSON
+    #[arg(long, value_name = "FOLDER")]
+    reports: Option<PathBuf>,
+    /// Put evidence for `verify` into the certificates that --reports keeps
+    #[arg(long, requires = "reports")]
+    evidence: bool,
+    #[command(flatten)]
+    limits: Limits,
+}
+
+pub(super) struct Plan<'a> {
+    question: &'a Question,
+    pub(super) models: &'a [PathBuf],
+    program: PathBuf,
+    /// The command and its flags, but for files and limits.
+    words: Vec<String>,
+    seat: Seat,
+}
+
+fn word(value: &impl ValueEnum) -> String {
+    value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+}
+
+fn short(digest: Sha256, bytes: usize) -> String {
+    digest.finalize().iter().take(bytes).map(|byte| format!("{byte:02x}")).collect()
+}
+
+impl Question {
+    fn words(&self) -> Result<Vec<String>> {
+        let for_check = self.policy.is_some() || !self.criteria.is_empty() || self.evidence;
+        if for_check && self.command != Analysis::Check {
+            return Err(Error::usage("--policy, --criteria and --evidence go with --command check"));
+        }
+        if self.command == Analysis::Sound && (self.classification.is_some() || self.engine.is_some()) {
+            return Err(Error::usage("--classification and --engine do not go with --command sound"));
+        }
+        let mut words = vec![word(&self.command)];
+        words.extend(self.criteria.iter().map(|criterion| format!("--criteria={criterion}")));
+        words.extend(self.classification.map(|classification| format!("--classification={}", word(&classification))));
+        words.extend(self.engine.map(|engine| format!("--engine={}", word(&engine))));
+        words.extend(self.evidence.then(|| "--evidence".to_owned()));
+        Ok(words)
+    }
+}
+
+impl<'a> Plan<'a> {
+    pub(super) fn new(question: &'a Question, models: &'a [PathBuf], shards: usize) -> Result<Self> {
+        let words = question.words()?;
+        Policy::read(question.policy.as_deref())?;
+        if let Some(folder) = &question.reports {
+            std::fs::create_dir_all(folder).map_err(|e| Error::in_file(folder, format!("cannot be made: {e}")))?;
+        }
+        let program = std::env::current_exe().map_err(|e| Error::usage(format!("cannot find ifcert itself: {e}")))?;
+        // By file names alone, since machines may mount the models in different places.
+        let names = models.iter().map(|model| model.file_name().unwrap_or_default().as_encoded_bytes());
+        let digest =
+            names.fold(Sha256::new_with_prefix(words.join(" ")), |all, name| all.chain_update(name).chain_update("/"));
+        let seat = Seat { position: 0, models: models.len(), shards, batch: short(digest, 8) };
+        Ok(Self { question, models, program, words, seat })
+    }
+
+    fn policy(&self, model: &Path) -> Option<PathBuf> {
+        let beside = || discover::policy_beside(model).filter(|_| self.question.command == Analysis::Check);
+        self.question.policy.clone().or_else(beside)
+    }
+
+    /// The name is the model's own, made unique by its path.
+    fn report(&self, model: &Path) -> Option<PathBuf> {
+        let name: String = model.file_name()?.to_string_lossy().chars().take(50).collect();
+        let unique = short(Sha256::new_with_prefix(model.as_os_str().as_encoded_bytes()), 6);
+        Some(self.question.reports.as_ref()?.join(format!("{name}-{unique}.html")))
+    }
+
+    /// The digest of the question and of every file that it reads, unless one cannot be read.
+    fn inputs(&self, model: &Path) -> Option<Sha256> {
+        let mut digest = Sha256::new_with_prefix(format!("{} {:?}", env!("CARGO_PKG_VERSION"), self.words));
+        Policy::read(self.policy(model).as_deref()).ok()?.files.iter().for_each(|file| digest.update(&file.sha256));
+        for path in [model.to_owned()].into_iter().chain(discover::interfaces_beside(model)) {
+            path.metadata().ok().filter(|file| file.is_file() && file.len() <= crate::limits::FILE_BYTES)?;
+            let mut file = std::io::BufReader::new(std::fs::File::open(path).ok()?);
+            while let piece @ [_, ..] = file.fill_buf().ok()? {
+                digest.update(piece);
+                let length = piece.len();
+                file.consume(length);
+            }
+        }
+        Some(digest)
+    }
+
+    /// An answer that a limit cut short stands only under the same limits.
+    fn fingerprint(&self, inputs: Option<Sha256>, answer: &Answer) -> String {
+        let limits = format!("{:?}", answer.reason.as_ref().map(|_| self.question.limits));
+        inputs.map(|digest| short(digest.chain_update(limits), 16)).unwrap_or_default()
+    }
+
+    /// `earlier` as a line of this batch, if running its model again would say the same.
+    pub(super) fn renewed(&self, position: usize, earlier: Line) -> Option<Line> {
+        let model = &self.models[position];
+        let report = self.report(model);
+        let stands = earlier.answer.verdict.is_some()
+            && !earlier.fingerprint.is_empty()
+            && earlier.fingerprint == self.fingerprint(self.inputs(model), &earlier.answer)
+            && report.as_ref().is_none_or(|report| report.is_file() && earlier.report.as_deref() == report.to_str());
+        stands.then(|| Line { seat: Seat { position, ..self.seat.clone() }, ..earlier })
+    }
+
+    pub(super) fn run(&self, position: usize, abandoned: &AtomicBool) -> Line {
+        let (start, model, limits) = (Instant::now(), &self.models[position], self.question.limits);
+        let (inputs, policy, report) = (self.inputs(model), self.policy(model), self.report(model));
+        let mut command = Command::new(&self.program);
+        command.args(&self.words).args(["--format=json".to_owned(), format!("--memory={}", limits.memory)]);
+        command.args(limits.timeout.map(|time| format!("--timeout={}", time.as_secs_f64())));
+        let kept =
+            report.iter().flat_map(|page| [page.clone(), page.with_extension("json")]).map(|path| ("--also=", path));
+        for (flag, path) in policy.clone().map(|path| ("--policy=", path)).into_iter().chain(kept) {
+            command.arg([flag.as_ref(), path.as_os_str()].into_iter().collect::<std::ffi::OsString>());
+        }
+        let answer = child::run(command.arg("--").arg(model), limits, abandoned);
+        let answer = answer.unwrap_or_else(|e| Answer::failed(format!("its process cannot be run: {e}")));
+        let text = |path: PathBuf| path.display().to_string();
+        Line {
+            format: 1,
+            path: text(model.clone()),
+            command: word(&self.question.command),
+            policy: policy.map(text),
+            report: report.filter(|_| answer.summary.is_some()).map(text),
+            seconds: start.elapsed().as_millis() as f64 / 1000.,
+            fingerprint: self.fingerprint(inputs, &answer),
+            seat: Seat { position, ..self.seat.clone() },
+            answer,
+        }
+    }
+}
