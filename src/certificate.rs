@@ -190,7 +190,8 @@ impl<'a> Reader<'a> {
             let mode = &net.modes[id];
             let data = mode.reads.iter().chain(&mode.writes).chain(&net.transition_of(id).guard);
             touched.extend(data.map(|&colour| Node::Colour(colour)));
-            touched.extend(mode.takes.iter().map(|&(cell, _)| Node::Place(net.cells[cell].place)));
+            let cells = mode.takes.iter().chain(&mode.gives).map(|&(cell, _)| cell).chain(mode.resets.iter().copied());
+            touched.extend(cells.map(|cell| Node::Place(net.cells[cell].place)));
         }
         touched.sort_unstable();
         touched.dedup();

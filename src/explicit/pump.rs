@@ -17,7 +17,7 @@ pub(super) fn refute_bounds(net: &Net, run: &[ModeId], states: usize) -> Result<
     let affordable = (states.max(FIRST_LOOK) * 2).isqrt().min(run.len());
     let mut ends = (1..=affordable).chain([run.len()]);
     match ends.find_map(|end| growing_cell(net, &run[..end])) {
-        Some(cell) => Err(Stop::Unbounded(net.place_of(cell).element.display().to_owned())),
+        Some(cell) => Err(Stop::Unbounded(net.place_of(cell).element.id.clone())),
         None => Ok(()),
     }
 }

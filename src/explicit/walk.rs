@@ -195,7 +195,7 @@ impl<'a> Walk<'a> {
                 let (_, mut run) = run_to(&self.arrivals, state);
                 run.push(mode);
                 pump::refute_bounds(net, &run, self.store.len())?;
-                let place = net.place_of(cell).element.display();
+                let place = &net.place_of(cell).element.id;
                 return Err(Stop::Limit(format!("place '{place}' gets more than {} tokens", limits::TOKENS)));
             }
             self.store.flip(&mut self.successor, cell.index(), old ^ new as u32);

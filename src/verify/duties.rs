@@ -9,21 +9,13 @@ use super::monitor::{Structure, Widths, goals};
 use super::{Fault, refuse};
 use crate::criteria::replay::{replay, replay_robbing};
 use crate::criteria::{Criterion, Leak, Node, Question, Witness};
-use crate::net::{ActivityId, ColourId, ModeId, Net, PlaceId, Role, State};
+use crate::net::{ActivityId, ColourId, ModeId, PlaceId, Role, State};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Goals that the structure leaves open and no run of `claim` may reach, each with the leak at stake.
 pub(crate) struct Duty {
     pub(crate) claim: Claim,
     pub(crate) goals: BTreeMap<Goal, Leak>,
-}
-
-/// A violation goes by its ids, which several places may share.
-pub(crate) type Name<'a> = (Criterion, &'a str, &'a str, Option<&'a str>);
-
-pub(crate) fn name<'a>(net: &'a Net, leak: &Leak) -> Name<'a> {
-    let id = |node: Node| node.element(net).id.as_str();
-    (leak.criterion, id(leak.source), id(leak.target), leak.via.map(id))
 }
 
 /// The secret or the decision that a covert leak starts from.
@@ -63,8 +55,8 @@ impl Structure<'_> {
     /// The duties by which nothing but `listed` is a violation.
     pub(crate) fn absences(&self, question: &Question, listed: &[Leak], runs: &Runs) -> Result<Vec<Duty>, Fault> {
         let excuses = self.excuses(runs)?;
-        let listed: BTreeSet<_> = listed.iter().map(|leak| name(self.net, leak)).collect();
-        let denied = |leak: &Leak| question.asks(leak.criterion) && !listed.contains(&name(self.net, leak));
+        let listed: BTreeSet<_> = listed.iter().map(|leak| self.part.breach(leak).key()).collect();
+        let denied = |leak: &Leak| question.asks(leak.criterion) && !listed.contains(&self.part.breach(leak).key());
         let mut duties = Vec::new();
         for mut claim in self.sources(question) {
             if let Claim::Decision { source, colour, ref mut spared } = claim {
@@ -89,7 +81,7 @@ impl Structure<'_> {
             duties.extend(
                 self.duty(Claim::OtherRobber { source, observer, place, victim }, |g| (g == goal).then_some(leak))?,
             );
-            shown.insert(name(net, &leak));
+            shown.insert(self.part.breach(&leak).key());
         }
         for (number, sample) in runs.strandings.iter().enumerate() {
             let (source, witness, _, observer) = self.robbing(sample)?;
@@ -97,17 +89,18 @@ impl Structure<'_> {
             replay(net, self.classification, &leak, &witness).map_err(bad_run)?;
             let after = Claim::After(number, self.play(&witness)?);
             duties.extend(self.duty(after, |goal| (goal == Goal::Fires(observer)).then_some(leak))?);
-            shown.insert(name(net, &leak));
+            shown.insert(self.part.breach(&leak).key());
         }
         let mut dependent: BTreeMap<ActivityId, BTreeMap<Goal, Leak>> = BTreeMap::new();
-        for leak in
-            listed.iter().filter(|leak| leak.criterion != leak.criterion.strong() && !shown.contains(&name(net, leak)))
+        for leak in listed
+            .iter()
+            .filter(|leak| leak.criterion != leak.criterion.strong() && !shown.contains(&self.part.breach(leak).key()))
         {
             match (leak.criterion, origin(leak), leak.target) {
                 (Criterion::WeakCausal | Criterion::WeakCond, Some(source), Node::Activity(observer)) => {
                     dependent.entry(source).or_default().insert(Goal::Fires(observer), *leak);
                 }
-                _ => return refuse(format!("nothing shows that {} is weak", super::describe(net, leak))),
+                _ => return refuse(format!("nothing shows that {} is weak", super::describe(self.part, leak))),
             }
         }
         for (source, leaks) in dependent {

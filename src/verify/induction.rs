@@ -8,7 +8,7 @@ use super::monitor::{Edge, Structure, Widths, towards};
 use super::sets::{Sets, is_subset};
 use super::values::Test;
 use super::{Fault, refuse, unproved};
-use crate::net::{ActivityId, ModeId};
+use crate::net::{ActivityId, CellId, ModeId};
 use biodivine_lib_bdd::Bdd;
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
@@ -55,8 +55,14 @@ impl<'a> Induction<'a> {
         Ok(induction)
     }
 
+    /// Whether `cell` never holds more than `bound` tokens.
+    pub(super) fn stays_within(&self, cell: CellId, bound: u32) -> bool {
+        let beyond = self.sets.passing(&[Test::at_least(cell, i64::from(bound) + 1)]);
+        self.diagrams[self.invariants.reachable].and(&beyond).is_false()
+    }
+
     pub(super) fn discharge(&mut self, duty: &Duty) -> Result<(), Fault> {
-        let (claim, net) = (&duty.claim, self.structure.net);
+        let (claim, part) = (&duty.claim, self.structure.part);
         let edges = towards(self.structure.monitor(claim, &self.widths)?, duty.goals.keys().copied());
         let (table, reachable, empty) =
             (self.invariants.claims.get(&claim.to_string()), self.invariants.reachable, self.diagrams.len() - 1);
@@ -66,7 +72,7 @@ impl<'a> Induction<'a> {
             _ => table.and_then(|table| table.get(&location.to_string())).map_or(empty, |&number| number),
         };
         let explain = |fault| match (fault, duty.goals.values().next()) {
-            (Fault::Refused(why), Some(leak)) => Fault::Refused(format!("{}: {why}", unproved(net, claim, leak))),
+            (Fault::Refused(why), Some(leak)) => Fault::Refused(format!("{}: {why}", unproved(part, claim, leak))),
             (fault, _) => fault,
         };
         if claim.root() == Location::Start && !edges.is_empty() {
@@ -75,7 +81,7 @@ impl<'a> Induction<'a> {
         for edge in edges.iter().filter(|edge| at(edge.from) != empty) {
             if !self.respects(edge, at(edge.from), at(edge.to))? {
                 return match edge.to {
-                    Location::Goal(goal) => refuse(unproved(net, claim, &duty.goals[&goal])),
+                    Location::Goal(goal) => refuse(unproved(part, claim, &duty.goals[&goal])),
                     to => Err(explain(Fault::Refused(format!("the invariant '{to}' of '{claim}' is not inductive")))),
                 };
             }

@@ -12,6 +12,7 @@ use crate::budget::{Budget, Stop};
 use crate::criteria::replay::conditional_role;
 use crate::criteria::{Criterion, Leak, Node};
 use crate::net::{ActivityId, CellId, Classification, ColourId, Id, Level, ModeId, Net, Role, Table, tokens_in};
+use crate::policy::Part;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -29,6 +30,9 @@ pub(crate) struct Edge {
 
 /// A net, and what its structure tells.
 pub(crate) struct Structure<'a> {
+    /// It names the violations.
+    pub(crate) part: &'a Part,
+    /// The part's net, with complement cells for any inhibitor and reset arcs.
     pub(crate) net: &'a Net,
     pub(crate) classification: Classification,
     pub(crate) pools: Pools,
@@ -40,14 +44,20 @@ pub(crate) struct Structure<'a> {
 }
 
 impl<'a> Structure<'a> {
-    pub(crate) fn new(net: &'a Net, classification: Classification, pools: Pools, budget: &'a Budget) -> Self {
+    pub(crate) fn new(
+        part: &'a Part,
+        net: &'a Net,
+        classification: Classification,
+        pools: Pools,
+        budget: &'a Budget,
+    ) -> Self {
         let (mut takers, mut readers) = (net.cells.map(|_| Vec::new()), net.colours.map(|_| Vec::new()));
         for (id, mode) in net.modes.entries() {
             mode.takes.iter().for_each(|&(cell, _)| takers[cell].push(id));
             mode.reads.iter().chain(&net.transition_of(id).guard).for_each(|&colour| readers[colour].push(id));
         }
         let possible = Possible::new(net, classification, &Claim::Data.starts(net), &Vec::from_iter(net.modes.ids()));
-        Self { net, classification, pools, budget, takers, readers, possible }
+        Self { part, net, classification, pools, budget, takers, readers, possible }
     }
 
     /// The edges of `claim`'s monitor that some path from its root may take.

@@ -36,7 +36,7 @@ pub(super) fn decide(part: &Part, request: &Request, budget: &Budget) -> Result<
         Engine::Explicit => explicit::flow::check(net, &question, budget),
     };
     keep_replayed(part, net, &question, &mut outcome);
-    let evidence = request.evidence.then(|| evidence::collect(net, &question, &outcome, budget));
+    let evidence = request.evidence.then(|| evidence::collect(part, net, &question, &outcome, budget));
     // Of leaks that differ only in places with one id, the one with the worst grade stands for all.
     let key = |violation: &Violation| part.breach(&violation.leak).key();
     outcome.violations.sort_by_key(|violation| (key(violation), violation.grade.is_none(), violation.grade));

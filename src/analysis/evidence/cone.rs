@@ -41,7 +41,8 @@ fn cone(structure: &Structure, question: &Question) -> Result<BTreeSet<Variable>
     let net = structure.net;
     let blocks = |&variable: &Variable| variable >= net.cells.len() || !structure.pools.contains(CellId::new(variable));
     let needs = |mode: ModeId| net.modes[mode].takes.iter().map(|&(cell, _)| cell.index()).filter(blocks);
-    let mut next = Vec::new();
+    // The checker wants to see that the bounds of complemented cells hold.
+    let mut next: Vec<_> = structure.part.net.cells_to_complement().into_iter().map(Id::index).collect();
     for claim in structure.sources(question) {
         let edges = structure.monitor(&claim, &Widths::new())?;
         let asked = |goal: &Goal| !matches!(goal, Goal::Breaks(leak) if !question.asks(leak.criterion));

@@ -13,6 +13,7 @@ mod tests;
 use crate::budget::{Budget, Stop};
 use crate::criteria::{Criterion, Leak, Node, Outcome, Question, Violation, Witness};
 use crate::net::{ActivityId, CellId, ModeId, Net, PlaceId, tokens_in};
+use crate::policy::Part;
 use crate::verify::claim::{Claim, Goal, Stage};
 use crate::verify::duties::{Duty, origin};
 use crate::verify::evidence::{Evidence, FORMAT, Runs, Sample};
@@ -27,13 +28,20 @@ use std::collections::BTreeSet;
 /// How many cells are tried as pools one by one, if they are not pools all together.
 const POOLS_TRIED: usize = 16;
 
-/// The evidence that `outcome`'s violations are all there are. It fails for an outcome that was cut short.
-pub(crate) fn collect(net: &Net, question: &Question, outcome: &Outcome, budget: &Budget) -> Result<Evidence, Stop> {
+/// The evidence that `outcome`'s violations are all there are. It fails for an outcome that was
+/// cut short. `net` is the one that was decided: the part's, or its complemented form.
+pub(crate) fn collect(
+    part: &Part,
+    net: &Net,
+    question: &Question,
+    outcome: &Outcome,
+    budget: &Budget,
+) -> Result<Evidence, Stop> {
     if let Some(stop) = &outcome.stop {
         return Err(stop.clone());
     }
     budget.phase("collecting evidence");
-    argue(net, question, &outcome.violations, budget).map_err(|fault| match fault {
+    argue(part, net, question, &outcome.violations, budget).map_err(|fault| match fault {
         Fault::Stopped(stop) => stop,
         Fault::Refused(why) => {
             Stop::Limit(format!("the evidence contradicts the result ({why}); please report this model"))
@@ -41,10 +49,17 @@ pub(crate) fn collect(net: &Net, question: &Question, outcome: &Outcome, budget:
     })
 }
 
-fn argue(net: &Net, question: &Question, violations: &[Violation], budget: &Budget) -> Result<Evidence, Fault> {
+fn argue(
+    part: &Part,
+    net: &Net,
+    question: &Question,
+    violations: &[Violation],
+    budget: &Budget,
+) -> Result<Evidence, Fault> {
     let listed: Vec<_> = violations.iter().map(|violation| violation.leak).collect();
     let mut pools = BTreeSet::new();
-    let mut structure = Structure::new(net, question.classification, Pools::new(net, pools.clone(), budget)?, budget);
+    let mut structure =
+        Structure::new(part, net, question.classification, Pools::new(net, pools.clone(), budget)?, budget);
     let mut open = structure.absences(question, &listed, &Runs::default())?;
     if !open.is_empty() {
         pools = find_pools(&structure)?;
@@ -63,7 +78,8 @@ fn argue(net: &Net, question: &Question, violations: &[Violation], budget: &Budg
 
     let mut duties = structure.absences(question, &listed, &prover.runs)?;
     duties.extend(structure.weaknesses(&listed, &prover.runs)?);
-    let invariants = if duties.is_empty() { None } else { Some(prover.solver()?.invariants(&duties)?) };
+    let settled = duties.is_empty() && part.net.cells_to_complement().is_empty();
+    let invariants = if settled { None } else { Some(prover.solver()?.invariants(&duties)?) };
     Ok(Evidence { format: FORMAT, pools: pools.iter().map(|cell| cell.0).collect(), runs: prover.runs, invariants })
 }
 
@@ -189,7 +205,7 @@ impl<'a> Prover<'a> {
     fn show_weak(&mut self, violation: &Violation) -> Result<(), Fault> {
         let leak = violation.leak;
         let (Some(source), Node::Activity(observer)) = (origin(&leak), leak.target) else { return Ok(()) };
-        let missing = || Fault::Refused(format!("{} is not weak", describe(self.structure.net, &leak)));
+        let missing = || Fault::Refused(format!("{} is not weak", describe(self.structure.part, &leak)));
         match (leak.criterion, leak.source, leak.via) {
             (Criterion::WeakUsage, _, Some(Node::Place(place))) => {
                 let missing = missing();

@@ -129,8 +129,10 @@ impl<'a> Planner<'a> {
                 && net.modes[mode].delta(chain.cell) < 0
         };
         let robbers: Vec<_> = self.structure.takers[chain.cell].iter().copied().filter(may_rob).collect();
-        (0..ATTEMPTS).find_map(|_| {
-            let witness = self.guess_robbing(source, &robbers, chain)?;
+        // A mode that helps to drain the cell may be spent when the chain needs it.
+        let strangers: Vec<_> = robbers.iter().copied().filter(|mode| !chain.modes.contains(mode)).collect();
+        [strangers, robbers].iter().cycle().take(ATTEMPTS).find_map(|robbers| {
+            let witness = self.guess_robbing(source, robbers, chain)?;
             replay_robbing(net, self.structure.classification, place, &witness).ok().map(|()| witness)
         })
     }
@@ -139,7 +141,7 @@ impl<'a> Planner<'a> {
         let (net, cell) = (self.net, chain.cell);
         let need = tokens_in(&net.modes[chain.modes[0]].takes, cell);
         let mut attempt = self.attempt();
-        let robber = (0..DRAINS.min(4 * robbers.len() + attempt.state.tokens[cell] as usize)).find_map(|_| {
+        let robber = (0..DRAINS.min(8 * robbers.len() + attempt.state.tokens[cell] as usize)).find_map(|_| {
             let (robber, mut further) = (*self.random.choice(robbers)?, attempt.clone());
             self.prepare(&mut further, robber, &|mode| net.activity_of(mode) != source)?;
             attempt = further;

@@ -86,7 +86,7 @@ impl<'a> Solver<'a> {
             for (location, set) in self.solve(claim, &Vec::from_iter(goals.keys().copied()), true)?.sets {
                 match location {
                     Location::Goal(goal) => {
-                        return Err(Fault::Refused(unproved(self.structure.net, claim, &goals[&goal])));
+                        return Err(Fault::Refused(unproved(self.structure.part, claim, &goals[&goal])));
                     }
                     Location::Reachable => {}
                     _ => {

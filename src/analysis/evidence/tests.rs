@@ -1,16 +1,21 @@
 //! The evidence and its checker against the explicit engine, on random nets.
 
-use super::collect;
+use super::{argue, collect};
 use crate::budget::Budget;
 use crate::criteria::{Criterion, Leak, Question, Violation};
 use crate::explicit;
-use crate::generate::random_net;
+use crate::generate::{Family, random_net};
 use crate::net::{Classification, Net};
+use crate::policy::{Kind, Part};
 use crate::verify::evidence::Evidence;
-use crate::verify::{Fault, check_part};
+use crate::verify::{Fault, check_evidence};
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+const NETS: u64 = 60;
 
 struct Case {
-    net: Net,
+    part: Part,
     question: Question,
     violations: Vec<Violation>,
     evidence: Evidence,
@@ -19,67 +24,118 @@ struct Case {
 impl Case {
     fn new(net: Net, question: Question) -> Self {
         let outcome = explicit::flow::check(&net, &question, &Budget::default());
-        let evidence = collect(&net, &question, &outcome, &Budget::default());
-        let evidence = evidence.unwrap_or_else(|stop| panic!("{}: {stop}", net.name));
-        let case = Self { net, question, violations: outcome.violations, evidence };
-        assert_eq!(case.refusal(&case.violations, &case.evidence), None, "{}", case.net.name);
-        case
+        let (name, demand, derived) = (net.name.clone(), String::new(), Default::default());
+        let part = Part { name, kind: Kind::Labels, demand, net, derived, monitor: None };
+        let evidence = collect(&part, &part.net, &question, &outcome, &Budget::default());
+        let evidence = evidence.unwrap_or_else(|stop| panic!("{}: {stop}", part.name));
+        Self { part, question, violations: outcome.violations, evidence }
     }
 
-    fn refusal(&self, violations: &[Violation], evidence: &Evidence) -> Option<String> {
-        match check_part(&self.net, &self.question, violations, Some(evidence), &Budget::default()) {
+    fn leaks(&self) -> Vec<Leak> {
+        self.violations.iter().map(|violation| violation.leak).collect()
+    }
+
+    fn refusal(&self, listed: &[Leak], evidence: &Evidence) -> Option<String> {
+        match check_evidence((&self.part, &self.part.net, &[]), &self.question, listed, evidence, &Budget::default()) {
             Ok(()) => None,
             Err(Fault::Refused(why)) => Some(why),
             Err(Fault::Stopped(stop)) => panic!("{stop}"),
         }
     }
+
+    fn refuses(&self, forge: impl FnOnce(&mut Evidence)) -> bool {
+        let mut evidence = self.evidence.clone();
+        forge(&mut evidence);
+        self.refusal(&self.leaks(), &evidence).is_some()
+    }
 }
 
-fn random_cases(seeds: std::ops::Range<u64>) -> impl Iterator<Item = Case> {
-    seeds.map(|seed| {
+static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
+    let is_small = |net: &Net| explicit::count(net, Classification::Dynamic, &Budget::default()).unwrap().states < 100;
+    let case = |seed| {
         let classification = if seed % 4 == 0 { Classification::Static } else { Classification::Dynamic };
-        let mut question = Question::all(classification);
-        let mut random = fastrand::Rng::with_seed(seed);
+        let (mut question, mut random) = (Question::all(classification), fastrand::Rng::with_seed(seed));
         question.criteria.retain(|_| seed % 3 != 0 || random.bool());
-        Case::new(random_net(seed), question)
-    })
-}
+        Some(random_net(seed)).filter(is_small).map(|net| Case::new(net, question))
+    };
+    (0..NETS).filter_map(case).collect()
+});
 
 #[test]
-fn true_lists_are_accepted_and_shorter_ones_refused() {
-    for case in random_cases(0..12) {
+fn the_true_list_is_accepted_and_each_shorter_one_refused() {
+    let mut dropped = BTreeSet::new();
+    for case in CASES.iter() {
+        assert_eq!(case.refusal(&case.leaks(), &case.evidence), None, "{}", case.part.name);
         for position in 0..case.violations.len() {
-            let mut fewer = case.violations.clone();
-            let leak = fewer.remove(position).leak;
-            assert!(case.refusal(&fewer, &case.evidence).is_some(), "{}: {leak:?}", case.net.name);
+            let mut fewer = case.leaks();
+            let leak = fewer.remove(position);
+            assert!(case.refusal(&fewer, &case.evidence).is_some(), "{}: {leak:?}", case.part.name);
+            dropped.insert(leak.criterion);
         }
     }
+    assert_eq!(dropped.len(), Criterion::ALL.len());
 }
 
 #[test]
 fn a_strong_violation_does_not_pass_for_a_weak_one() {
-    for case in random_cases(0..12) {
+    let mut invented = BTreeSet::new();
+    for case in CASES.iter() {
         for criterion in [Criterion::WeakCausal, Criterion::WeakUsage, Criterion::WeakCond] {
             for strong in case.violations.iter().filter(|violation| violation.leak.criterion == criterion.strong()) {
                 let leak = Leak { criterion, ..strong.leak };
-                if case.question.asks(criterion) && case.violations.iter().all(|violation| violation.leak != leak) {
-                    let more = [&case.violations[..], &[Violation { leak, ..strong.clone() }]].concat();
-                    assert!(case.refusal(&more, &case.evidence).is_some(), "{}: {leak:?}", case.net.name);
+                if case.question.asks(criterion) && !case.leaks().contains(&leak) {
+                    let more = [case.leaks(), vec![leak]].concat();
+                    assert!(case.refusal(&more, &case.evidence).is_some(), "{}: {leak:?}", case.part.name);
+                    invented.insert(criterion);
                 }
             }
         }
     }
+    assert_eq!(invented.len(), 3);
 }
 
-/// A forger who runs the solver for a shorter list gets no evidence: the monitors see every violation.
+/// A forger may compute fresh invariants for the shorter list. The least ones then reach a goal.
 #[test]
 fn no_evidence_exists_for_a_shorter_list() {
-    for case in random_cases(0..12) {
-        for position in 0..case.violations.len() {
-            let mut fewer = case.violations.clone();
-            let leak = fewer.remove(position).leak;
-            let forged = super::argue(&case.net, &case.question, &fewer, &Budget::default());
-            assert!(matches!(forged, Err(Fault::Refused(_))), "{}: {leak:?}", case.net.name);
+    let mut random = fastrand::Rng::with_seed(0);
+    for case in CASES.iter().filter(|case| !case.violations.is_empty()) {
+        let mut fewer = case.violations.clone();
+        let leak = fewer.remove(random.usize(..fewer.len())).leak;
+        let forged = argue(&case.part, &case.part.net, &case.question, &fewer, &Budget::default());
+        assert!(matches!(forged, Err(Fault::Refused(_))), "{}: {leak:?}", case.part.name);
+    }
+}
+
+/// The solver's invariants are the least, so the checker must miss any one that is taken away.
+#[test]
+fn every_invariant_is_needed() {
+    let (mut random, mut tried) = (fastrand::Rng::with_seed(0), 0);
+    for case in CASES.iter() {
+        let Some(invariants) = &case.evidence.invariants else { continue };
+        let entries =
+            invariants.claims.iter().flat_map(|(claim, table)| table.keys().map(move |location| (claim, location)));
+        for (claim, location) in random.choose_multiple(entries, 2) {
+            let remove =
+                |e: &mut Evidence| _ = e.invariants.as_mut().unwrap().claims.get_mut(claim).unwrap().remove(location);
+            assert!(case.refuses(remove), "{}: {claim}, {location}", case.part.name);
+            tried += 1;
         }
     }
+    assert!(tried > 20);
+}
+
+fn family(family: Family, size: usize) -> Case {
+    Case::new(family.net(size, 0, None).unwrap(), Question::all(Classification::Dynamic))
+}
+
+#[test]
+fn a_pool_that_never_runs_dry_needs_no_diagram_and_one_that_does_is_refused() {
+    let provisioned = family(Family::Provisioned, 2);
+    assert!(provisioned.evidence.invariants.is_none() && !provisioned.refuses(|_| {}));
+    assert!(provisioned.refuses(|evidence| evidence.pools.clear()));
+
+    let mut scarce = provisioned;
+    let pool = scarce.part.net.initial[0].iter_mut().find(|(cell, _)| scarce.evidence.pools == [cell.0]).unwrap();
+    pool.1 -= 1;
+    assert_eq!(scarce.refusal(&[], &scarce.evidence).unwrap(), "the pool 'workers' may run dry");
 }

@@ -8,6 +8,8 @@ mod chains;
 mod covert;
 mod data;
 mod fate;
+#[cfg(test)]
+mod meaning;
 pub(super) mod room;
 mod ties;
 

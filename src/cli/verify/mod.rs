@@ -1,0 +1,35 @@
+//! `ifcert verify`: checks a certificate without the engines that made it.
+
+mod report;
+
+use super::common::Common;
+use crate::error::Result;
+use crate::formats::source::Source;
+use std::path::PathBuf;
+
+/// Check a certificate against its model, without trusting the engine that made it
+#[derive(clap::Args)]
+#[command(after_help = "Exit codes: 0 the verdict and the list of violations are true; 1 they are not, or the \
+    certificate is of another model; 2 bad input; 3 the witnesses replay, but nothing shows that the list is complete.\n\n\
+    Example:\n  ifcert check models/auction-two-bidders.pnml --evidence --format json -o certificate.json\n  \
+    ifcert verify certificate.json models/auction-two-bidders.pnml")]
+pub(super) struct Arguments {
+    /// What `check --evidence --format json` wrote
+    certificate: PathBuf,
+    /// The model; several files form one
+    #[arg(value_name = "MODEL", required = true)]
+    models: Vec<PathBuf>,
+    /// The policy that the certificate was made with
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    #[command(flatten)]
+    common: Common,
+}
+
+pub(super) fn run(arguments: Arguments) -> Result<u8> {
+    let budget = arguments.common.budget();
+    let source = Source::read(&arguments.certificate)?;
+    let labelled = crate::policy::load(&arguments.models, arguments.policy.as_deref())?;
+    let answer = crate::verify::document::verify(&source, &labelled, &budget)?;
+    arguments.common.emit(&report::report(&source.name, &answer))
+}
