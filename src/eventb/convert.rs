@@ -1,0 +1,49 @@
+//! Between Rodin's files and Event-B text.
+
+use super::project::{Project, opens_a_component};
+use super::rodin;
+use crate::error::Result;
+use crate::formats::source::Source;
+use crate::formats::xml::Xml;
+use rossi::NamedComponent;
+use std::path::Path;
+
+/// Whether `path` is a folder, an archive, a Rodin file or Event-B text.
+pub(crate) fn is_model(path: &Path) -> bool {
+    let by_content = |source: Source| match source.is_xml() {
+        true => {
+            source.bytes.windows(15).any(|w| w == b"org.eventb.core")
+                && Xml::parse(&source).is_ok_and(|root| rodin::is_root(&root))
+        }
+        false => source.bytes.starts_with(b"PK\x03\x04") || source.text().is_ok_and(|text| opens_a_component(&text)),
+    };
+    // A pipe can be read only once, and that is left to the readers of nets.
+    path.is_dir() || (path.is_file() && Source::read(path).is_ok_and(by_content))
+}
+
+/// Every component, each after those that it needs.
+fn components(project: &Project) -> Result<Vec<rossi::Component>> {
+    if let Some(note) = project.notes.first() {
+        return Err(note.origin.error("this element of a Rodin plug-in would be lost in the conversion"));
+    }
+    let mut ordered: Vec<rossi::Component> = Vec::new();
+    for part in project.parts.iter().flat_map(|part| project.with_needs(part.name())) {
+        if !ordered.iter().any(|earlier| earlier.name() == part.name()) {
+            ordered.push(part.component.clone());
+        }
+    }
+    Ok(ordered)
+}
+
+pub(crate) fn to_text(path: &Path) -> Result<String> {
+    Ok(rossi::components_to_string(&components(&Project::read(path)?)?))
+}
+
+/// A zip archive that Rodin imports as a project.
+pub(crate) fn to_rodin(path: &Path) -> Result<Vec<u8>> {
+    let project = Project::read(path)?;
+    let named = |component| NamedComponent { filename: rossi::component_filename(&component), component };
+    let files: Vec<NamedComponent> = components(&project)?.into_iter().map(named).collect();
+    let name = path.file_stem().unwrap_or_default().to_string_lossy();
+    rossi::to_project_zip(&files, &name).map_err(|e| project.origin.error(format!("cannot be packed: {e}")))
+}

@@ -1,0 +1,269 @@
+//! The contexts and machines of a model, from a Rodin folder, an archive or Event-B text.
+
+use super::rodin;
+use crate::error::{Error, Origin, Result};
+use crate::formats::source::{Source, line_at, read_at_most};
+use crate::limits;
+use crate::net::Note;
+use rossi::formula::Span;
+use rossi::{Component, ParseError};
+use rustc_hash::FxHashMap;
+use std::path::{Path, PathBuf};
+
+/// The line of each element of a component, by `label` or `event.label`; its own is under "".
+pub(crate) type Lines = FxHashMap<String, u32>;
+
+pub(crate) struct Project {
+    pub(super) origin: Origin,
+    pub(crate) parts: Vec<Part>,
+    /// The machine whose own file was named.
+    pub(super) named_machine: Option<String>,
+    pub(crate) notes: Vec<Note>,
+}
+
+/// A context or a machine.
+pub(crate) struct Part {
+    pub(super) component: Component,
+    pub(super) file: Origin,
+    pub(super) lines: Lines,
+    /// Its lines of the user's text; Rodin's files have none.
+    pub(super) text: Option<String>,
+}
+
+impl Part {
+    pub(crate) fn name(&self) -> &str {
+        self.component.name()
+    }
+
+    /// Where an element stands, or else what holds it.
+    pub(super) fn origin(&self, mut path: &str) -> Origin {
+        while !path.is_empty() && !self.lines.contains_key(path) {
+            path = path.rsplit_once('.').map_or("", |(holder, _)| holder);
+        }
+        Origin { line: self.lines.get(path).copied().unwrap_or_default(), ..self.file.clone() }
+    }
+
+    /// Its text, and each element's line in that text.
+    pub(crate) fn listing(&self) -> (String, Lines) {
+        if let Some(text) = &self.text {
+            return (
+                text.clone(),
+                self.lines.iter().map(|(path, line)| (path.clone(), line + 1 - self.lines[""])).collect(),
+            );
+        }
+        let text = rossi::to_string(&self.component);
+        let lines = rossi::parse(&text).map(|printed| lines_in(&text, &printed)).unwrap_or_default();
+        (text, lines)
+    }
+
+    /// The components that it sees, extends or refines.
+    pub(super) fn needs(&self) -> Vec<&String> {
+        match &self.component {
+            Component::Context(context) => context.extends.iter().collect(),
+            Component::Machine(machine) => machine.refines.iter().chain(&machine.sees).collect(),
+        }
+    }
+}
+
+impl Project {
+    pub(crate) fn read(path: &Path) -> Result<Self> {
+        let origin = Origin { file: path.display().to_string().into(), line: 0 };
+        let mut project = Self { origin, parts: Vec::new(), named_machine: None, notes: Vec::new() };
+        if path.is_dir() {
+            project.add_one_folder(folder_files(path)?)?;
+        } else {
+            let source = Source::read(path)?;
+            if source.bytes.starts_with(b"PK") {
+                project.add_one_folder(archive_files(&source)?)?;
+            } else {
+                project.add_file_and_neighbours(path, &source)?;
+            }
+        }
+        for (position, part) in project.parts.iter().enumerate() {
+            if let Some(first) = project.parts[..position].iter().find(|other| other.name() == part.name()) {
+                return Err(part.origin("").error(format!(
+                    "'{}' is also defined at {}",
+                    part.name(),
+                    first.origin("")
+                )));
+            }
+        }
+        Ok(project)
+    }
+
+    pub(super) fn part(&self, name: &str) -> Option<&Part> {
+        self.parts.iter().find(|part| part.name() == name)
+    }
+
+    /// The part called `name` and all that it needs, each after what it needs.
+    pub(super) fn with_needs(&self, name: &str) -> Vec<&Part> {
+        fn visit<'a>(project: &'a Project, name: &str, seen: &mut Vec<&'a str>, order: &mut Vec<&'a Part>) {
+            if let Some(part) = project.part(name).filter(|part| !seen.contains(&part.name())) {
+                seen.push(part.name());
+                part.needs().into_iter().for_each(|needed| visit(project, needed, seen, order));
+                order.push(part);
+            }
+        }
+        let mut order = Vec::new();
+        visit(self, name, &mut Vec::new(), &mut order);
+        order
+    }
+
+    fn add_one_folder(&mut self, mut files: Vec<Source>) -> Result<()> {
+        // Text beside Rodin's files is an export of them.
+        if files.iter().any(rodin::is_rodin) {
+            files.retain(rodin::is_rodin);
+        }
+        let mut folders: Vec<&Path> = files.iter().filter_map(|file| Path::new(&*file.name).parent()).collect();
+        folders.sort();
+        folders.dedup();
+        match folders[..] {
+            [] => Err(self.origin.error("it holds no Event-B model: no .buc, .bum or .eventb file")),
+            [_] => files.iter().try_for_each(|file| self.add(file)),
+            _ => {
+                let names: Vec<String> = folders.iter().map(|folder| folder.display().to_string()).collect();
+                Err(self.origin.error(format!("it holds several projects; name one of {}", names.join(", "))))
+            }
+        }
+    }
+
+    /// What a file needs and does not hold is in the file of that name beside it.
+    fn add_file_and_neighbours(&mut self, path: &Path, source: &Source) -> Result<()> {
+        self.add(source)?;
+        if let [Part { component: Component::Machine(machine), .. }] = &self.parts[..] {
+            self.named_machine = Some(machine.name.clone());
+        }
+        let own = path.extension().and_then(|extension| extension.to_str()).unwrap_or("eventb");
+        let mut read: Vec<PathBuf> = vec![path.to_owned()];
+        loop {
+            let missing = self.parts.iter().flat_map(Part::needs).filter(|name| self.part(name).is_none());
+            let mut files =
+                missing.flat_map(|name| [own, "buc", "bum"].map(|end| path.with_file_name(format!("{name}.{end}"))));
+            let Some(next) = files.find(|file| file.is_file() && !read.contains(file)) else { return Ok(()) };
+            self.add(&Source::read(&next)?)?;
+            read.push(next);
+        }
+    }
+
+    fn add(&mut self, source: &Source) -> Result<()> {
+        if source.is_xml() {
+            self.parts.push(rodin::read(source, &mut self.notes)?);
+            return Ok(());
+        }
+        let text = source.text()?.replace("\r\n", "\n").replace('\r', "\n");
+        if !opens_a_component(&text) {
+            return Err(source
+                .origin(1)
+                .error("this is no Event-B model: it starts with neither `context` nor `machine`"));
+        }
+        let line_of = |error: &ParseError| error.position().map_or(0, |(line, _)| line as u32);
+        for component in
+            rossi::parse_components(&text).map_err(|e| source.origin(line_of(&e)).error(syntax_error(&e)))?
+        {
+            let lines = lines_in(&text, &component);
+            let last = component.span().map_or(u32::MAX, |span| line_at(&text, span.end));
+            let own: Vec<&str> = text.lines().take(last as usize).skip(lines[""] as usize - 1).collect();
+            self.parts.push(Part { component, file: source.origin(0), lines, text: Some(own.join("\n")) });
+        }
+        Ok(())
+    }
+}
+
+/// A parser's complaint on one line.
+pub(super) fn syntax_error(error: &ParseError) -> String {
+    match error {
+        ParseError::PestError { message, column, .. } => {
+            let complaint = message.lines().last().unwrap_or_default().trim().trim_start_matches("= ");
+            format!("syntax error in column {column}: {complaint}")
+        }
+        other => crate::names::collapse(&other.to_string()),
+    }
+}
+
+pub(super) fn opens_a_component(text: &str) -> bool {
+    let opening = regex::Regex::new(r"\A(?:\s|//.*|/\*(?s:.*?)\*/)*(?i-u:context|machine)\s");
+    opening.is_ok_and(|opening| opening.is_match(text))
+}
+
+fn has_model_extension(name: &str) -> bool {
+    let path = Path::new(name);
+    let hidden = path.file_name().is_some_and(|file| file.as_encoded_bytes().starts_with(b"."));
+    !hidden
+        && path
+            .extension()
+            .is_some_and(|end| ["buc", "bum", "eventb", "txt"].iter().any(|e| end.eq_ignore_ascii_case(e)))
+}
+
+/// Of the `.txt` files, only some are models.
+fn is_model_file(source: &Source) -> bool {
+    !source.name.to_lowercase().ends_with(".txt") || source.text().is_ok_and(|text| opens_a_component(&text))
+}
+
+/// The model's files in a folder or, if it has none, in the folders in it.
+fn folder_files(path: &Path) -> Result<Vec<Source>> {
+    let mut files = Vec::new();
+    for depth in [1, 2] {
+        for entry in walkdir::WalkDir::new(path).min_depth(depth).max_depth(depth).sort_by_file_name() {
+            let entry = entry.map_err(|e| Error::in_file(path, e))?;
+            if entry.path().is_file() && has_model_extension(&entry.file_name().to_string_lossy()) {
+                files.extend(Some(Source::read(entry.path())?).filter(is_model_file));
+            }
+        }
+        if !files.is_empty() {
+            break;
+        }
+    }
+    Ok(files)
+}
+
+fn archive_files(archive: &Source) -> Result<Vec<Source>> {
+    let broken = |cause: &dyn std::fmt::Display| archive.origin(0).error(format!("cannot be unpacked: {cause}"));
+    let mut zip = zip::ZipArchive::new(std::io::Cursor::new(&archive.bytes)).map_err(|e| broken(&e))?;
+    let (mut files, mut room) = (Vec::new(), limits::UNPACKED_BYTES);
+    for index in 0..zip.len() {
+        let entry = zip.by_index(index).map_err(|e| broken(&e))?;
+        let name = format!("{}/{}", archive.name, entry.name().replace('\\', "/"));
+        if entry.is_file() && has_model_extension(&name) {
+            let bytes = read_at_most(entry, room, "the rest of it").map_err(|e| broken(&e))?;
+            let file = Source::new(&name, bytes)?;
+            room = room.saturating_sub(file.bytes.len() as u64);
+            files.extend(Some(file).filter(is_model_file));
+        }
+    }
+    files.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(files)
+}
+
+fn lines_in(text: &str, component: &Component) -> Lines {
+    let breaks: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset).collect();
+    let mut lines = Lines::from_iter([(String::new(), 1)]);
+    let mut put = |holder: &str, name: Option<&String>, span: Option<Span>| {
+        let path =
+            [holder, name.map_or("", String::as_str)].join(if holder.is_empty() || name.is_none() { "" } else { "." });
+        lines.extend(span.map(|span| (path, 1 + breaks.partition_point(|&end| end < span.start) as u32)));
+    };
+    put("", None, component.span());
+    match component {
+        Component::Context(context) => {
+            context.sets.iter().chain(&context.constants).for_each(|named| put("", Some(&named.name), named.span));
+            context.axioms.iter().for_each(|axiom| put("", axiom.label.as_ref(), axiom.span));
+        }
+        Component::Machine(machine) => {
+            machine.variables.iter().for_each(|variable| put("", Some(&variable.name), variable.span));
+            machine.invariants.iter().for_each(|invariant| put("", invariant.label.as_ref(), invariant.span));
+            if let Some(first) = &machine.initialisation {
+                put(super::event::INITIALISATION, None, first.span);
+                first
+                    .actions
+                    .iter()
+                    .for_each(|action| put(super::event::INITIALISATION, action.label.as_ref(), action.span));
+            }
+            for event in &machine.events {
+                put(&event.name, None, event.span);
+                event.guards.iter().for_each(|guard| put(&event.name, guard.label.as_ref(), guard.span));
+                event.actions.iter().for_each(|action| put(&event.name, action.label.as_ref(), action.span));
+            }
+        }
+    }
+    lines
+}

@@ -1,0 +1,125 @@
+//! A monitor's file as a stream of records. Its format is taken from its first lines.
+
+use super::Record;
+use super::strace::{self, Strace};
+use super::table::Table;
+use crate::error::{Error, Origin, Result};
+use crate::formats::logs::stream::Text;
+use std::collections::VecDeque;
+use std::path::Path;
+
+/// The lines of a file, some of which may have been looked at already.
+pub(super) struct Lines {
+    text: Text<'static>,
+    ahead: VecDeque<(u32, String)>,
+}
+
+impl Lines {
+    /// Reads the next line into `line`, and gives its number.
+    pub(super) fn next(&mut self, line: &mut String) -> Result<Option<u32>> {
+        match self.ahead.pop_front() {
+            Some((number, text)) => {
+                *line = text;
+                Ok(Some(number))
+            }
+            None => self.text.next_line(line),
+        }
+    }
+
+    pub(super) fn next_filled(&mut self, line: &mut String) -> Result<Option<u32>> {
+        loop {
+            let number = self.next(line)?;
+            if number.is_none() || !line.trim().is_empty() {
+                return Ok(number);
+            }
+        }
+    }
+
+    pub(super) fn put_back(&mut self, number: u32, line: String) {
+        self.ahead.push_front((number, line));
+    }
+
+    pub(super) fn at(&self, line: u32) -> Origin {
+        self.text.at(line)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Format {
+    JsonLines,
+    Table,
+    Strace,
+}
+
+enum Reader {
+    JsonLines,
+    Table(Box<Table>),
+    Strace(Strace),
+}
+
+pub(super) struct Records {
+    lines: Lines,
+    line: String,
+    reader: Reader,
+}
+
+pub(super) fn origin_of(path: &Path) -> Origin {
+    let name = if path == Path::new("-") { "standard input".into() } else { path.display().to_string() };
+    Origin { file: name.into(), line: 0 }
+}
+
+impl Records {
+    /// `of_events` says that a table must have the column `event`.
+    pub(super) fn open(path: &Path, of_events: bool) -> Result<Self> {
+        let text = match path == Path::new("-") {
+            true => Text::open(std::io::stdin(), &origin_of(path))?,
+            false => Text::open(std::fs::File::open(path).map_err(|e| Error::in_file(path, e))?, &origin_of(path))?,
+        };
+        let (mut lines, mut line) = (Lines { text, ahead: VecDeque::new() }, String::new());
+        let Some(number) = lines.next_filled(&mut line)? else {
+            return Ok(Self { lines, line, reader: Reader::JsonLines });
+        };
+        lines.put_back(number, line.clone());
+        let reader = if strace::recognises(&line) {
+            Reader::Strace(Strace::default())
+        } else if line.trim_start().starts_with(['{', '[']) {
+            Reader::JsonLines
+        } else {
+            Reader::Table(Box::new(Table::open(&mut lines, of_events)?))
+        };
+        Ok(Self { lines, line, reader })
+    }
+
+    pub(super) fn format(&self) -> Format {
+        match self.reader {
+            Reader::JsonLines => Format::JsonLines,
+            Reader::Table(_) => Format::Table,
+            Reader::Strace(_) => Format::Strace,
+        }
+    }
+
+    /// The next record, and the line on which it starts.
+    pub(super) fn next(&mut self) -> Result<Option<(u32, Record)>> {
+        while let Some(number) = self.lines.next_filled(&mut self.line)? {
+            let record = match &mut self.reader {
+                Reader::JsonLines => serde_json::from_str(&self.line).map(Some).map_err(|e| malformed(&e)),
+                Reader::Strace(strace) => strace.record(&self.line),
+                Reader::Table(table) => {
+                    table.complete(&mut self.line, number, &mut self.lines)?;
+                    table.record(&self.line)
+                }
+            };
+            if let Some(record) = record.map_err(|cause| self.lines.at(number).error(cause))? {
+                return Ok(Some((number, record)));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// The parser's complaint, without its idea of the line.
+pub(super) fn malformed(error: &serde_json::Error) -> String {
+    let text = error.to_string();
+    let complaint = text.rsplit_once(" at line ").map_or(text.as_str(), |(complaint, _)| complaint);
+    format!("this is not one JSON object: {complaint} (column {})", error.column())
+}
