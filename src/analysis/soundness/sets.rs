@@ -6,7 +6,7 @@
 use super::goals::Goals;
 use super::{Answer, Failure, Fault, Soundness};
 use crate::budget::{Budget, Stop};
-use crate::net::{CellId, Classification, PlaceKind};
+use crate::net::{CellId, Classification, Net, PlaceKind};
 use crate::symbolic::{Encoding, Rule, Set, Space, Tuning};
 
 struct Search<'a> {
@@ -20,7 +20,7 @@ pub(super) fn decide(goals: &Goals, budget: &Budget, result: &mut Soundness) -> 
     let encoding = Encoding::new(goals.net, Classification::Static);
     let uncapped = encoding.rules.clone();
     let space = Space::explore(encoding, Tuning::default(), budget)?;
-    let stop = space.stop();
+    let (stop, growing) = (space.stop(), space.growth.as_ref().map(|growth| growth.cell));
     result.states = stop.is_none().then(|| space.kernel.count(space.reachable));
     let mut search = Search { goals, maxima: space.kernel.maxima(space.reachable), space };
     budget.phase("checking soundness");
@@ -35,7 +35,34 @@ pub(super) fn decide(goals: &Goals, budget: &Budget, result: &mut Soundness) -> 
         let stuck = search.stuck_states(finals, uncapped)?;
         search.settle(&mut result.option_to_complete, &stuck)?;
     }
+    drop(search);
+    if let Some(queue) = growing.filter(|&cell| goals.net.place_of(cell).kind == PlaceKind::Message) {
+        decide_without(queue, goals.net, budget, result);
+    }
     stop.map_or(Ok(()), Err)
+}
+
+/// A queue that is never empty allows every run and more. What cannot happen even then, cannot happen.
+fn decide_without(queue: CellId, net: &Net, budget: &Budget, result: &mut Soundness) {
+    let mut relaxed = net.clone();
+    for mode in relaxed.modes.iter_mut() {
+        mode.takes.retain(|&(cell, _)| cell != queue);
+        mode.gives.retain(|&(cell, _)| cell != queue);
+        mode.inhibitors.retain(|&(cell, _)| cell != queue);
+    }
+    // Only what holds is kept, so a search that stops here just leaves the answers as they were.
+    let mut wider = Soundness { option_to_complete: Answer::Holds, ..Soundness::default() };
+    decide(&Goals::of(&relaxed), budget, &mut wider).ok();
+    for (own, wider) in
+        [(&mut result.safeness, wider.safeness), (&mut result.proper_completion, wider.proper_completion)]
+    {
+        if wider.decided() == Some(true) {
+            *own = wider;
+        }
+    }
+    if wider.no_dead_activities.decided() == Some(false) {
+        result.no_dead_activities = wider.no_dead_activities;
+    }
 }
 
 impl Search<'_> {

@@ -24,8 +24,9 @@ pub(super) fn of<'a>(net: &'a Net, result: &Soundness) -> Report<'a> {
     ];
     for (rule, label, description, decided) in properties {
         let verdict = decided.map_or(Verdict::Unknown, |holds| Verdict::of(!holds, None));
-        report.facts.push((label, verdict.word().to_owned()));
-        if rule != SAFENESS {
+        if rule == SAFENESS {
+            report.facts.push((label, verdict.word().to_owned()));
+        } else {
             report.checks.push(Check { rule: rule.to_owned(), description: description.to_owned(), verdict });
         }
     }

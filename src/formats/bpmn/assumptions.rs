@@ -186,7 +186,7 @@ fn assume_guard(model: &mut Model, id: NodeId) {
         Kind::Activity => {
             stated.extend(read_by(&[id]));
             let reach = model.with_contents(id);
-            let by_contents = node.repeat.is_some() || model.branches(id);
+            let by_contents = node.repeat.is_some() || node.is_ad_hoc() || model.branches(id);
             let by_contents = by_contents && !node.access.has_drawn_conditions;
             if by_contents || node.boundaries.iter().any(|&event| is_unprompted(model, event, &reach)) {
                 read_by(&reach)

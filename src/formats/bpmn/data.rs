@@ -24,11 +24,21 @@ struct Reader<'f, 'a> {
     visible: FxHashMap<(Option<ScopeId>, String), Data>,
     /// The exact spellings that mean drawn data.
     spellings: FxHashSet<(ColourId, String)>,
+    /// The messages and signals that a variable of a folded name would hold in a root scope.
+    received: FxHashMap<(ScopeId, String), Data>,
 }
 
 pub(super) fn read<'a>(files: &Files<'a>, model: &mut Model<'a>) -> Result<()> {
     let (drawn, namesakes, visible, spellings) = Default::default();
-    let mut reader = Reader { files, model, drawn, namesakes, visible, spellings };
+    let mut received: FxHashMap<_, Data> = FxHashMap::default();
+    for (node, colour) in (0..model.nodes.len()).flat_map(|node| model.received(node).map(move |colour| (node, colour)))
+    {
+        received
+            .entry((model.root_of(node), fold(&model.net.colours[colour].element.name)))
+            .or_default()
+            .insert(colour);
+    }
+    let mut reader = Reader { files, model, drawn, namesakes, visible, spellings, received };
     reader.declare_drawn();
     let nodes = 0..reader.model.nodes.len();
     let mappings: Vec<Mappings> = reader.model.nodes.iter().map(|node| Mappings::of(node.xml)).collect();
@@ -285,21 +295,10 @@ impl<'a> Reader<'_, 'a> {
         for name in names {
             let data = self.variable(id, &name);
             all_drawn &= data.iter().any(|&colour| self.spellings.contains(&(colour, name.clone())));
-            let messages = self.messages_called(id, &name);
+            let messages = self.received.get(&(self.model.root_of(id), fold(&name))).into_iter().flatten().copied();
             self.model.nodes[id].access.guard.extend(data.into_iter().chain(messages));
         }
         self.model.nodes[id].access.has_drawn_conditions = all_drawn;
-    }
-
-    /// The messages of `node`'s process that a variable of this name would hold.
-    fn messages_called(&self, node: NodeId, name: &str) -> Data {
-        let model = &*self.model;
-        let process = model.scopes[model.root_of(node)].nodes.iter().flat_map(|&outer| model.with_contents(outer));
-        let folded = fold(name);
-        process
-            .flat_map(|n| model.received(n))
-            .filter(|&c| fold(&model.net.colours[c].element.name) == folded)
-            .collect()
     }
 
     fn read_mentions(&mut self, id: NodeId, mappings: &Mappings) {

@@ -6,8 +6,6 @@ use crate::net::{Figure, Shape};
 
 /// A shape whose element or coordinates are missing is left out: it has no behaviour.
 pub(super) fn shapes(files: &Files) -> Vec<Shape> {
-    let planes = files.roots.iter().flat_map(|root| root.all("BPMNDiagram")).flat_map(|sheet| sheet.all("BPMNPlane"));
-    let drawn = planes.zip(0..).flat_map(|(plane, sheet)| plane.children.iter().map(move |xml| (xml, sheet)));
     let shape = |(xml, sheet)| {
         let shown = files.follow(xml, "bpmnElement")?;
         let element = files.element(shown);
@@ -18,7 +16,32 @@ pub(super) fn shapes(files: &Files) -> Vec<Shape> {
         let text = texts.into_iter().flatten().find(|text| !text.is_empty()).unwrap_or_default();
         Some(Shape { id: datum.map_or(element.id, |datum| datum.id), text, figure: figure(xml, shown)?, sheet })
     };
-    drawn.filter_map(shape).collect()
+    drawn(files).filter_map(shape).collect()
+}
+
+/// Each shape and edge, with its sheet.
+fn drawn<'a>(files: &Files<'a>) -> impl Iterator<Item = (&'a Xml, u32)> {
+    let planes = files.roots.iter().flat_map(|root| root.all("BPMNDiagram")).flat_map(|sheet| sheet.all("BPMNPlane"));
+    planes.zip(0..).flat_map(|(plane, sheet)| plane.children.iter().map(move |xml| (xml, sheet)))
+}
+
+/// The elements whose centre is drawn inside `lane`.
+pub(super) fn inside<'a>(files: &Files<'a>, lane: &Xml) -> Vec<&'a Xml> {
+    let boxes = drawn(files).filter_map(|(xml, sheet)| Some((files.follow(xml, "bpmnElement")?, bounds(xml)?, sheet)));
+    let boxes: Vec<_> = boxes.collect();
+    let Some(&(_, [left, top, width, height], sheet)) = boxes.iter().find(|(shown, ..)| std::ptr::eq(*shown, lane))
+    else {
+        return Vec::new();
+    };
+    let covers = |[x, y, w, h]: [f64; 4]| {
+        (left..left + width).contains(&(x + w / 2.0)) && (top..top + height).contains(&(y + h / 2.0))
+    };
+    boxes.iter().filter(|&&(_, bounds, on)| on == sheet && covers(bounds)).map(|&(shown, ..)| shown).collect()
+}
+
+fn bounds(shape: &Xml) -> Option<[f64; 4]> {
+    let xml = shape.child("Bounds")?;
+    Some([number(xml, "x")?, number(xml, "y")?, number(xml, "width")?, number(xml, "height")?])
 }
 
 fn number(xml: &Xml, attribute: &str) -> Option<f64> {
@@ -31,8 +54,7 @@ fn figure(xml: &Xml, shown: &Xml) -> Option<Figure> {
         let points = points.collect::<Option<Vec<_>>>().filter(|points| points.len() > 1)?;
         return Some(Figure::Arrow { points, dashed: &*shown.name != "sequenceFlow" });
     }
-    let bounds = xml.child("Bounds")?;
-    let bounds = [number(bounds, "x")?, number(bounds, "y")?, number(bounds, "width")?, number(bounds, "height")?];
+    let bounds = bounds(xml)?;
     Some(match &*shown.name {
         "participant" | "lane" | "group" | "textAnnotation" => Figure::Frame(bounds),
         name if name.ends_with("Event") => Figure::Circle(bounds),

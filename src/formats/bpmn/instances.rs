@@ -1,6 +1,6 @@
 //! How a process with several start events falls into instances, and how many paths an instance has.
 
-use super::model::{Kind, Model, NodeId, ScopeId};
+use super::model::{Event, Kind, Model, Node, NodeId, ScopeId};
 use super::order::{self, Concurrency, closure};
 use rustc_hash::FxHashSet;
 
@@ -24,7 +24,7 @@ pub(super) fn of(model: &Model, root: ScopeId) -> Vec<Instance> {
     let mut plain = Instance { nodes: Vec::new(), starts: Vec::new(), together: false };
     let mut seen = FxHashSet::default();
     for &node in &scope.nodes {
-        if seen.contains(&node) {
+        if seen.contains(&node) || model.nodes[node].compensates {
             continue;
         }
         let mut nodes = closure([node], |n| model.successors(n).chain(model.predecessors(n)));
@@ -82,12 +82,12 @@ pub(super) fn paths(model: &Model, scope: ScopeId, together: &[NodeId]) -> Paths
     let nodes = &model.scopes[scope].nodes;
     let widening = |&node: &NodeId| order::forks(model, node).iter().map(|flows| flows.len() - 1).max().unwrap_or(0);
     let forked = together.len().max(1) + nodes.iter().map(widening).sum::<usize>();
-    let beside = |node: &&super::model::Node| matches!(node.kind, Kind::Boundary | Kind::Handler) && !node.interrupts;
+    let beside = |node: &&Node| matches!(node.kind, Kind::Boundary | Kind::Handler) && !node.interrupts;
     let beside: Vec<_> = nodes.iter().map(|&n| &model.nodes[n]).filter(beside).filter(|n| !n.compensates).collect();
     // An escalation that does not interrupt leaves a token for its catcher each time it is thrown.
-    let escalates = |node: &&super::model::Node| {
+    let escalates = |node: &&Node| {
         let start = node.body.map(|body| &model.nodes[model.scopes[body].starts[0]]);
-        start.unwrap_or(node).has(super::model::Event::Escalation)
+        start.unwrap_or(node).has(Event::Escalation)
     };
     let safe = Concurrency::of(model, scope, together).is_none_or(|relation| relation.is_safe());
     let most = forked + beside.len();

@@ -128,6 +128,15 @@ impl Node<'_> {
         self.events.iter().any(|&(own, _)| own == event)
     }
 
+    pub(super) fn is_ad_hoc(&self) -> bool {
+        &*self.xml.name == "adHocSubProcess"
+    }
+
+    /// Whether it decides, when it ends, on how it goes on.
+    pub(super) fn has_several_exits(&self) -> bool {
+        self.repeat.is_some() || !self.boundaries.is_empty() || self.is_ad_hoc()
+    }
+
     /// Whether it waits for more than one of its incoming flows.
     pub(super) fn joins(&self) -> bool {
         matches!(self.kind, Kind::Parallel | Kind::Inclusive) && self.incoming.len() > 1
@@ -326,7 +335,7 @@ impl<'a> Model<'a> {
     /// Whether something about it can turn on data.
     pub(super) fn decides(&self, id: NodeId) -> bool {
         let node = &self.nodes[id];
-        self.branches(id) || node.repeat.is_some() || !node.boundaries.is_empty() || node.has(Event::Conditional)
+        self.branches(id) || node.has_several_exits() || node.has(Event::Conditional)
     }
 
     /// The messages and signals that it takes in.

@@ -6,7 +6,7 @@ use super::processes::Reader;
 use crate::error::Result;
 use crate::formats::xml::Xml;
 use crate::names::collapse;
-use crate::net::NoteKind;
+use crate::net::{NoteKind, SubjectId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The children of a process or a subprocess that are no nodes: other passes read them, or they only describe.
@@ -65,7 +65,9 @@ impl<'a> Reader<'_, 'a> {
         let mut local = FxHashMap::default();
         for xml in children(container) {
             match kind_of(xml) {
-                Some(kind) => drop(local.insert(key(xml), self.add_node(xml, kind, scope)?)),
+                Some(kind) => {
+                    local.insert(key(xml), self.add_node(xml, kind, scope)?);
+                }
                 None if NOT_NODES.split_whitespace().any(|name| name == &*xml.name) => {}
                 None => return Err(refuse(xml, "is no element of a BPMN 2.0 process that ifcert translates")),
             }
@@ -151,7 +153,7 @@ impl<'a> Reader<'_, 'a> {
         Ok(id)
     }
 
-    fn lane_of(&self, xml: &Xml, scope: ScopeId) -> crate::net::SubjectId {
+    fn lane_of(&self, xml: &Xml, scope: ScopeId) -> SubjectId {
         let host = self.files.follow(xml, "attachedToRef");
         let lane = std::iter::once(xml).chain(host).find_map(|xml| self.lanes.get(&key(xml)));
         lane.copied().unwrap_or(self.model.scopes[scope].subject)
@@ -244,10 +246,8 @@ impl<'a> Reader<'_, 'a> {
         let node = &self.model.nodes[id];
         let xml = node.xml;
         let many = |attribute| filled(xml, attribute).is_some_and(|n| n != "1" && n != "0");
-        let thrown_only = [Event::Terminate];
-        let caught_only = [Event::Timer, Event::Conditional];
+
         let fault = match node.kind {
-            _ if many("startQuantity") || many("completionQuantity") => "takes or gives several tokens at once",
             _ if node.events.len() > 1 && flag(xml, "parallelMultiple", false)? => "waits for several triggers at once",
             Kind::Inclusive if &*xml.name == "complexGateway" && node.joins() => "joins flows by a rule of its own",
             Kind::EventBased if filled(xml, "eventGatewayType") == Some("Parallel") => "waits for all of its events",
@@ -258,18 +258,26 @@ impl<'a> Reader<'_, 'a> {
             _ if node.compensates && node.incoming.len() + node.outgoing.len() > 0 => {
                 "is for compensation, yet has a sequence flow"
             }
-            Kind::Throw if caught_only.iter().any(|&event| node.has(event)) => "throws what can only be caught",
-            kind if kind != Kind::Throw && thrown_only.iter().any(|&event| node.has(event)) => "catches a termination",
-            _ if &*xml.name == "adHocSubProcess" && xml.children.iter().any(|child| kind_of(child).is_some()) => {
-                "runs its contents in no fixed order"
-            }
+            Kind::Throw if node.has(Event::Timer) || node.has(Event::Conditional) => "throws what can only be caught",
+            kind if kind != Kind::Throw && node.has(Event::Terminate) => "catches a termination",
+
             _ => "",
         };
         if !fault.is_empty() {
             return Err(refuse(xml, format!("{fault}, which ifcert does not translate")));
         }
+        if many("startQuantity") {
+            self.model.note(id, NoteKind::Abstraction, "quantity", "waits for several tokens: it may start on one");
+        }
+        if many("completionQuantity") {
+            self.model.note(id, NoteKind::Bound, "quantity", "gives several tokens to each flow: it gives one");
+        }
         if &*xml.name == "complexGateway" {
             self.model.note(id, NoteKind::Abstraction, "complex-gateway", "may take any of its outgoing flows");
+        }
+        if self.model.nodes[id].is_ad_hoc() {
+            let clause = "runs its activities in any order and any number of times, one at a time";
+            self.model.note(id, NoteKind::Abstraction, "ad-hoc", clause);
         }
         if self.model.nodes[id].has(Event::Timer) {
             self.model.note(id, NoteKind::Abstraction, "timer", "is a timer, and may fire at any time");

@@ -2,7 +2,7 @@
 
 use super::files::{Files, Key, children, filled, key, refuse};
 use super::model::{Kind, Model, NodeId, Scope, ScopeId};
-use super::nodes;
+use super::{drawing, nodes};
 use crate::error::Result;
 use crate::formats::xml::Xml;
 use crate::limits;
@@ -139,9 +139,27 @@ impl<'a> Reader<'_, 'a> {
                     ));
                 }
             }
+            if lane.child("flowNodeRef").is_none() {
+                self.fill_by_drawing(lane, subject, around);
+            }
             self.read_lanes(lane, subject)?;
         }
         Ok(())
+    }
+
+    /// Some tools list no nodes in a lane, and leave it to the drawing.
+    fn fill_by_drawing(&mut self, lane: &Xml, subject: SubjectId, around: SubjectId) {
+        let mut nodes = drawing::inside(self.files, lane);
+        nodes.retain(|node| {
+            nodes::kind_of(node).is_some() && self.lanes.get(&key(node)).is_none_or(|&own| own == around)
+        });
+        if !nodes.is_empty() {
+            let element = self.files.element(lane);
+            let text =
+                format!("the lane '{}' lists no nodes: it is assumed to have those drawn in it", element.display());
+            self.model.net.note(NoteKind::Assumption, "drawn-lane", &element.origin, text);
+        }
+        self.lanes.extend(nodes.into_iter().map(|node| (key(node), subject)));
     }
 
     fn read_root(&mut self, process: &'a Xml) -> Result<()> {

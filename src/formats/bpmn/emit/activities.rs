@@ -25,7 +25,7 @@ impl Emitter<'_, '_> {
         let both = !node.sends.is_empty() && !node.receives.is_empty();
         let at_once = node.body.is_none() && node.boundaries.is_empty() && !both;
         let mut last = self.working(site, if at_once { Phase::Whole } else { Phase::Finish });
-        if node.repeat.is_some() || !node.boundaries.is_empty() {
+        if node.has_several_exits() {
             self.guard(&mut last, id);
         }
         if at_once {
@@ -129,6 +129,7 @@ impl Emitter<'_, '_> {
         let repeats = |id: NodeId| {
             let own = &model.nodes[id];
             own.repeat.is_some()
+                || own.is_ad_hoc()
                 || (id != node && own.kind == Kind::Handler && !own.interrupts)
                 || order::on_cycles(model, own.scope).contains(&id)
         };

@@ -2,6 +2,7 @@
 
 use super::super::instances::{self, Instance, Paths, RUNS};
 use super::super::model::{Event, Kind, NodeId, ScopeId};
+use super::super::order;
 use super::arcs::{Arcs, Entries, Entry, Life, each};
 use super::{Emitter, Ending, Frame, FrameId, Held, Site, Step};
 use crate::error::Result;
@@ -126,11 +127,12 @@ impl Emitter<'_, '_> {
             interrupted || stands_in || self.frames[site.frame].cancellable || self.stops_itself(scope, paths);
         let stopped = self.bookkeeping(owner, 1);
         let life = Life { active: self.control(site, self.element(owner), Some(stopped)), stopped };
-        let counter = (cancellable || paths.most > 1).then(|| self.counter(frame, self.element(owner)));
+        let waits_for_all = paths.most > 1 || node.is_ad_hoc();
+        let counter = (cancellable || waits_for_all).then(|| self.counter(frame, self.element(owner)));
         let this = &mut self.frames[frame];
         (this.life, this.cancellable, this.counter) = (Some(life), cancellable, counter);
         self.frames[frame].ending =
-            if paths.most > 1 { Ending::Leaves } else { Ending::Arrives(self.cell(Site { frame, node: owner })) };
+            if waits_for_all { Ending::Leaves } else { Ending::Arrives(self.cell(Site { frame, node: owner })) };
         (frame, Arcs { empty: Vec::from_iter(counter), ..life.start() })
     }
 
@@ -148,9 +150,22 @@ impl Emitter<'_, '_> {
     /// A subprocess or a called process that the activity at `site` runs.
     pub(super) fn body(&mut self, site: Site, scope: ScopeId) -> Result<Body> {
         let (frame, mut open) = self.inner_frame(site, site.node, scope);
-        let (waiting, entries) = self.waiting_starts(frame, &self.model.scopes[scope].starts);
+        let starts = &self.model.scopes[scope].starts;
+        let (waiting, entries) = match self.model.nodes[site.node].is_ad_hoc() {
+            true => (Vec::new(), starts.iter().map(|&start| (start, vec![self.at_will(frame, start)])).collect()),
+            false => self.waiting_starts(frame, starts),
+        };
         open.gives.extend(waiting);
         Ok(Body { open, ..self.fill(site, site.node, frame, entries)? })
+    }
+
+    /// The way into a node of an ad-hoc subprocess: whenever that is running, and nothing else in it is.
+    fn at_will(&mut self, frame: FrameId, node: NodeId) -> Entry {
+        let (model, this) = (self.model, &self.frames[frame]);
+        let running = this.life.map(|life| Arcs::test(life.active)).unwrap_or_default();
+        let arcs = Arcs { empty: Vec::from_iter(this.counter), ..running };
+        let queues = order::closure([node], |n| model.successors(n)).into_iter().any(|n| model.fills_a_queue(n));
+        Entry { arcs, quota: queues.then(|| self.quota(node, RUNS)) }
     }
 
     /// Makes all that is in an inner frame.
