@@ -1,4 +1,17 @@
-//! BPEL.
+//! WS-BPEL 2.0. Processes are read into a model, checked against the standard's static rules,
+//! joined with one another, completed with what the files leave unsaid, and translated to one net.
+
+mod assumptions;
+mod corrections;
+mod expression;
+mod faults;
+mod ids;
+mod model;
+mod partners;
+mod read;
+mod rules;
+mod translate;
+mod wsdl;
 
 use super::Corrections;
 use super::xml::Xml;
@@ -6,6 +19,24 @@ use crate::error::Result;
 use crate::net::Net;
 
 /// Compiles the root elements of one or more files to one net.
-pub(crate) fn compile(roots: &[Xml], _corrections: &Corrections) -> Result<Net> {
-    Err(roots[0].error("BPEL is not read yet"))
+pub(crate) fn compile(roots: &[Xml], corrections: &Corrections) -> Result<Net> {
+    let mut model = model::Model::default();
+    let mut files = Vec::new();
+    for root in roots {
+        for file in read::process(root, &mut model)? {
+            if !files.contains(&file) {
+                files.push(file);
+            }
+        }
+    }
+    let order = rules::check(&model)?;
+    ids::name_activities(&mut model);
+    let partners = partners::join(&mut model, &corrections.messages)?;
+    let carriers = faults::add_failures(&mut model, &partners);
+    ids::name_data(&mut model);
+    corrections::apply(&mut model, corrections)?;
+    assumptions::add(&mut model, &partners);
+    let mut net = translate::net(&model, &partners, &order, &carriers)?;
+    net.files = files;
+    Ok(net)
 }

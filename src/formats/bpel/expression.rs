@@ -1,0 +1,161 @@
+//! The little of XPath that matters: which variables an expression names, and join conditions.
+
+use super::model::Join;
+use crate::limits;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Token<'a> {
+    /// Without its `$`, but with any `.part`.
+    Variable(&'a str),
+    Word(&'a str),
+    Text(&'a str),
+    Sign(char),
+}
+
+fn tokens(mut text: &str) -> Vec<Token<'_>> {
+    let in_name = |c: char| c.is_alphanumeric() || "_-.".contains(c);
+    let mut tokens = Vec::new();
+    while let Some(first) = text.chars().next() {
+        let rest = &text[first.len_utf8()..];
+        text = match first {
+            '\'' | '"' => {
+                let (inside, after) = rest.split_once(first).unwrap_or(("", rest));
+                tokens.push(Token::Text(inside));
+                after
+            }
+            '$' => {
+                let (name, after) = rest.split_at(rest.find(|c| !in_name(c)).unwrap_or(rest.len()));
+                tokens.push(if name.is_empty() { Token::Sign('$') } else { Token::Variable(name) });
+                after
+            }
+            _ if in_name(first) => {
+                let (word, after) = text.split_at(text.find(|c| !in_name(c)).unwrap_or(text.len()));
+                tokens.push(Token::Word(word));
+                after
+            }
+            _ => {
+                tokens.extend((!first.is_whitespace()).then_some(Token::Sign(first)));
+                rest
+            }
+        };
+    }
+    tokens
+}
+
+fn before_part(name: &str) -> &str {
+    name.split_once('.').map_or(name, |(variable, _)| variable)
+}
+
+/// The process variables that `text` names, in order. Those that XPath 2 binds itself are left out.
+pub(super) fn variables(text: &str) -> Vec<&str> {
+    let tokens = tokens(text);
+    let (mut named, mut bound) = (Vec::new(), Vec::new());
+    for at in 0..tokens.len() {
+        match tokens[at..] {
+            [Token::Variable(name), Token::Word("in"), ..]
+            | [Token::Variable(name), Token::Sign(':'), Token::Sign('='), ..] => bound.push(name),
+            [Token::Variable(name), ..] if !bound.contains(&name) => named.push(before_part(name)),
+            [Token::Word("getVariableProperty" | "getVariableData"), Token::Sign('('), Token::Text(name), ..] => {
+                named.push(name);
+            }
+            _ => {}
+        }
+    }
+    named
+}
+
+/// Everything in `text` that could be a variable's name in a language that we do not know.
+pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
+    let split = |kept: &'static str| text.split(move |c: char| !c.is_alphanumeric() && !kept.contains(c));
+    split("_").chain(split("_-")).filter(|word| !word.is_empty())
+}
+
+/// Reads a join condition over `links`. The error is a name that is none of them.
+pub(super) fn join<'a>(text: &'a str, links: &[&str]) -> Result<Join, &'a str> {
+    let tokens = tokens(text);
+    let stranger = |token: &Token<'a>| match *token {
+        Token::Variable(name) if !links.contains(&name) => Some(name),
+        _ => None,
+    };
+    if let Some(name) = tokens.iter().find_map(stranger) {
+        return Err(name);
+    }
+    let mut parser = JoinParser { rest: &tokens, links };
+    Ok(parser.any(0).filter(|_| parser.rest.is_empty()).unwrap_or(Join::Free))
+}
+
+/// Each method gives `None` for what is not plain Boolean logic.
+struct JoinParser<'a> {
+    rest: &'a [Token<'a>],
+    links: &'a [&'a str],
+}
+
+impl<'a> JoinParser<'a> {
+    fn eat(&mut self, tokens: &[Token<'a>]) -> bool {
+        self.rest.strip_prefix(tokens).map(|rest| self.rest = rest).is_some()
+    }
+
+    fn any(&mut self, depth: usize) -> Option<Join> {
+        let mut parts = vec![self.all(depth)?];
+        while self.eat(&[Token::Word("or")]) {
+            parts.push(self.all(depth)?);
+        }
+        Some(Join::Any(parts))
+    }
+
+    fn all(&mut self, depth: usize) -> Option<Join> {
+        let mut parts = vec![self.comparison(depth)?];
+        while self.eat(&[Token::Word("and")]) {
+            parts.push(self.comparison(depth)?);
+        }
+        Some(Join::All(parts))
+    }
+
+    fn comparison(&mut self, depth: usize) -> Option<Join> {
+        let left = self.operand(depth)?;
+        let differs = self.eat(&[Token::Sign('!'), Token::Sign('=')]);
+        if !differs && !self.eat(&[Token::Sign('=')]) {
+            return Some(left);
+        }
+        let same = Join::Same(Box::new(left), Box::new(self.operand(depth)?));
+        Some(if differs { Join::Not(Box::new(same)) } else { same })
+    }
+
+    fn operand(&mut self, depth: usize) -> Option<Join> {
+        let (open, close) = (Token::Sign('('), Token::Sign(')'));
+        if let [Token::Variable(name), rest @ ..] = self.rest {
+            self.rest = rest;
+            return self.links.iter().position(|link| link == name).map(Join::Link);
+        }
+        for (word, value) in [("true", true), ("false", false)] {
+            if self.eat(&[Token::Word(word), open, close]) {
+                return Some(Join::Constant(value));
+            }
+        }
+        let negated = self.eat(&[Token::Word("not")]);
+        if depth >= limits::FORMULA_DEPTH || !self.eat(&[open]) {
+            return None;
+        }
+        let inner = self.any(depth + 1).filter(|_| self.eat(&[close]))?;
+        Some(if negated { Join::Not(Box::new(inner)) } else { inner })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn variables_are_found_outside_strings_and_without_their_parts() {
+        let text = "concat($a.part/x[$i], '$5') > bpel:getVariableProperty( \"b\", 'p:q')";
+        assert_eq!(variables(text), ["a", "i", "b"]);
+        assert_eq!(variables("some $x in $list/item satisfies $x > $limit"), ["list", "limit"]);
+    }
+
+    #[test]
+    fn a_join_condition_names_only_its_links() {
+        assert_eq!(join("$a and not($c)", &["a", "b"]).err(), Some("c"));
+        assert!(matches!(join("number($a) + number($b) > 1", &["a", "b"]), Ok(Join::Free)));
+        assert!(matches!(join("$a != true() or ($b)", &["a", "b"]), Ok(Join::Any(parts)) if parts.len() == 2));
+    }
+}
