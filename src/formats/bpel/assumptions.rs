@@ -12,7 +12,9 @@ pub(super) fn add(model: &mut Model, partners: &Partners) {
     }
     for node in 0..model.activities.len() {
         let activity = &model.activities[node];
-        let Some(decision) = activity.decision.clone().filter(|_| !matches!(activity.kind, Kind::Pick)) else { continue };
+        let Some(decision) = activity.decision.clone().filter(|_| !matches!(activity.kind, Kind::Pick)) else {
+            continue;
+        };
         let mut before = Vec::new();
         if decision.opaque {
             just_before(model, node, &mut before);
@@ -42,8 +44,9 @@ fn listed(model: &Model, data: &mut Vec<DatumId>) -> String {
 
 /// What does not say what it reads, reads every message that its process can have received before it.
 fn assume_reads(model: &mut Model, partners: &Partners, node: Node) {
-    let root = model.processes[model.activities[node].process].root;
-    let earlier = model.within(root).filter(|other| partners.of.contains_key(other) && may_precede(model, *other, node));
+    let root = model.processes[model.activities[node].process];
+    let earlier =
+        model.within(root).filter(|other| partners.of.contains_key(other) && may_precede(model, *other, node));
     let mut messages: Vec<DatumId> = earlier.flat_map(|other| partners.received(model, other)).collect();
     if messages.is_empty() {
         return;
@@ -68,7 +71,13 @@ fn may_precede(model: &Model, earlier: Node, node: Node) -> bool {
         }
 }
 
-fn assume_guard(model: &mut Model, partners: &Partners, mut decision: Decision, before: &[Node], of: Element) -> Decision {
+fn assume_guard(
+    model: &mut Model,
+    partners: &Partners,
+    mut decision: Decision,
+    before: &[Node],
+    of: Element,
+) -> Decision {
     for &node in before {
         let activity = &model.activities[node];
         decision.assumed.extend(activity.reads().chain(activity.writes()).chain(partners.received(model, node)));

@@ -4,7 +4,7 @@
 //! the net does not have; they are raised where the author wrote a handler that waits for them.
 
 use super::model::{Activity, Catch, DataType, DatumId, DatumKind, Fault, FaultId, Kind, Model, Node, QName};
-use super::partners::Partners;
+use super::partners::{Operation, Partners};
 use super::read::EXECUTABLE;
 use crate::net::NoteKind;
 use rustc_hash::FxHashMap;
@@ -110,11 +110,12 @@ pub(super) fn add_failures(model: &mut Model, partners: &Partners) -> Vec<Option
         let text = "expressions and copies are taken to fail only where a handler waits for that";
         model.note(NoteKind::Assumption, "standard-faults", origin.clone(), text);
     }
+    let faults = model.faults.clone();
     let carrier = |fault: Fault| {
         let name = format!("{}.data", if fault.name.local.is_empty() { "fault" } else { &fault.name.local });
         fault.data.map(|_| model.add_datum(&name, origin.clone(), DatumKind::Implicit, None))
     };
-    Vec::clone(&model.faults).into_iter().map(carrier).collect()
+    faults.into_iter().map(carrier).collect()
 }
 
 struct Finder<'a> {
@@ -125,11 +126,15 @@ struct Finder<'a> {
 }
 
 impl Finder<'_> {
+    fn called(&self, node: Node) -> impl Iterator<Item = &Operation> {
+        let invokes = matches!(self.model.activities[node].kind, Kind::Invoke(_));
+        let indices = self.partners.of.get(&node).filter(|_| invokes).into_iter().flatten();
+        indices.map(|&index| &self.partners.operations[index])
+    }
+
     /// Whether `node` waits for the answer of a partner that is not given.
     fn asks_outside(&self, node: Node) -> bool {
-        let mut operations = self.partners.of.get(&node).into_iter().flatten().map(|&i| &self.partners.operations[i]);
-        matches!(self.model.activities[node].kind, Kind::Invoke(_))
-            && operations.any(|operation| operation.party.is_some() && operation.answer.is_some())
+        self.called(node).any(|operation| operation.party.is_some() && operation.answer.is_some())
     }
 
     fn has_no_source(&mut self, scope: Node, catch: &Catch) -> bool {
@@ -141,7 +146,7 @@ impl Finder<'_> {
         let takes = |&fault: &FaultId| model.handlers(catches, fault).0.iter().any(|taker| taker.body == catch.body);
         let is_source = |node: Node| match &model.activities[node].kind {
             Kind::Throw(fault) => takes(fault),
-            Kind::Invoke(port) if self.asks_outside(node) => {
+            Kind::Invoke(port) if self.called(node).any(|operation| operation.answer.is_some()) => {
                 let undeclared = catch.name.is_none() && catch.variable.is_none();
                 undeclared || port.declared_faults.as_ref().is_none_or(|faults| faults.iter().any(takes))
             }
@@ -162,7 +167,7 @@ impl Finder<'_> {
             faults.push(Fault { assumed: true, ..Fault::default() });
             faults.extend(declared.into_iter().flatten().map(|&fault| model.faults[fault].clone()));
         }
-        let calls = matches!(activity.tag, "invoke" | "extensionActivity");
+        let calls = activity.tag == "extensionActivity" || self.called(node).any(|operation| operation.party.is_some());
         let evaluates = calls || matches!(activity.tag, "assign" | "validate");
         for (parent, child) in model.ancestors(node) {
             let guarding = model.activities[parent].scope().filter(|scope| !scope.has_handler(child));

@@ -32,7 +32,8 @@ fn within(outer: &str, name: &str) -> String {
 
 /// Names the activities and the links, which reports show side by side.
 pub(super) fn name_activities(model: &mut Model) {
-    let process_names: Vec<String> = model.processes.iter().map(|p| model.activities[p.root].element.name.clone()).collect();
+    let process_names: Vec<String> =
+        model.processes.iter().map(|&root| model.activities[root].element.name.clone()).collect();
     let link_processes: Vec<usize> = model.links.iter().map(|link| model.activities[link.flow].process).collect();
     let candidates = |element: &Element, tag: &str, process: usize, yields: bool| {
         let (name, line) = (&element.name, element.origin.line);

@@ -10,6 +10,10 @@ mod model;
 mod partners;
 mod read;
 mod rules;
+#[cfg(test)]
+pub(crate) mod samples;
+#[cfg(test)]
+mod tests;
 mod translate;
 mod wsdl;
 

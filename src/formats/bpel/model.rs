@@ -13,18 +13,14 @@ pub(super) type FaultId = usize;
 
 #[derive(Default)]
 pub(super) struct Model {
-    pub(super) processes: Vec<Process>,
+    /// The outermost activity of each process.
+    pub(super) processes: Vec<Node>,
     pub(super) activities: Vec<Activity>,
     pub(super) data: Vec<Datum>,
     pub(super) links: Vec<Link>,
     pub(super) partner_links: Vec<PartnerLink>,
     pub(super) faults: Vec<Fault>,
     pub(super) notes: Vec<Note>,
-}
-
-pub(super) struct Process {
-    pub(super) root: Node,
-    pub(super) is_abstract: bool,
 }
 
 #[derive(Default)]

@@ -48,7 +48,8 @@ pub(super) struct Instances {
 
 pub(super) fn join(model: &mut Model, corrections: &[Correction]) -> Result<Partners> {
     let mut partners = Partners::default();
-    let nodes = |is: fn(&Kind) -> bool| (0..model.activities.len()).filter(|&n| is(&model.activities[n].kind)).collect();
+    let nodes =
+        |is: fn(&Kind) -> bool| (0..model.activities.len()).filter(|&n| is(&model.activities[n].kind)).collect();
     let inbound: Vec<Node> = nodes(|kind| matches!(kind, Kind::Receive(_) | Kind::Reply(..)));
     let invokes: Vec<Node> = nodes(|kind| matches!(kind, Kind::Invoke(_)));
     for node in inbound {
@@ -152,7 +153,9 @@ impl Partners {
         for value in &correction.values {
             let receivers = select(value, |kind| matches!(kind, Kind::Receive(_)));
             let is_process = |root: Node| value.matches("", &model.activities[root].element.name);
-            if receivers.is_empty() && (value.text.contains('*') || model.processes.iter().any(|p| is_process(p.root))) {
+            if receivers.is_empty()
+                && (value.text.contains('*') || model.processes.iter().any(|&root| is_process(root)))
+            {
                 let known = model.activities.iter().filter(|a| matches!(a.kind, Kind::Receive(_)));
                 return Err(value.unmatched("activity that receives", known.map(|a| a.element.id.as_str())));
             }
@@ -207,9 +210,9 @@ impl Partners {
 
     /// Finds the processes that others start, and the activities that can run more than once.
     fn count_instances(&mut self, model: &mut Model) -> Result<()> {
-        for process in &model.processes {
+        for &root in &model.processes {
             let creates = |&node: &Node| model.activities[node].port().is_some_and(|port| port.creates_instance);
-            let mut created_by: Vec<usize> = model.within(process.root).filter(creates).map(|n| self.of[&n][0]).collect();
+            let mut created_by: Vec<usize> = model.within(root).filter(creates).map(|n| self.of[&n][0]).collect();
             if created_by.iter().any(|&index| self.operations[index].party.is_some()) {
                 created_by.clear();
             }

@@ -41,7 +41,9 @@ pub(super) fn check(model: &Model) -> Result<Order> {
 
 fn boundaries(model: &Model, link: &Link) -> Result<()> {
     let name = &link.element.name;
-    for (&node, others) in link.sources.iter().map(|s| (s, &link.targets)).chain(link.targets.iter().map(|t| (t, &link.sources))) {
+    for (&node, others) in
+        link.sources.iter().map(|s| (s, &link.targets)).chain(link.targets.iter().map(|t| (t, &link.sources)))
+    {
         let origin = &model.activities[node].element.origin;
         for (parent, child) in model.ancestors(node).take_while(|&(parent, _)| parent != link.flow) {
             let scope = model.activities[parent].scope();
@@ -95,7 +97,8 @@ fn peer_scopes(model: &Model) -> Result<()> {
         let apart = std::iter::once(node).chain(around).take_while(|&outer| !model.within(outer).contains(&other));
         apart.filter(|&outer| model.activities[outer].scope().is_some()).last().map(NodeIndex::new)
     };
-    let ends = |link: &Link| outermost(link.sources[0], link.targets[0]).zip(outermost(link.targets[0], link.sources[0]));
+    let ends =
+        |link: &Link| outermost(link.sources[0], link.targets[0]).zip(outermost(link.targets[0], link.sources[0]));
     let graph = DiGraph::from_edges(model.links.iter().filter_map(ends));
     refuse_cycle(model, &graph, ends, 82, "makes two peer scopes depend on each other")
 }
@@ -103,9 +106,8 @@ fn peer_scopes(model: &Model) -> Result<()> {
 fn placement(model: &Model, node: Node) -> Result<()> {
     let activity = &model.activities[node];
     let origin = &activity.element.origin;
-    let scopes = || {
-        model.ancestors(node).filter_map(|(parent, child)| Some((parent, model.activities[parent].scope()?, child)))
-    };
+    let scopes =
+        || model.ancestors(node).filter_map(|(parent, child)| Some((parent, model.activities[parent].scope()?, child)));
     match &activity.kind {
         Kind::Rethrow if !scopes().any(|(_, scope, child)| scope.catches.iter().any(|catch| catch.body == child)) => {
             Err(broken(origin, 6, "<rethrow> stands outside any fault handler"))
@@ -160,7 +162,9 @@ impl Order {
                     let pairs = model.children(node).zip(model.children(node).skip(1));
                     edges.extend(pairs.map(|(earlier, later)| (end(earlier), start(later))));
                 }
-                Kind::Scope(scope) => edges.extend(scope.exceptional().map(|handler| (end(scope.body), start(handler)))),
+                Kind::Scope(scope) => {
+                    edges.extend(scope.exceptional().map(|handler| (end(scope.body), start(handler))))
+                }
                 _ => {}
             }
         }

@@ -38,7 +38,11 @@ impl<'a> Reader<'a> {
         for set in self.listed(xml, "correlationSets", "correlationSet")? {
             let name = set.required("name")?.trim();
             if !self.declare(Sort::CorrelationSet, name, 0) {
-                return Err(broken(&set.origin(), 44, format!("this scope declares the correlation set '{name}' twice")));
+                return Err(broken(
+                    &set.origin(),
+                    44,
+                    format!("this scope declares the correlation set '{name}' twice"),
+                ));
             }
         }
         for exchange in self.listed(xml, "messageExchanges", "messageExchange")? {

@@ -6,7 +6,7 @@ mod messages;
 mod scopes;
 
 use super::expression;
-use super::model::{Activity, Completion, DatumKind, Decision, ForEach, Join, Kind, Link, Model, Node, Process, QName};
+use super::model::{Activity, Completion, DatumKind, Decision, ForEach, Join, Kind, Link, Model, Node, QName};
 use super::rules::broken;
 use super::wsdl::Wsdl;
 use crate::error::Result;
@@ -62,14 +62,26 @@ pub(super) fn process(root: &Xml, model: &mut Model) -> Result<Vec<InputFile>> {
     for extension in extensions {
         if yes(extension, "mustUnderstand")? == Some(true) {
             let name = extension.attribute("namespace").unwrap_or_default();
-            return Err(broken(&extension.origin(), 9, format!("the extension '{name}' must be understood, and is not")));
+            return Err(broken(
+                &extension.origin(),
+                9,
+                format!("the extension '{name}' must be understood, and is not"),
+            ));
         }
     }
     let is_abstract = namespace == ABSTRACT || root.attribute("abstractProcessProfile").is_some();
-    model.processes.push(Process { root: model.activities.len(), is_abstract });
+    model.processes.push(model.activities.len());
     let wsdl = Wsdl::beside(root, model);
-    let mut reader =
-        Reader { model, root, is_abstract, wsdl, open: Vec::new(), declared: Vec::new(), event_scope: None, ignored: Default::default() };
+    let mut reader = Reader {
+        model,
+        root,
+        is_abstract,
+        wsdl,
+        open: Vec::new(),
+        declared: Vec::new(),
+        event_scope: None,
+        ignored: Default::default(),
+    };
     reader.nested(root, "process", |reader, node| reader.scope(root, node))?;
     Ok(reader.wsdl.files)
 }
@@ -180,7 +192,8 @@ impl<'a> Reader<'a> {
                 Sort::Link => ("link", Some(65), "11.6.1"),
             };
             let known = self.declared.iter().flat_map(|names| names.keys()).filter(|key| key.0 == sort);
-            let cause = format!("'{name}' is not declared here: {}", names::unknown(kind, name, known.map(|key| key.1)));
+            let cause =
+                format!("'{name}' is not declared here: {}", names::unknown(kind, name, known.map(|key| key.1)));
             match rule {
                 Some(rule) => broken(&xml.origin(), rule, cause),
                 None => xml.error(format!("{cause} (WS-BPEL 2.0, section {section})")),

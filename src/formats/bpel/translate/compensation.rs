@@ -44,7 +44,10 @@ impl Translator<'_> {
         for (parent, child) in model.ancestors(node) {
             let outer = &model.activities[parent];
             in_loop = model.repeats(parent, child).then_some(parent).or(in_loop);
-            if outer.is_loop() || matches!(outer.kind, Kind::Flow(_)) || outer.scope().is_some_and(|s| !s.events.is_empty()) {
+            if outer.is_loop()
+                || matches!(outer.kind, Kind::Flow(_))
+                || outer.scope().is_some_and(|s| !s.events.is_empty())
+            {
                 group = parent;
             }
             if outer.scope().is_some() {
@@ -60,13 +63,19 @@ impl Translator<'_> {
             self.note(NoteKind::Bound, "repeated-compensation", node, text);
         }
         let current = self.counter(node, in_loop.map_or(1, |_| BOUND), in_loop.is_some());
-        let earlier = (around.repeated && around.parent.is_some()).then(|| self.counter(node, BOUND - 1, true));
+        let earlier = (around.repeated && around.parent.is_some()).then(|| self.counter(node, BOUND, true));
         self.draft.extend(completion.incrementing(current));
         let (copies, children) = (self.context.copies.clone(), children.scopes.clone());
         self.installed.push(Installed { node, copies, children, current, earlier, group, in_loop });
     }
 
-    pub(super) fn compensate_activity(&mut self, node: Node, target: Option<&str>, entry: Spot, exit: Spot) -> Result<()> {
+    pub(super) fn compensate_activity(
+        &mut self,
+        node: Node,
+        target: Option<&str>,
+        entry: Spot,
+        exit: Spot,
+    ) -> Result<()> {
         let start = self.start(node, entry).visible();
         let (running, done) = (self.then(start), self.place(node));
         self.draft.add(Step::new(node, Phase::Finish, done).to(exit));

@@ -27,7 +27,11 @@ pub(super) struct Finish {
 
 impl Translator<'_> {
     /// Translates one thread, between an entry and an end that `body` is given.
-    pub(super) fn thread(&mut self, node: Node, body: impl FnOnce(&mut Self, Spot, Spot) -> Result<()>) -> Result<Thread> {
+    pub(super) fn thread(
+        &mut self,
+        node: Node,
+        body: impl FnOnce(&mut Self, Spot, Spot) -> Result<()>,
+    ) -> Result<Thread> {
         let (entry, done) = (self.place(node), self.place(node));
         let exits = self.catching(node, |this| {
             body(this, entry, done)?;
@@ -76,10 +80,12 @@ impl Translator<'_> {
             |this| {
                 for outer in this.context.switches.clone() {
                     let out = this.escape(Escape::Stop);
-                    this.draft.add(Step::new(node, Phase::Internal, halted).testing([switch.go, outer.stopped]).to(out));
+                    this.draft
+                        .add(Step::new(node, Phase::Internal, halted).testing([switch.go, outer.stopped]).to(out));
                 }
                 for (cause, pending) in causes {
-                    let reset = Step::new(node, Phase::Internal, halted).taking([switch.stopped, pending]).to(switch.go);
+                    let reset =
+                        Step::new(node, Phase::Internal, halted).taking([switch.stopped, pending]).to(switch.go);
                     let at = this.then(reset);
                     match cause {
                         Some(fault) => this.raise_at(node, at, fault),
@@ -141,7 +147,9 @@ impl Translator<'_> {
                         this.activity(handler, handling, if repeats { idle } else { done })
                     };
                     let nodes = event..this.model.activities[handler].end;
-                    threads.push(this.within(|context| context.copies.push((nodes, copy)), |this| this.thread(node, slot))?);
+                    threads.push(
+                        this.within(|context| context.copies.push((nodes, copy)), |this| this.thread(node, slot))?,
+                    );
                 }
             }
             let entries = threads.iter().map(|thread| thread.entry);

@@ -8,11 +8,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The variables in which a write of one part can leave something of an earlier write.
 pub(super) fn pieced(model: &Model) -> FxHashSet<DatumId> {
-    let mut first_part = FxHashMap::default();
+    let mut first_part: FxHashMap<DatumId, &str> = FxHashMap::default();
     let steps = model.activities.iter().flat_map(|activity| &activity.steps);
     let writes = steps.flat_map(|step| step.writes.iter().map(|&datum| (datum, step.part.as_str())));
-    let differs = |&(datum, part): &(DatumId, _)| *first_part.entry(datum).or_insert(part) != part || part.contains('$');
-    writes.filter(differs).map(|(datum, _)| datum).collect()
+    let differing =
+        writes.filter(|&(datum, part)| *first_part.entry(datum).or_insert(part) != part || part.contains('$'));
+    differing.map(|(datum, _)| datum).collect()
 }
 
 impl Translator<'_> {

@@ -2,9 +2,10 @@
 //! what cannot come is then cut away, so that a plain process gets a plain net.
 
 use crate::net::{
-    ActivityId, BLACK, CellId, ColourId, Element, Id, Mode, Net, Phase, PlaceKind, SubjectId, Transition, bag,
+    ActivityId, BLACK, CellId, ColourId, Element, Id, Link, Mode, Net, Phase, PlaceKind, SubjectId, Transition, bag,
 };
 use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 
 /// A cell of the draft.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -106,6 +107,8 @@ pub(super) struct Counter {
 pub(super) struct Draft {
     cells: Vec<Cell>,
     steps: Vec<Step>,
+    /// By a link's activity, the true and the false place of each copy.
+    links: BTreeMap<usize, Vec<[Spot; 2]>>,
 }
 
 impl Draft {
@@ -131,6 +134,10 @@ impl Draft {
 
     pub(super) fn mark_as_failure(&mut self, end: Spot) {
         self.cells[end.0].is_failure = true;
+    }
+
+    pub(super) fn link(&mut self, activity: usize, holds: Spot, fails: Spot) {
+        self.links.entry(activity).or_default().push([holds, fails]);
     }
 
     pub(super) fn add(&mut self, step: Step) {
@@ -189,12 +196,23 @@ impl Draft {
             Some(id)
         };
         let cells: Vec<Option<CellId>> = self.cells.into_iter().zip(changes).map(keep).collect();
+        for (activity, copies) in self.links {
+            let activity = &net.activities[ActivityId::new(activity)];
+            let [holds, fails] = [0, 1].map(|value| copies.iter().filter_map(|copy| cells[copy[value].0]).collect());
+            net.links.push(Link {
+                element: activity.element.clone(),
+                flow: activity.parent.unwrap_or_default(),
+                holds,
+                fails,
+            });
+        }
         let mut data = FxHashMap::default();
         for Step { mut transition, mut mode, takes, gives, mut tests } in steps {
             tests.sort_unstable();
             tests.dedup();
             tests.retain(|&(spot, _)| takes.iter().all(|&(taken, _)| taken != spot));
-            let arcs = |own: &[(Spot, u32)]| own.iter().chain(&tests).filter_map(|&(s, n)| Some((cells[s.0]?, n))).collect();
+            let arcs =
+                |own: &[(Spot, u32)]| own.iter().chain(&tests).filter_map(|&(s, n)| Some((cells[s.0]?, n))).collect();
             (mode.takes, mode.gives) = (arcs(&takes), arcs(&gives));
             let read = mode.reads.iter().filter(|&&colour| !net.colours_in(&mode.takes).any(|c| c == colour));
             let written = mode.writes.iter().filter(|&&colour| !net.colours_in(&mode.gives).any(|c| c == colour));

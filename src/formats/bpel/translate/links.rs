@@ -5,10 +5,10 @@
 //! that diagram's and not the number of combinations.
 
 use super::Translator;
-use super::draft::{Name, Spot, Step};
+use super::draft::{Spot, Step};
 use crate::error::Result;
 use crate::formats::bpel::model::{Join, Model, Node};
-use crate::net::{Element, Phase, PlaceKind};
+use crate::net::Phase;
 use biodivine_lib_bdd::{Bdd, BddVariable, BddVariableSet};
 
 /// A written join condition is refused past this many links, or nodes in its diagram.
@@ -32,7 +32,11 @@ pub(super) struct Links {
 
 impl Links {
     pub(super) fn of(model: &Model) -> Self {
-        let both = model.links.iter().enumerate().flat_map(|(i, link)| [(link.sources[0], i, true), (link.targets[0], i, false)]);
+        let both = model
+            .links
+            .iter()
+            .enumerate()
+            .flat_map(|(i, link)| [(link.sources[0], i, true), (link.targets[0], i, false)]);
         let mut ends: Vec<_> = both.collect();
         ends.sort_unstable();
         Self { places: vec![None; model.links.len()], ends }
@@ -74,7 +78,9 @@ impl Rest {
 /// `None` if it is too large.
 fn diagram(join: &Join, links: &BddVariableSet) -> Option<Bdd> {
     let fold = |parts: &[Join], empty: Bdd, with: fn(&Bdd, &Bdd) -> Bdd| {
-        parts.iter().try_fold(empty, |all, part| Some(with(&all, &diagram(part, links)?)).filter(|d| d.size() <= JOIN_SIZE))
+        parts
+            .iter()
+            .try_fold(empty, |all, part| Some(with(&all, &diagram(part, links)?)).filter(|d| d.size() <= JOIN_SIZE))
     };
     match join {
         &Join::Link(position) => Some(links.mk_var(BddVariable::from_index(position))),
@@ -94,14 +100,12 @@ impl Translator<'_> {
 
     /// Makes the places of `link`, and gives the one that its flow must wait for.
     pub(super) fn open_link(&mut self, link: usize) -> Spot {
-        let (owner, element) = (self.link_activity(link), &self.model.links[link].element);
-        let [holds, fails] = [true, false].map(|value| {
-            let element = Element { id: format!("{}={value}", element.id), ..element.clone() };
-            self.draft.spot(Name::Own(Box::new(element)), PlaceKind::Control, 0)
-        });
-        let (unwanted, taken) = (self.place(owner), self.place(owner));
+        let owner = self.link_activity(link);
+        let [holds, fails, unwanted, taken] = [(); 4].map(|()| self.place(owner));
+        self.draft.link(owner, holds, fails);
         self.draft.serve(taken, unwanted);
-        self.draft.extend([holds, fails].map(|value| Step::new(owner, Phase::Internal, unwanted).taking([value]).to(taken)));
+        self.draft
+            .extend([holds, fails].map(|value| Step::new(owner, Phase::Internal, unwanted).taking([value]).to(taken)));
         self.links.places[link] = Some(Places { holds, fails, unwanted, taken });
         taken
     }
@@ -150,7 +154,9 @@ impl Translator<'_> {
                 .then(|| diagram(join, &BddVariableSet::new_anonymous(count as u16)))
                 .flatten()
                 .map(Rest::Written)
-                .ok_or_else(|| activity.element.origin.error(format!("the join condition is larger than the limit of {JOIN_SIZE}"))),
+                .ok_or_else(|| {
+                    activity.element.origin.error(format!("the join condition is larger than the limit of {JOIN_SIZE}"))
+                }),
         }
     }
 
@@ -166,9 +172,15 @@ impl Translator<'_> {
             level.iter().for_each(|&(_, at)| self.stoppable(owner, at));
             self.owe(&[places.unwanted]);
             let mut next: Vec<(Rest, Spot)> = Vec::new();
-            for ((rest, at), (value, token)) in level.iter().flat_map(|l| [(l, (true, places.holds)), (l, (false, places.fails))]) {
+            for ((rest, at), (value, token)) in
+                level.iter().flat_map(|l| [(l, (true, places.holds)), (l, (false, places.fails))])
+            {
                 let rest = rest.after(position, value);
-                let to = next.iter().find(|(known, _)| *known == rest).map(|&(_, to)| to).unwrap_or_else(|| self.place(node));
+                let to = next
+                    .iter()
+                    .find(|(known, _)| *known == rest)
+                    .map(|&(_, to)| to)
+                    .unwrap_or_else(|| self.place(node));
                 if next.iter().all(|&(_, known)| known != to) {
                     next.push((rest, to));
                 }

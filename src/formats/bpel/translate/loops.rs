@@ -57,7 +57,8 @@ impl Translator<'_> {
         let start = self.start(node, entry);
         let start = self.deciding(start, activity.decision.as_ref());
         let mut first = self.then(start);
-        let rounds = each.count.filter(|count| (1..=COUNTED_ROUNDS).contains(count)).map(|n| self.counter(node, n, false));
+        let rounds =
+            each.count.filter(|count| (1..=COUNTED_ROUNDS).contains(count)).map(|n| self.counter(node, n, false));
         if let Some(rounds) = rounds.filter(|_| activity.repeated) {
             first = self.drain(node, first, rounds, None);
         }
@@ -105,7 +106,8 @@ impl Translator<'_> {
             let fewest = each.count.map_or(0, |_| copies);
             for count in (fewest..=copies).map(|count| count as usize) {
                 let (running, idle) = threads.split_at(count);
-                let mut start = start.clone().giving(running.iter().map(|t| t.entry)).giving(idle.iter().map(|t| t.done));
+                let mut start =
+                    start.clone().giving(running.iter().map(|t| t.entry)).giving(idle.iter().map(|t| t.done));
                 if count > 0 {
                     this.first_in(node + 1, &mut start.transition.chooses);
                 }

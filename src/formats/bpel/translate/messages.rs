@@ -38,10 +38,12 @@ impl<'a> Translator<'a> {
         let counter = match slot {
             Slot::Open => self.counter(adders[0], capacity, repeated.is_some()),
             _ => {
-                let message = if slot == Slot::Request { operation.request } else { operation.answer.unwrap_or_default() };
+                let message =
+                    if slot == Slot::Request { operation.request } else { operation.answer.unwrap_or_default() };
                 let count = self.mailbox(message);
                 if let Some(node) = repeated {
-                    let text = format!("can send without end; at most {capacity} of the operation's messages wait at once");
+                    let text =
+                        format!("can send without end; at most {capacity} of the operation's messages wait at once");
                     self.note(NoteKind::Bound, "queued-messages", node, text);
                 }
                 let free = repeated.map(|node| self.status(node, capacity));
@@ -143,7 +145,8 @@ impl<'a> Translator<'a> {
             answered.sort_unstable();
             answered.dedup();
             let outcomes = answered.iter().map(|&fault| (Some(fault), true));
-            let outcomes: Vec<_> = outcomes.chain(activity.failures.iter().map(|&fault| (Some(fault), false))).collect();
+            let outcomes: Vec<_> =
+                outcomes.chain(activity.failures.iter().map(|&fault| (Some(fault), false))).collect();
             for (fault, is_message) in [(None, joined)].into_iter().chain(outcomes.iter().copied()) {
                 let mut step = self.unstopped(node, fault.map_or(Phase::Finish, |_| Phase::Internal), waiting);
                 let received = operation.answer.filter(|_| is_message || !joined);

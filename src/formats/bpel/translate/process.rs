@@ -23,7 +23,7 @@ pub(super) struct Instance {
 /// A net with the subjects and the activities, and each activity's subject. The model's activities
 /// keep their numbers; the links follow, then the parties outside.
 pub(super) fn cast(model: &Model, partners: &Partners) -> (Net, Vec<SubjectId>) {
-    let roots = model.processes.iter().map(|process| &model.activities[process.root].element);
+    let roots = model.processes.iter().map(|&root| &model.activities[root].element);
     let mut net = Net::new(&roots.clone().map(Element::display).collect::<Vec<_>>().join(", "));
     (net.process, net.notes) = (true, model.notes.clone());
     let mut cast: Vec<Element> = roots.chain(partners.parties.iter().map(|party| &party.element)).cloned().collect();
@@ -35,8 +35,10 @@ pub(super) fn cast(model: &Model, partners: &Partners) -> (Net, Vec<SubjectId>) 
     });
     ids::assign(candidates.collect());
     let mut subjects = Vec::new();
-    let own = model.activities.iter().map(|activity| (&activity.element, activity.tag, activity.parent, activity.process));
-    let links = model.links.iter().map(|link| (&link.element, "link", Some(link.flow), model.activities[link.flow].process));
+    let own =
+        model.activities.iter().map(|activity| (&activity.element, activity.tag, activity.parent, activity.process));
+    let links =
+        model.links.iter().map(|link| (&link.element, "link", Some(link.flow), model.activities[link.flow].process));
     for (element, kind, parent, process) in own.chain(links) {
         let id = net.add_activity(element.clone(), kind);
         net.activities[id].parent = parent.map(ActivityId::new);
@@ -46,7 +48,10 @@ pub(super) fn cast(model: &Model, partners: &Partners) -> (Net, Vec<SubjectId>) 
         if index >= model.processes.len() {
             let taken = net.activities.iter().any(|activity| activity.element.id == element.id);
             let id = if taken { format!("{}.partner", element.id) } else { element.id.clone() };
-            net.add_activity(Element { name: if taken { id.clone() } else { element.name.clone() }, id, ..element.clone() }, "partner");
+            net.add_activity(
+                Element { name: if taken { id.clone() } else { element.name.clone() }, id, ..element.clone() },
+                "partner",
+            );
             subjects.push(SubjectId::new(index));
         }
         net.subjects.push(Subject { element, ..Subject::default() });
@@ -57,12 +62,14 @@ pub(super) fn cast(model: &Model, partners: &Partners) -> (Net, Vec<SubjectId>) 
 impl Translator<'_> {
     pub(super) fn process(&mut self, index: usize) -> Result<()> {
         let (model, partners) = (self.model, self.partners);
-        let root = model.processes[index].root;
+        let root = model.processes[index];
         let inside = &model.activities[model.within(root)];
-        let exits = inside.iter().any(|activity| matches!(activity.kind, Kind::Exit) || activity.exits_on_standard_fault);
+        let exits =
+            inside.iter().any(|activity| matches!(activity.kind, Kind::Exit) || activity.exits_on_standard_fault);
         let listens = inside.iter().filter_map(|activity| activity.scope()).any(|scope| !scope.events.is_empty());
         let answers = partners.operations.iter().enumerate().filter(|(_, operation)| {
-            operation.answer.is_some() && operation.receivers.first().is_some_and(|node| model.within(root).contains(node))
+            operation.answer.is_some()
+                && operation.receivers.first().is_some_and(|node| model.within(root).contains(node))
         });
         self.instance = Instance {
             alive: exits.then(|| self.switch(root)),
@@ -71,9 +78,12 @@ impl Translator<'_> {
         };
         let instances = &partners.instances[index];
         let requests: Vec<Spot> = instances.created_by.iter().map(|&op| self.slot(op, Slot::Request).count).collect();
-        let entry = self.draft.spot(Name::Of(ActivityId::new(root)), PlaceKind::Control, u32::from(requests.is_empty()));
+        let entry =
+            self.draft.spot(Name::Of(ActivityId::new(root)), PlaceKind::Control, u32::from(requests.is_empty()));
         let (unborn, finished) = (self.status(root, 1), self.place(root));
-        self.draft.extend(requests.iter().map(|&request| Step::new(root, Phase::Internal, unborn).testing([request]).to(entry)));
+        self.draft.extend(
+            requests.iter().map(|&request| Step::new(root, Phase::Internal, unborn).testing([request]).to(entry)),
+        );
         let escapes = self.catching(root, |this| this.perform(root, entry, finished))?;
         let mut ends = vec![self.end(root, finished, None)];
         ends.extend(escapes.into_iter().map(|(escape, at)| self.end(root, at, Some(escape))));
@@ -105,7 +115,10 @@ impl Translator<'_> {
         }
         let at = self.place(root);
         for (_, counter) in &open {
-            self.raise(Step::new(root, Phase::Internal, at).testing([counter.count]), self.model.raised("missingReply"));
+            self.raise(
+                Step::new(root, Phase::Internal, at).testing([counter.count]),
+                self.model.raised("missingReply"),
+            );
         }
         self.draft.add(Step::new(root, Phase::Internal, at).with_none(open.iter().map(|&(_, open)| open)).to(finished));
         at

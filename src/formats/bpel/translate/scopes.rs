@@ -11,7 +11,8 @@ use std::collections::{BTreeMap, BTreeSet};
 /// The variables from outside `node` that it uses.
 fn shared(model: &Model, node: Node) -> BTreeSet<DatumId> {
     let inside = model.within(node);
-    let conditions = model.links.iter().filter(|link| inside.contains(&link.sources[0])).flat_map(|link| &link.condition);
+    let conditions =
+        model.links.iter().filter(|link| inside.contains(&link.sources[0])).flat_map(|link| &link.condition);
     let used = model.activities[inside.clone()].iter().flat_map(|a| a.reads().chain(a.writes()).chain(a.guard()));
     let used = used.chain(conditions.flat_map(|condition| condition.guard.iter().copied()));
     used.filter(|&datum| model.data[datum].owner.is_none_or(|owner| !inside.contains(&owner))).collect()
@@ -26,14 +27,19 @@ impl Translator<'_> {
             return Vec::new();
         }
         let inside = model.within(node);
-        if model.links.iter().any(|link| (node + 1..inside.end).contains(&link.targets[0]) && !inside.contains(&link.sources[0])) {
+        if model
+            .links
+            .iter()
+            .any(|link| (node + 1..inside.end).contains(&link.targets[0]) && !inside.contains(&link.sources[0]))
+        {
             // Holding its locks while it waits could block the link's source for ever.
             let text = "waits for a link from outside, so it is not kept apart from other isolated scopes";
             self.note(NoteKind::Abstraction, "isolation", node, text);
             return Vec::new();
         }
         let all = (0..model.activities.len()).filter(|&other| isolated(other));
-        let written: BTreeSet<DatumId> = all.flat_map(|other| &model.activities[model.within(other)]).flat_map(|a| a.writes()).collect();
+        let written: BTreeSet<DatumId> =
+            all.flat_map(|other| &model.activities[model.within(other)]).flat_map(|a| a.writes()).collect();
         let contested = self.colours(&shared(model, node) & &written);
         let lock = |colour| {
             let known = self.locks.get(&colour).copied().unwrap_or_else(|| self.status(node, 1));
@@ -82,7 +88,8 @@ impl Translator<'_> {
         self.draft.add(finish(handled));
         // A scope that is stopped before it takes up its fault is terminated instead.
         let stopped = exits.remove(&Escape::Stop).unwrap_or_else(|| self.place(node));
-        for (&at, switch) in exits.values().flat_map(|at| self.context.switches.iter().map(move |switch| (at, switch))) {
+        for (&at, switch) in exits.values().flat_map(|at| self.context.switches.iter().map(move |switch| (at, switch)))
+        {
             self.draft.add(Step::new(node, Phase::Internal, at).testing([switch.stopped]).to(stopped));
         }
         self.terminate(node, scope, &peers, stopped)?;
@@ -130,18 +137,28 @@ impl Translator<'_> {
     }
 
     /// Hands each fault in `exits` to its handlers. One that rethrows has a copy for each fault.
-    fn handle(&mut self, node: Node, scope: &Scope, peers: &Peers, exits: BTreeMap<Escape, Spot>, handled: Spot) -> Result<()> {
+    fn handle(
+        &mut self,
+        node: Node,
+        scope: &Scope,
+        peers: &Peers,
+        exits: BTreeMap<Escape, Spot>,
+        handled: Spot,
+    ) -> Result<()> {
         let mut entries: BTreeMap<(Option<Node>, Option<FaultId>), Spot> = BTreeMap::new();
         for (escape, from) in exits {
             let Escape::Fault(fault) = escape else { continue };
             let (catches, passes) = self.model.handlers(&scope.catches, fault);
             for catch in catches.into_iter().map(Some).chain(passes.then_some(None)) {
                 let body = catch.map(|catch| catch.body);
-                let rethrows = |body| self.model.activities[self.model.within(body)].iter().any(|a| matches!(a.kind, Kind::Rethrow));
+                let rethrows = |body| {
+                    self.model.activities[self.model.within(body)].iter().any(|a| matches!(a.kind, Kind::Rethrow))
+                };
                 let key = (body, body.is_none_or(rethrows).then_some(fault));
                 let entry = entries.get(&key).copied().unwrap_or_else(|| self.place(body.unwrap_or(node)));
                 entries.insert(key, entry);
-                let step = self.unstopped(node, Phase::Internal, from).giving(self.dead_branches(scope.exceptional(), body));
+                let step =
+                    self.unstopped(node, Phase::Internal, from).giving(self.dead_branches(scope.exceptional(), body));
                 let step = self.with_fault_data(step, catch, fault);
                 self.draft.add(step.to(entry));
             }
