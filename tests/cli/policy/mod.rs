@@ -1,6 +1,7 @@
 //! The policy file: its tables, levels and waivers, and `policy init`.
 
 mod matrix;
+mod processes;
 mod requirements;
 mod schemas;
 
