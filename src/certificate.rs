@@ -4,7 +4,7 @@
 use crate::criteria::{Criterion, Grade, Leak, Node, Violation, Witness};
 use crate::net::{ActivityId, Classification, InputFile, ModeId, Net};
 use crate::policy::{Kind, Part, Policy, Rule};
-use crate::report::Verdict;
+use crate::verdict::Verdict;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;

@@ -166,7 +166,8 @@ impl Page<'_> {
         }
         // A boundary event's guard is its activity's, and is corrected there.
         let events = net.activities.ids().filter(|&id| net.activities[id].kind == "event");
-        let own: FxHashSet<_> = net.notes.iter().filter(|note| GUARDS.contains(&note.code)).map(|note| &note.origin).collect();
+        let own: FxHashSet<_> =
+            net.notes.iter().filter(|note| GUARDS.contains(&note.code)).map(|note| &note.origin).collect();
         events.filter(|&id| !own.contains(&net.activities[id].element.origin)).for_each(|id| guards[id].clear());
         self.table("decisions", "The data that each decision depends on. A line replaces what is drawn or assumed.");
         self.accesses(&guards, &GUARDS);

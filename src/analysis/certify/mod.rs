@@ -7,9 +7,9 @@ mod notes;
 
 use super::flow;
 use crate::budget::{Budget, Stop};
-use crate::criteria::{Question, Violation};
+use crate::criteria::{Criterion, Question, Violation};
 use crate::error::{Origin, Result};
-use crate::net::{Element, Net, Note, NoteKind};
+use crate::net::{Classification, Element, Net, Note, NoteKind};
 use crate::policy::{Kind, Labelled, Part, Waiver};
 use crate::verify::evidence::Evidence;
 use decide::Decision;
@@ -35,7 +35,10 @@ pub(crate) struct Request {
 }
 
 impl Request {
-    pub(crate) fn new(question: Question, engine: Engine) -> Self {
+    /// No `criteria` means all.
+    pub(crate) fn new(criteria: &[Criterion], classification: Classification, engine: Engine) -> Self {
+        let mut question = Question::all(classification);
+        question.criteria.retain(|criterion| criteria.is_empty() || criteria.contains(criterion));
         Self { question, engine, options: flow::Options::default(), evidence: false }
     }
 }

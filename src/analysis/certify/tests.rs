@@ -5,7 +5,7 @@ use crate::certificate::{Entry, Reader};
 use crate::criteria::replay::replay;
 use crate::formats::source::Source;
 use crate::generate::random_net;
-use crate::net::{Classification, ModeId, State};
+use crate::net::{ModeId, State};
 use crate::policy::Policy;
 use std::collections::BTreeSet;
 
@@ -50,7 +50,7 @@ fn subject_of(net: &Net, mode: ModeId) -> Option<String> {
 fn assert_conflicts(net: Net, policy: &str, expected: &Conflicts, seed: u64) -> usize {
     let labelled = labelled(net, policy);
     for engine in [Engine::Symbolic, Engine::Explicit] {
-        let request = Request::new(Question { criteria: Vec::new(), classification: Classification::Dynamic }, engine);
+        let request = Request::new(&[], Classification::Dynamic, engine);
         let certified = certify(&labelled, &request, &Budget::default()).unwrap();
         assert_eq!(certified.stop(), None, "seed {seed}");
         let ids = |shown: Shown| {
@@ -120,7 +120,7 @@ fn chinese_walls_equal_brute_force() {
 
 #[test]
 fn every_violation_reads_back_from_its_entry() {
-    let request = Request::new(Question::all(Classification::Dynamic), Engine::Explicit);
+    let request = Request::new(&[], Classification::Dynamic, Engine::Explicit);
     let mut violations = 0;
     for seed in 0..30 {
         let labelled = labelled(random_net(seed), "");

@@ -26,13 +26,12 @@ struct Group<'a> {
     members: Vec<Shown<'a>>,
 }
 
-/// With `fold`, a weak violation becomes a remark on its strong one.
-pub(super) fn findings<'a>(certified: &'a Certified, fold: bool) -> Vec<Finding<'a>> {
+pub(super) fn findings<'a>(certified: &'a Certified) -> Vec<Finding<'a>> {
     let several = certified.parts.len() > 1;
     let weak_known = certified.request.question.asks(Criterion::WeakCond);
     let mut groups: Vec<_> = certified.parts.iter().flat_map(|part| groups(part, several, weak_known)).collect();
     groups.sort_by_key(|group| (group.waived, group.rejoins));
-    groups.iter().flat_map(|group| group.findings(fold)).collect()
+    groups.iter().flat_map(|group| group.findings()).collect()
 }
 
 fn groups<'a>(decided: &'a Decided, several: bool, weak_known: bool) -> Vec<Group<'a>> {
@@ -128,7 +127,8 @@ fn decision_name(net: &Net, branches: &[ActivityId]) -> String {
 }
 
 impl<'a> Group<'a> {
-    fn findings(&self, fold: bool) -> Vec<Finding<'a>> {
+    /// A weak violation is folded into its strong one, and each label is explained once.
+    fn findings(&self) -> Vec<Finding<'a>> {
         let key = |shown: &Shown<'a>, criterion| shown.part.breach(&Leak { criterion, ..shown.violation.leak }).key();
         let is_weak = |shown: &&Shown| shown.violation.leak.criterion != shown.violation.leak.criterion.strong();
         let as_strong = |shown: &Shown<'a>| key(shown, shown.violation.leak.criterion.strong());
@@ -137,13 +137,12 @@ impl<'a> Group<'a> {
         let mut said = FxHashSet::default();
         let mut findings = Vec::new();
         for shown in &self.members {
-            if fold && is_weak(&shown) && strong.contains(&as_strong(shown)) {
-                continue;
-            }
+            let folded = is_weak(&shown) && strong.contains(&as_strong(shown));
             let mut finding = sentences::finding(*shown, weak.get(&as_strong(shown)).copied());
-            let sources = provenance::of(*shown).into_iter();
-            finding.details.extend(sources.filter(|line| !fold || said.insert(line.clone())));
-            findings.push(Finding { heading: Some(self.heading.clone()), ..finding });
+            if !folded {
+                finding.details.extend(provenance::of(*shown).into_iter().filter(|line| said.insert(line.clone())));
+            }
+            findings.push(Finding { heading: Some(self.heading.clone()), folded, ..finding });
         }
         findings
     }

@@ -5,12 +5,15 @@ mod provenance;
 mod report;
 mod sentences;
 
+pub(crate) use report::report;
+
 use super::common::Common;
 use crate::analysis::certify::{self, Engine, Request};
 use crate::analysis::flow;
-use crate::criteria::{Criterion, Question};
+use crate::criteria::Criterion;
 use crate::error::Result;
-use crate::net::Classification;
+use crate::net::{Classification, Note, NoteKind};
+use crate::report::Format;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -49,10 +52,9 @@ pub(super) struct Arguments {
 
 impl Arguments {
     fn request(&self) -> Request {
-        let mut question = Question::all(self.classification);
-        question.criteria.retain(|criterion| self.criteria.is_empty() || self.criteria.contains(criterion));
         let options = flow::Options { jobs: self.jobs.map_or(0, NonZeroUsize::get), without: self.without.clone() };
-        Request { question, engine: self.engine, options, evidence: self.evidence }
+        let evidence = self.evidence && self.common.wants(Format::Json);
+        Request { options, evidence, ..Request::new(&self.criteria, self.classification, self.engine) }
     }
 }
 
@@ -61,5 +63,10 @@ pub(super) fn run(arguments: Arguments) -> Result<u8> {
     let labelled = crate::policy::load(&arguments.models, arguments.policy.as_deref())?;
     let request = arguments.request();
     let certified = certify::certify(&labelled, &request, &budget)?;
-    arguments.common.emit(&report::report(&certified, arguments.common.format))
+    let mut report = report(&certified, arguments.common.wants(Format::Json));
+    if arguments.evidence && !request.evidence {
+        let text = "only JSON holds evidence; add --format json, or --also FILE.json".to_owned();
+        report.notes.push(Note { kind: NoteKind::Warning, code: "no-evidence", text, origin: Default::default() });
+    }
+    arguments.common.emit(&report)
 }

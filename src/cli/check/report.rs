@@ -6,7 +6,7 @@ use crate::certificate::{Entry, File, Requirement};
 use crate::criteria::Criterion;
 use crate::net::InputFile;
 use crate::policy::{Kind, Rule};
-use crate::report::{Check, Format, Report, Verdict};
+use crate::report::{Check, Report, Verdict, counted};
 use serde::{Serialize, Serializer};
 use serde_json::value::to_raw_value;
 use std::collections::BTreeSet;
@@ -14,14 +14,16 @@ use std::collections::BTreeSet;
 /// The text lists at most so many requirements, downgraders or learners.
 const LISTED: usize = 12;
 
-/// Runs can be long, so only what `format` shows is made.
-pub(super) fn report<'a>(certified: &'a Certified, format: Format) -> Report<'a> {
+/// Runs can be long, so the certificate's fields are made only if `json` is wanted.
+pub(crate) fn report<'a>(certified: &'a Certified, json: bool) -> Report<'a> {
     let violated = certified.parts.iter().any(Decided::violated);
     let mut report = Report::about("check", &certified.labelled.net, violated, certified.stop().cloned());
     report.notes.extend(certified.notes.iter().cloned());
-    add_certificate(certified, &mut report);
-    // Tools track each violation on its own; people read a weak one with its strong one.
-    report.findings = groups::findings(certified, !matches!(format, Format::Sarif | Format::Junit));
+    report.inputs = certified.labelled.policy.files.iter().map(|file| file.path.clone()).collect();
+    if json {
+        add_certificate(certified, &mut report);
+    }
+    report.findings = groups::findings(certified);
     report.checks = checks(certified);
     report.headline = headline(certified, &report);
     report.facts = facts(certified);
@@ -92,10 +94,6 @@ fn checks(certified: &Certified) -> Vec<Check> {
         Some(Check { rule: rule.to_string(), description, verdict })
     };
     Rule::all().filter_map(check).collect()
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn listed(mut items: Vec<String>) -> Vec<String> {

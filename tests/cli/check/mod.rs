@@ -106,7 +106,10 @@ fn no_option_changes_the_violations_and_a_run_repeats_byte_for_byte() {
     let model = "models/auction-two-tickets.pnml";
     let run = |flags: &[&str]| ifcert(&[&["check", model, "--format", "json"], flags].concat());
     assert_eq!(run(&["--jobs", "1"]).stdout, run(&["--jobs", "4"]).stdout);
-    assert_eq!(graded(&run(&["--without", "regions,pools,race"]).json()), graded(&expected("auction-two-tickets", "dynamic")));
+    assert_eq!(
+        graded(&run(&["--without", "regions,pools,race"]).json()),
+        graded(&expected("auction-two-tickets", "dynamic"))
+    );
 }
 
 #[test]

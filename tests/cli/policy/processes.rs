@@ -22,7 +22,9 @@ fn bpmn(pools: &[(&str, &str, &str)], messages: &str) -> String {
         collaboration += &format!("<messageFlow id='{name}' sourceRef='{from}' targetRef='{to}'/>\n");
     }
     let namespace = "http://www.omg.org/spec/BPMN/20100524/MODEL";
-    format!("<definitions xmlns='{namespace}'><collaboration id='all'>{collaboration}</collaboration>{processes}</definitions>")
+    format!(
+        "<definitions xmlns='{namespace}'><collaboration id='all'>{collaboration}</collaboration>{processes}</definitions>"
+    )
 }
 
 /// A desk that answers whoever holds its one ticket, and a client that may listen without one.
@@ -66,7 +68,10 @@ fn a_finding_says_which_labels_were_inherited_and_which_flow_chose_the_secret() 
 fn a_starting_policy_states_each_assumption_as_a_line_that_can_be_corrected() {
     let setup = Setup::new(&desk(), "");
     let policy = ifcert(&["policy", "init", &setup.model]).stdout;
-    assert!(policy.contains("assumed to read 'Question'") && policy.contains("# \"tell\" = [\"Question\"]"), "{policy}");
+    assert!(
+        policy.contains("assumed to read 'Question'") && policy.contains("# \"tell\" = [\"Question\"]"),
+        "{policy}"
+    );
     let policy = policy.replace("\"Client\" = \"neutral\"", "\"Client\" = \"Low\"");
     let policy = policy.replace("# \"offer\" = \"High\"", "\"offer\" = \"High\"");
     assert!(Setup::new(&desk(), &policy).leaks().contains(&"StrongCausal offer claim".to_owned()));
