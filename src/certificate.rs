@@ -12,7 +12,6 @@ use std::borrow::Cow;
 /// The fields that make a claim. Others, such as the notes, are passed over.
 #[derive(Debug, Deserialize)]
 pub(crate) struct Certificate<'a> {
-    pub(crate) format: u32,
     pub(crate) verdict: Verdict,
     pub(crate) models: Vec<File>,
     pub(crate) policy: Vec<File>,

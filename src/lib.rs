@@ -1,6 +1,10 @@
 //! A symbolic model checker that certifies the information flows of business processes.
+#![doc = ""]
+#![doc = include_str!("../docs/library.md")]
 
 mod analysis;
+
+mod api;
 
 mod budget;
 
@@ -38,3 +42,6 @@ mod verify;
 
 #[doc(hidden)]
 pub use cli::run as run_command_line;
+
+pub use api::{Certificate, LabelledModel, Model, Options, Policy, Verdict, Verification, Violation};
+pub use error::Error;

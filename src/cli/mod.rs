@@ -1,7 +1,7 @@
 //! The command line: arguments, files, progress and exit codes.
 
 mod batch;
-mod check;
+pub(crate) mod check;
 mod common;
 mod compare;
 mod completions;

@@ -50,14 +50,18 @@ fn subject_of(net: &Net, mode: ModeId) -> Option<String> {
 fn assert_conflicts(net: Net, policy: &str, expected: &Conflicts, seed: u64) -> usize {
     let labelled = labelled(net, policy);
     for engine in [Engine::Symbolic, Engine::Explicit] {
-        let request = Request::new(&[], Classification::Dynamic, engine);
+        let request = Request::new(&[Criterion::NoRead], Classification::Dynamic, engine);
         let certified = certify(&labelled, &request, &Budget::default()).unwrap();
         assert_eq!(certified.stop(), None, "seed {seed}");
         let ids = |shown: Shown| {
             let (_, first, second, subject) = shown.part.breach(&shown.violation.leak).key();
             [first, second, subject.unwrap()].map(str::to_owned)
         };
-        assert_eq!(&certified.violations().map(ids).collect::<Conflicts>(), expected, "seed {seed}, {engine:?}");
+        assert_eq!(
+            &certified.parts.last().unwrap().violations().map(ids).collect::<Conflicts>(),
+            expected,
+            "seed {seed}, {engine:?}"
+        );
         assert_reads_back(&certified);
     }
     expected.len()
