@@ -6,6 +6,10 @@ pub(crate) const FILE_BYTES: u64 = 512 << 20;
 pub(crate) const UNPACKED_BYTES: u64 = 512 << 20;
 /// Depth of XML elements, and so of pages, subprocesses and scopes.
 pub(crate) const NESTING: usize = 1_000;
+/// Elements of one XML file.
+pub(crate) const XML_ELEMENTS: usize = 10_000_000;
+/// Modes, or steps towards them, that compiling one net's reset arcs, priorities or XORs may add.
+pub(crate) const ADDED_MODES: usize = 200_000;
 /// Places and transitions of one net, together.
 pub(crate) const NODES: usize = 2_000_000;
 /// Tokens in one cell, and the weight of one arc.

@@ -9,6 +9,7 @@ mod kernel;
 mod layout;
 mod order;
 mod rule;
+mod sample;
 mod space;
 
 pub(crate) use encoding::{Encoding, MayBe, possible_labels};

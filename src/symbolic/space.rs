@@ -5,6 +5,7 @@ use super::kernel::{Coding, Kernel, Relation, Route, Set};
 use super::layout::Layout;
 use super::order;
 use super::rule::{Change, Rule, Var};
+use super::sample::Sample;
 use crate::budget::{Budget, Stop};
 use crate::net::{CellId, ModeId, Net};
 use biodivine_lib_bdd::Bdd;
@@ -65,8 +66,15 @@ impl<'a> Space<'a> {
         budget.check()?;
         let weights = encoding.net.modes.iter().flat_map(|mode| &mode.gives).map(|&(_, n)| n);
         let largest = encoding.net.initial.iter().flatten().map(|&(_, n)| n).chain(weights).max().unwrap_or(1);
-        let mut cap = largest.saturating_mul(2);
-        let (mut kernel, mut relation, mut reachable) = race(&encoding, &capped(&encoding, cap), tuning, budget)?;
+        // Where a walk shows growth, the part explored stays small; elsewhere the cap should not bite.
+        let sample = Sample::of(&encoding);
+        let seen =
+            Some(sample.fullest.clone()).filter(|_| !sample.fullest.is_empty()).and_then(|run| pump(encoding.net, run));
+        let fullest = sample.maxima.iter().copied().max().unwrap_or(0);
+        let mut cap =
+            if seen.is_some() { largest.saturating_add(1) } else { largest.max(fullest).saturating_mul(4).max(1) };
+        let (mut kernel, mut relation, mut reachable) =
+            order::race(&encoding, &capped(&encoding, cap), &sample, tuning, budget)?;
         let initial = encoding.initial(&mut kernel)?;
         loop {
             let beyond = overflowing(&encoding, &kernel.maxima(reachable), cap);
@@ -79,7 +87,8 @@ impl<'a> Space<'a> {
                 let relation = kernel.relation(encoding.rules.clone());
                 return Ok(Self { encoding, kernel, relation, initial, reachable, growth: None });
             };
-            if let Some(growth) = pump(encoding.net, run) {
+            if let Some(growth) = pump(encoding.net, run).or_else(|| seen.clone()) {
+                kernel.limit_work(None);
                 let mut encoding = encoding;
                 encoding.rules = capped(&encoding, cap);
                 return Ok(Self { encoding, kernel, relation, initial, reachable, growth: Some(growth) });
@@ -133,29 +142,6 @@ impl<'a> Space<'a> {
         cells.iter().fold(single, |most, vars| {
             if bound(vars) > most { most.max(self.kernel.largest_sum(self.reachable, vars)) } else { most }
         })
-    }
-}
-
-/// Runs each order for a while, longer in each round, until one finishes.
-fn race(encoding: &Encoding, rules: &[Rule], tuning: Tuning, budget: &Budget) -> Result<(Kernel, Relation, Set), Stop> {
-    let orders = order::candidates(encoding, tuning.groups, tuning.race);
-    let mut runners: Vec<(Kernel, Relation, Set)> = Vec::new();
-    let mut work = 20_000 + 100 * rules.len() as u64;
-    loop {
-        for (index, order) in orders.iter().enumerate() {
-            if index == runners.len() {
-                let mut kernel = Kernel::new(encoding.layout(order), budget);
-                kernel.limit_work(tuning.effort);
-                let (relation, initial) = (kernel.relation(rules.to_vec()), encoding.initial(&mut kernel)?);
-                runners.push((kernel, relation, initial));
-            }
-            let (kernel, relation, initial) = &mut runners[index];
-            if let Some(reachable) = kernel.attempt(work, |kernel| kernel.reach(*initial, *relation))? {
-                let (kernel, relation, _) = runners.swap_remove(index);
-                return Ok((kernel, relation, reachable));
-            }
-        }
-        work = work.saturating_mul(2);
     }
 }
 

@@ -52,11 +52,11 @@ impl Kernel {
     }
 
     fn cycle_breakers(&mut self, relation: Relation) -> Relation {
-        let breakers = self.relations.compiled[relation.0 as usize].cycle_breakers.unwrap_or_else(|| {
+        let breakers = self.relations[relation.0 as usize].cycle_breakers.unwrap_or_else(|| {
             let rules = feedback_rules(self.rules(relation), self.locals.level_of.len());
             self.relation(rules)
         });
-        self.relations.compiled[relation.0 as usize].cycle_breakers = Some(breakers);
+        self.relations[relation.0 as usize].cycle_breakers = Some(breakers);
         breakers
     }
 }

@@ -6,7 +6,8 @@
 //! states that an effect may have come from. One recursion serves all directions.
 
 use super::locals::BLOCKED;
-use super::relation::{Cache, Compiled, DONE, Move, OPEN, Relation};
+use super::relation::{Cache, Compiled, Relation};
+use super::tails::{BUNDLE, DONE, Move, OPEN};
 use super::{Edges, Kernel, Set};
 use crate::budget::Stop;
 use crate::symbolic::layout::Tracks;
@@ -53,6 +54,16 @@ impl Kernel {
         self.pass::<false, true>(set, relation, ANYWHERE)
     }
 
+    /// [`Self::reach`] for about `work` steps: the states found so far, and whether they are all.
+    pub(crate) fn reach_for(&mut self, work: u64, set: Set, relation: Relation) -> Result<(Set, bool), Stop> {
+        let mut found = Set::EMPTY;
+        let finished = self.attempt(work, |kernel| {
+            found = kernel.image::<false, true>(set, relation, ANYWHERE);
+            kernel.finish(())
+        })?;
+        Ok((found, finished.is_some()))
+    }
+
     /// The states that a path inside `within` leads to from `set`.
     pub(crate) fn reach_within(
         &mut self,
@@ -70,11 +81,11 @@ impl Kernel {
 
     /// The states of `set` in which some rule of `relation` is enabled.
     pub(crate) fn enabling(&mut self, set: Set, relation: Relation) -> Result<Set, Stop> {
-        let guards = self.relations.compiled[relation.0 as usize].guards.unwrap_or_else(|| {
+        let guards = self.relations[relation.0 as usize].guards.unwrap_or_else(|| {
             let rules: Vec<_> = self.rules(relation).iter().map(|rule| rule.guard()).collect();
             self.relation(rules)
         });
-        self.relations.compiled[relation.0 as usize].guards = Some(guards);
+        self.relations[relation.0 as usize].guards = Some(guards);
         self.post(set, guards)
     }
 
@@ -84,7 +95,13 @@ impl Kernel {
         relation: Relation,
         within: Within,
     ) -> Result<Set, Stop> {
-        let mut compiled = std::mem::take(&mut self.relations.compiled[relation.0 as usize]);
+        let result = self.image::<BACK, CLOSE>(set, relation, within);
+        self.finish(result)
+    }
+
+    /// If halted, it gives a part of the image.
+    fn image<const BACK: bool, const CLOSE: bool>(&mut self, set: Set, relation: Relation, within: Within) -> Set {
+        let mut compiled = std::mem::take(&mut self.relations[relation.0 as usize]);
         let kind = (u8::from(BACK) << 1 | u8::from(CLOSE), within.tracks);
         let cache = match compiled.caches.iter().position(|(known, _)| *known == kind) {
             Some(at) => compiled.caches.swap_remove(at).1,
@@ -100,8 +117,8 @@ impl Kernel {
         }
         let Pass { mut compiled, cache, .. } = pass;
         compiled.caches.push((kind, cache));
-        self.relations.compiled[relation.0 as usize] = compiled;
-        self.finish(result)
+        self.relations[relation.0 as usize] = compiled;
+        result
     }
 }
 
@@ -112,12 +129,13 @@ struct Pass<'k, const BACK: bool, const CLOSE: bool> {
     tracks: Tracks,
 }
 
-/// A constraint as one level sees it.
+/// Where a node is being built.
 #[derive(Clone, Copy)]
-enum Fence {
-    Edges(Edges),
-    /// The level is not constrained.
-    Open(Set),
+struct Site {
+    level: u32,
+    fence: Set,
+    /// The constraint's edges, unless it leaves this level free.
+    allowed: Option<Edges>,
 }
 
 impl<const BACK: bool, const CLOSE: bool> Pass<'_, BACK, CLOSE> {
@@ -141,7 +159,7 @@ impl<const BACK: bool, const CLOSE: bool> Pass<'_, BACK, CLOSE> {
         if BACK && unchanged && set == fence {
             return set;
         }
-        let head = kernel.relations.tails[tail as usize];
+        let head = kernel.tails.get(tail);
         let starting = if CLOSE || tail == OPEN { self.compiled.active[level as usize] } else { 0 };
         let level = kernel.level(set).max(kernel.level(fence)).max(head.level).max(starting);
         if level == 0 {
@@ -155,107 +173,134 @@ impl<const BACK: bool, const CLOSE: bool> Pass<'_, BACK, CLOSE> {
         if kernel.halted() {
             return Set::EMPTY;
         }
-        let constrained = self.tracks.has(kernel.track(level));
-        let limit = if constrained { Fence::Edges(kernel.edges_at(fence, level)) } else { Fence::Open(fence) };
-        let moving = (CLOSE || tail == OPEN) && self.compiled.starts[level as usize].is_some();
-        let result = if head.level != level && !moving {
-            self.pass_through(level, edges, tail, limit)
+        let allowed = self.tracks.has(kernel.track(level)).then(|| kernel.edges_at(fence, level));
+        let site = Site { level, fence, allowed };
+        let starts = self.compiled.starts[level as usize].is_some();
+        let result = if head.level != level && !(starts && (CLOSE || tail == OPEN)) {
+            self.pass_through(site, edges, tail)
         } else {
-            self.rebuild(level, edges, tail, limit, moving)
+            let mut bench = std::mem::take(&mut self.kernel.benches[level as usize]);
+            self.apply(&mut bench, site, edges, tail);
+            let result =
+                if CLOSE && starts { self.close(&mut bench, site, tail != OPEN) } else { self.node(&mut bench, level) };
+            bench.queue.clear();
+            bench.used.drain(..).for_each(|local| bench.slots[local as usize] = (Set::EMPTY, false));
+            self.kernel.benches[level as usize] = bench;
+            result
         };
-        if !self.kernel.halted() {
-            self.cache[level as usize].insert((set, tail, fence), result);
-        }
+        self.remember(site, set, tail, result);
         result
     }
 
     /// A level at which nothing happens keeps its edges in order.
-    fn pass_through(&mut self, level: u32, edges: Edges, tail: u32, fence: Fence) -> Set {
+    fn pass_through(&mut self, site: Site, edges: Edges, tail: u32) -> Set {
         let base = self.kernel.stack.len();
         for i in 0..edges.len {
             let edge = self.kernel.edge(edges, i);
-            let child = self.fire(level - 1, edge.child, tail, self.below(fence, edge.local));
+            let child = self.fire(site.level - 1, edge.child, tail, self.below(site, edge.local));
             self.kernel.push(edge.local, child);
         }
-        self.kernel.make(level, base)
+        self.kernel.make(site.level, base)
     }
 
-    fn rebuild(&mut self, level: u32, edges: Edges, tail: u32, fence: Fence, moving: bool) -> Set {
-        let mut bench = std::mem::take(&mut self.kernel.benches[level as usize]);
-        let head = self.kernel.relations.tails[tail as usize];
-        // The local states that a backward step may come from.
-        let origins = if let Fence::Edges(allowed) = fence { allowed } else { edges };
-        if head.level != level {
-            for i in 0..edges.len {
-                let edge = self.kernel.edge(edges, i);
-                self.contribute(&mut bench, level, edge.local, edge.child, tail, fence);
-            }
-        } else if BACK {
-            for i in 0..origins.len {
-                let from = self.kernel.edge(origins, i).local;
-                let to = self.kernel.locals.apply(head.effect, from);
-                self.contribute(&mut bench, level, from, self.kernel.child(edges, to), head.next, fence);
-            }
-        } else {
-            for i in 0..edges.len {
-                let edge = self.kernel.edge(edges, i);
-                let to = self.kernel.locals.apply(head.effect, edge.local);
-                if to != BLOCKED {
-                    self.contribute(&mut bench, level, to, edge.child, head.next, fence);
-                }
-            }
-        }
-        if moving && (!CLOSE || !bench.used.is_empty()) {
-            if BACK {
-                for i in 0..origins.len {
-                    self.moves(level, self.kernel.edge(origins, i).local);
-                }
-            }
-            if CLOSE {
-                while let Some(local) = bench.queue.pop_front().filter(|_| !self.kernel.halted()) {
-                    bench.slots[local as usize].1 = false;
-                    self.step(&mut bench, level, local, None, fence);
-                }
-            } else {
-                for i in 0..edges.len {
-                    let edge = self.kernel.edge(edges, i);
-                    self.step(&mut bench, level, edge.local, Some(edge.child), fence);
-                }
-            }
-        }
-        let base = self.kernel.stack.len();
-        bench.queue.clear();
-        bench.used.sort_unstable();
-        for local in bench.used.drain(..) {
-            self.kernel.push(local, std::mem::take(&mut bench.slots[local as usize]).0);
-        }
-        self.kernel.benches[level as usize] = bench;
-        self.kernel.make(level, base)
-    }
-
-    /// Takes every move at `local`, from `child` or else from what the bench holds there by now.
-    #[inline]
-    fn step(&mut self, bench: &mut Bench, level: u32, local: u32, child: Option<Set>, fence: Fence) {
-        let (start, end) = if BACK { (0, u32::MAX) } else { self.moves(level, local) };
-        for index in start..end {
-            let found = if BACK {
-                self.compiled.arrival(level, local, index as usize)
-            } else {
-                Some(self.compiled.move_at(level, index))
+    /// Puts the image of `edges` under `tail` on the bench.
+    fn apply(&mut self, bench: &mut Bench, site: Site, edges: Edges, tail: u32) {
+        let head = self.kernel.tails.get(tail);
+        let (here, starts) = (head.level == site.level, !CLOSE && tail == OPEN);
+        // Going backwards, a step may come from any local state that the constraint has.
+        let origins = site.allowed.filter(|_| BACK && (here || starts)).unwrap_or(edges);
+        for i in 0..origins.len {
+            let origin = self.kernel.edge(origins, i);
+            let take = |pass: &mut Self, bench: &mut Bench, step: Move| match BACK {
+                true => pass.contribute(bench, site, origin.local, pass.kernel.child(edges, step.other), step.tail),
+                false => pass.contribute(bench, site, step.other, origin.child, step.tail),
             };
-            let Some(Move { other, tail, .. }) = found else { break };
-            self.kernel.tick(1);
-            let child = child.unwrap_or_else(|| bench.slots[local as usize].0);
-            self.contribute(bench, level, other, child, tail, fence);
+            if !here {
+                take(self, bench, Move { other: origin.local, tail });
+            } else if head.effect != BUNDLE {
+                let other = self.kernel.locals.apply(head.effect, origin.local);
+                if other != BLOCKED {
+                    take(self, bench, Move { other, tail: head.next });
+                }
+            }
+            let (first, end) = if starts {
+                self.moves(site.level, origin.local)
+            } else if here && head.effect == BUNDLE {
+                self.kernel.tails.split(head, origin.local, &mut self.kernel.locals)
+            } else {
+                continue;
+            };
+            self.kernel.tick(end - first);
+            for index in first..end {
+                take(self, bench, self.kernel.tails.moves[index as usize]);
+            }
         }
     }
 
-    /// Adds the image of `child` under `tail` to the bench at `local`.
+    /// Closes the bench under the rules that start at its level. Different rules often leave the
+    /// same node to be closed, so with `recall` that is looked up first.
+    fn close(&mut self, bench: &mut Bench, site: Site, recall: bool) -> Set {
+        if bench.used.is_empty() {
+            return Set::EMPTY;
+        }
+        let seed = recall.then(|| self.node(bench, site.level));
+        if let Some(&known) = seed.and_then(|seed| self.cache[site.level as usize].get(&(seed, OPEN, site.fence))) {
+            return known;
+        }
+        if BACK {
+            match site.allowed {
+                Some(allowed) => {
+                    (0..allowed.len).for_each(|i| drop(self.moves(site.level, self.kernel.edge(allowed, i).local)))
+                }
+                None => bench.used.iter().for_each(|&local| drop(self.moves(site.level, local))),
+            }
+        }
+        let mut grown = false;
+        while let Some(local) = bench.queue.pop_front().filter(|_| !self.kernel.halted()) {
+            grown |= self.spread(bench, site, local);
+        }
+        let result = seed.filter(|_| !grown).unwrap_or_else(|| self.node(bench, site.level));
+        if let Some(seed) = seed {
+            self.remember(site, seed, OPEN, result);
+        }
+        if seed != Some(result) {
+            self.remember(site, result, OPEN, result);
+        }
+        result
+    }
+
+    /// Takes every move at `local`. Those that stay there come first, and are repeated until they
+    /// add nothing, so that no half-grown set is passed on. True if anything was added.
     #[inline]
-    fn contribute(&mut self, bench: &mut Bench, level: u32, local: u32, child: Set, tail: u32, fence: Fence) {
-        let image = self.fire(level - 1, child, tail, self.below(fence, local));
+    fn spread(&mut self, bench: &mut Bench, site: Site, local: u32) -> bool {
+        let (first, end) = if BACK { (0, u32::MAX) } else { self.moves(site.level, local) };
+        let (mut index, mut grown, mut again) = (first, false, false);
+        loop {
+            let step = match BACK {
+                true => self.compiled.arrival(site.level, local, index as usize),
+                false => (index < end).then(|| self.kernel.tails.moves[index as usize]),
+            };
+            if again && step.is_none_or(|step| step.other != local) {
+                (index, again) = (first, false);
+                continue;
+            }
+            let Some(step) = step else { break };
+            self.kernel.tick(1);
+            let added = self.contribute(bench, site, step.other, bench.slots[local as usize].0, step.tail);
+            grown |= added;
+            again |= added && step.other == local;
+            index += 1;
+        }
+        bench.slots[local as usize].1 = false;
+        grown
+    }
+
+    /// Adds the image of `child` under `tail` to the bench at `local`. True if that is news.
+    #[inline]
+    fn contribute(&mut self, bench: &mut Bench, site: Site, local: u32, child: Set, tail: u32) -> bool {
+        let image = self.fire(site.level - 1, child, tail, self.below(site, local));
         if image.is_empty() {
-            return;
+            return false;
         }
         if bench.slots.len() <= local as usize {
             bench.slots.resize(local as usize + 1, (Set::EMPTY, false));
@@ -271,18 +316,30 @@ impl<const BACK: bool, const CLOSE: bool> Pass<'_, BACK, CLOSE> {
             }
             bench.slots[local as usize] = (after, true);
         }
+        after != before
+    }
+
+    fn node(&mut self, bench: &mut Bench, level: u32) -> Set {
+        let base = self.kernel.stack.len();
+        bench.used.sort_unstable();
+        bench.used.iter().for_each(|&local| self.kernel.push(local, bench.slots[local as usize].0));
+        self.kernel.make(level, base)
+    }
+
+    #[inline]
+    fn remember(&mut self, site: Site, set: Set, tail: u32, result: Set) {
+        if !self.kernel.halted() {
+            self.cache[site.level as usize].insert((set, tail, site.fence), result);
+        }
     }
 
     #[inline]
     fn moves(&mut self, level: u32, local: u32) -> (u32, u32) {
-        self.compiled.moves(level, local, &mut self.kernel.locals, &self.kernel.relations.tails)
+        self.compiled.moves(level, local, &mut self.kernel.locals, &mut self.kernel.tails)
     }
 
     #[inline]
-    fn below(&self, fence: Fence, local: u32) -> Set {
-        match fence {
-            Fence::Edges(edges) => self.kernel.child(edges, local),
-            Fence::Open(set) => set,
-        }
+    fn below(&self, site: Site, local: u32) -> Set {
+        site.allowed.map_or(site.fence, |edges| self.kernel.child(edges, local))
     }
 }

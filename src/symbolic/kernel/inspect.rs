@@ -1,7 +1,7 @@
 //! Looking into a set: its size, its states, its largest values, and the rules enabled in it.
 
 use super::locals::REST;
-use super::relation::{Compiled, DONE};
+use super::tails::DONE;
 use super::{Edge, Kernel, Relation, Set};
 use crate::budget::Stop;
 use crate::symbolic::layout::Tracks;
@@ -171,10 +171,12 @@ impl Kernel {
 
     /// For each rule of `relation`, whether it is enabled in some state of `set`.
     pub(crate) fn live(&mut self, set: Set, relation: Relation) -> Result<Vec<bool>, Stop> {
-        let mut compiled: Compiled = std::mem::take(&mut self.relations.compiled[relation.0 as usize]);
+        let compiled = std::mem::take(&mut self.relations[relation.0 as usize]);
         let mut live: Vec<_> = compiled.heads.iter().map(|&head| head == Some(DONE) && !set.is_empty()).collect();
         let mut admitted = FxHashMap::default();
         let mut seen = FxHashSet::default();
+        // By level and local state: the rules that it admits and that are not yet known to be live.
+        let mut unsettled: FxHashMap<_, Vec<_>> = FxHashMap::default();
         let mut pending = vec![(self.top(), set)];
         while let Some((above, set)) = pending.pop().filter(|_| !self.halted()) {
             let level = self.level(set).max(compiled.active[above as usize]);
@@ -185,15 +187,20 @@ impl Kernel {
             self.tick(edges.len);
             for i in 0..edges.len {
                 let edge = self.edge(edges, i);
-                let (start, end) = compiled.moves(level, edge.local, &mut self.locals, &self.relations.tails);
-                for step in (start..end).map(|index| compiled.move_at(level, index)) {
-                    live[step.rule as usize] =
-                        live[step.rule as usize] || self.admits(edge.child, step.tail, &mut admitted);
-                }
+                let rules = unsettled.entry((level, edge.local)).or_insert_with(|| {
+                    let mut rules = compiled.candidates(level, edge.local, &self.locals);
+                    rules.retain(|&(_, head)| self.locals.admits(self.tails.get(head).effect, edge.local));
+                    rules
+                });
+                rules.retain(|&(rule, head)| {
+                    let live = &mut live[rule as usize];
+                    *live = *live || self.admits(edge.child, self.tails.get(head).next, &mut admitted);
+                    !*live
+                });
                 pending.push((level - 1, edge.child));
             }
         }
-        self.relations.compiled[relation.0 as usize] = compiled;
+        self.relations[relation.0 as usize] = compiled;
         self.finish(live)
     }
 
@@ -204,7 +211,7 @@ impl Kernel {
         if let Some(&answer) = known.get(&(set, tail)) {
             return answer;
         }
-        let head = self.relations.tails[tail as usize];
+        let head = self.tails.get(tail);
         let level = self.level(set).max(head.level);
         let edges = self.edges_at(set, level);
         self.tick(1);

@@ -134,6 +134,11 @@ impl Locals {
         result
     }
 
+    /// A variable that `effect` needs off its rest value.
+    pub(super) fn trigger(&self, effect: u32) -> Option<Var> {
+        self.effects[effect as usize].updates.iter().find(|u| u.apply(self.layout.rest(u.var)).is_none()).map(|u| u.var)
+    }
+
     pub(super) fn admits(&self, effect: u32, local: u32) -> bool {
         self.effects[effect as usize].updates.iter().all(|u| u.apply(self.value(local, u.var)).is_some())
     }

@@ -15,6 +15,7 @@ mod potential;
 mod relation;
 mod route;
 mod sets;
+mod tails;
 #[cfg(test)]
 mod tests;
 mod walk;
@@ -80,7 +81,8 @@ pub(crate) struct Kernel {
     unique: Vec<HashTable<(Set, u32)>>,
     unions: Vec<FxHashMap<[Set; 2], Set>>,
     combinations: sets::Combinations,
-    relations: relation::Relations,
+    relations: Vec<relation::Compiled>,
+    tails: tails::Tails,
     benches: Vec<image::Bench>,
     /// Edges of the nodes under construction, innermost last.
     stack: Vec<Edge>,
@@ -103,7 +105,8 @@ impl Kernel {
             unique: vec![HashTable::new(); levels],
             unions: vec![FxHashMap::default(); levels],
             combinations: sets::Combinations::new(levels),
-            relations: relation::Relations::default(),
+            relations: Vec::new(),
+            tails: tails::Tails::default(),
             benches: vec![image::Bench::default(); levels],
             stack: Vec::new(),
             budget: budget.clone(),

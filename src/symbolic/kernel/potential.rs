@@ -5,7 +5,6 @@
 //! step that first reached a local state lowers the estimate by one.
 
 use super::locals::{BLOCKED, REST};
-use super::relation::DONE;
 use super::{Kernel, Point, Set};
 use crate::budget::Stop;
 use std::collections::VecDeque;
@@ -52,13 +51,12 @@ impl Kernel {
         let mut triggered = vec![Vec::new(); self.locals.level_of.len()];
         let mut missing = vec![0_u32; heads.len()];
         for (rule, &head) in heads.iter().enumerate() {
-            for effect in self.effects_in(head) {
+            for effect in self.tails.effects(head) {
                 missing[rule] += 1;
                 if users[effect as usize].is_empty() {
-                    let of = &self.locals.effects[effect as usize];
-                    match of.updates.iter().find(|u| u.apply(self.layout().rest(u.var)).is_none()) {
-                        Some(update) => triggered[update.var.index()].push(effect),
-                        None => untriggered[of.level as usize].push(effect),
+                    match self.locals.trigger(effect) {
+                        Some(var) => triggered[var.index()].push(effect),
+                        None => untriggered[self.locals.effects[effect as usize].level as usize].push(effect),
                     }
                 }
                 users[effect as usize].push(rule);
@@ -102,7 +100,7 @@ impl Kernel {
                         passing[effect as usize].clear();
                         break;
                     }
-                    for other in search.kernel.effects_in(heads[rule]).collect::<Vec<_>>() {
+                    for other in search.kernel.tails.effects(heads[rule]).collect::<Vec<_>>() {
                         for local in std::mem::take(&mut passing[other as usize]) {
                             search.fire(heads[rule], other, local);
                         }
@@ -112,12 +110,6 @@ impl Kernel {
         }
         let costs = search.costs;
         self.finish(Potential(costs))
-    }
-
-    pub(super) fn effects_in(&self, head: u32) -> impl Iterator<Item = u32> + '_ {
-        let tails = &self.relations.tails;
-        let list = std::iter::successors(Some(head), |&tail| Some(tails[tail as usize].next));
-        list.take_while(|&tail| tail != DONE).map(|tail| tails[tail as usize].effect)
     }
 }
 
@@ -130,7 +122,7 @@ impl Exploration<'_> {
     /// Fires the rule with `local` under `effect`, and the first support under each other effect.
     fn fire(&mut self, head: u32, effect: u32, local: u32) {
         let (mut brought, mut kept, mut new) = (STEP, 0, Vec::new());
-        for each in self.kernel.effects_in(head).collect::<Vec<_>>() {
+        for each in self.kernel.tails.effects(head).collect::<Vec<_>>() {
             let level = self.kernel.locals.effects[each as usize].level;
             let before = if each == effect { local } else { self.support[each as usize] };
             let after = self.kernel.locals.apply(each, before);

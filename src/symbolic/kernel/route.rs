@@ -66,7 +66,7 @@ impl Route {
         if goal.is_empty() {
             return Ok(Vec::new());
         }
-        let heads = self.stages.iter().flat_map(|stage| &kernel.relations.compiled[stage.relation.0 as usize].heads);
+        let heads = self.stages.iter().flat_map(|stage| &kernel.relations[stage.relation.0 as usize].heads);
         let heads: Vec<u32> = heads.flatten().copied().collect();
         let sets: Vec<_> = self.stages.iter().map(|stage| stage.set).collect();
         let potential = kernel.potential(self.start, &heads, &sets)?;

@@ -175,12 +175,12 @@ impl<'k> Walker<'k> {
         let mut found = Vec::new();
         let mut choices = Vec::new();
         'rules: for rule in rules {
-            let Some(mut tail) = self.kernel.relations.compiled[relation.0 as usize].heads[rule as usize] else {
+            let Some(mut tail) = self.kernel.relations[relation.0 as usize].heads[rule as usize] else {
                 continue;
             };
             choices.clear();
-            while tail != super::relation::DONE {
-                let head = self.kernel.relations.tails[tail as usize];
+            while tail != super::tails::DONE {
+                let head = self.kernel.tails.get(tail);
                 let (inverse, after) = (self.inverse(head.effect), point.local(head.level));
                 let range =
                     inverse.partition_point(|pair| pair.0 < after)..inverse.partition_point(|pair| pair.0 <= after);
@@ -225,15 +225,15 @@ impl<'k> Walker<'k> {
         if let Some(known) = self.likely.get(&relation) {
             return known.clone();
         }
-        let heads = self.kernel.relations.compiled[relation.0 as usize].heads.clone();
+        let heads = self.kernel.relations[relation.0 as usize].heads.clone();
         let level_of = |kernel: &Kernel, effect: u32| kernel.locals.effects[effect as usize].level;
         let mut crowd = vec![0_u32; self.used.len()];
-        for effect in heads.iter().flatten().flat_map(|&head| self.kernel.effects_in(head)) {
+        for effect in heads.iter().flatten().flat_map(|&head| self.kernel.tails.effects(head)) {
             crowd[level_of(self.kernel, effect) as usize] += 1;
         }
         let mut likely: FxHashMap<_, Vec<u32>> = FxHashMap::default();
         for (rule, head) in (0..).zip(heads).filter_map(|(rule, head)| Some((rule, head?))) {
-            let effects: Vec<_> = self.kernel.effects_in(head).collect();
+            let effects: Vec<_> = self.kernel.tails.effects(head).collect();
             let described = effects.into_iter().map(|effect| (level_of(self.kernel, effect), self.inverse(effect)));
             let rank = |(level, inverse): &(u32, Rc<[(u32, u32)]>)| {
                 let may_rest = inverse.first().is_some_and(|pair| pair.0 == REST);

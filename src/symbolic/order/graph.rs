@@ -18,7 +18,7 @@ pub(super) struct Graph {
 }
 
 impl Graph {
-    pub(super) fn new(encoding: &Encoding, groups: &[Vec<Var>]) -> Self {
+    pub(super) fn new(encoding: &Encoding, groups: &[Vec<Var>], with_hubs: bool) -> Self {
         let mut group_of = vec![0; encoding.rest.len()];
         for (number, group) in (0..).zip(groups) {
             group.iter().for_each(|var| group_of[var.index()] = number);
@@ -45,7 +45,7 @@ impl Graph {
         let mut sorted = degrees.clone();
         sorted.sort_unstable();
         let usual = sorted.get(sorted.len() * 3 / 4).copied().unwrap_or(0).max(2);
-        let is_hub: Vec<_> = degrees.iter().map(|&degree| degree >= 6 * usual).collect();
+        let is_hub: Vec<_> = degrees.iter().map(|&degree| with_hubs && degree >= 6 * usual).collect();
         let mut incident = vec![Vec::new(); groups.len()];
         for (number, edge) in (0..).zip(&mut edges) {
             edge.retain(|&group| !is_hub[group as usize]);
@@ -68,6 +68,15 @@ impl Graph {
     pub(super) fn neighbours(&self, group: u32) -> impl Iterator<Item = u32> {
         let edges = self.incident[group as usize].iter();
         edges.flat_map(|&edge| &self.edges[edge as usize]).copied().filter(move |&other| other != group)
+    }
+
+    /// Whether more tokens flow towards the start of `line` than towards its end.
+    pub(super) fn flows_down(&self, line: &[u32]) -> bool {
+        let mut position = vec![None; self.len()];
+        (0_i64..).zip(line).for_each(|(at, &group)| position[group as usize] = Some(at));
+        let arcs =
+            self.flow.iter().enumerate().flat_map(|(from, flow)| flow.iter().map(move |&to| (from, to as usize)));
+        arcs.filter_map(|(from, to)| Some((position[to]? - position[from]?).signum())).sum::<i64>() < 0
     }
 
     /// The edges' total span.

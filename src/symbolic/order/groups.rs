@@ -1,56 +1,170 @@
-//! Variables that share a level. Any grouping is correct; a good one has few local states, as a
-//! sequential component has, in which one token moves.
+//! Variables that share a level. Any grouping is correct; a good one has few local states and few
+//! neighbours, as a sequential component has, in which one token moves.
 
-use crate::net::{Id, PlaceId, Table};
+use crate::net::{PlaceId, Table};
 use crate::symbolic::encoding::Encoding;
-use crate::symbolic::rule::{Change, Var};
+use crate::symbolic::rule::{Change, Rule, Var};
+use crate::symbolic::sample::Sample;
 use petgraph::unionfind::UnionFind;
+use rustc_hash::FxHashSet;
 
-/// The groups of the variables that vary, in the file's order.
-pub(super) fn of(encoding: &Encoding, grouped: bool) -> Vec<Vec<Var>> {
-    let count = encoding.rest.len();
-    let units = &encoding.net.units;
-    let mut sets = UnionFind::<u32>::new(count);
-    let mut rank: Vec<usize> = (0..count).collect();
-    if grouped && !units.is_empty() {
-        let mut cells: Table<PlaceId, Vec<Var>> = encoding.net.places.map(|_| Vec::new());
-        encoding.net.cells.entries().for_each(|(id, cell)| cells[cell.place].push(encoding.cell(id)));
-        for (number, unit) in units.iter().enumerate() {
-            let vars: Vec<_> = unit.iter().flat_map(|&place| &cells[place]).collect();
-            for var in &vars {
-                sets.union(vars[0].0, var.0);
-                rank[var.index()] = number;
-            }
-        }
-    } else if grouped {
-        join_moves(encoding, &mut sets);
-    }
-    let mut vars: Vec<_> = (0..count as u32).map(Var).filter(|var| encoding.varies[var.index()]).collect();
-    vars.sort_by_key(|var| rank[var.index()]);
-    let mut numbers = vec![usize::MAX; count];
-    let mut groups: Vec<Vec<Var>> = Vec::new();
-    for var in vars {
-        let number = &mut numbers[sets.find_mut(var.0) as usize];
-        if *number == usize::MAX {
-            *number = groups.len();
-            groups.push(Vec::new());
-        }
-        groups[*number].push(var);
-    }
+/// The variables that vary, group by group.
+pub(super) type Groups = Vec<Vec<Var>>;
+
+/// A group takes in at most this many that have no moves of their own.
+const FOLLOWERS: usize = 4;
+
+pub(super) fn single(encoding: &Encoding) -> Groups {
+    collect(encoding, &UnionFind::new(encoding.rest.len()))
+}
+
+/// The units that the file names.
+pub(super) fn units(encoding: &Encoding) -> Groups {
+    let mut cells: Table<PlaceId, Vec<Var>> = encoding.net.places.map(|_| Vec::new());
+    encoding.net.cells.entries().for_each(|(id, cell)| cells[cell.place].push(encoding.cell(id)));
+    let mut free = encoding.varies.clone();
+    let mut claim = |var: &Var| std::mem::take(&mut free[var.index()]);
+    let unit = |unit: &Vec<PlaceId>| unit.iter().flat_map(|&place| &cells[place]).copied().filter(&mut claim).collect();
+    let mut groups: Groups = encoding.net.units.iter().map(unit).collect();
+    groups.extend((0..encoding.rest.len() as u32).map(Var).filter(claim).map(|var| vec![var]));
+    groups.retain(|group| !group.is_empty());
     groups
 }
 
-/// Joins the two cells of each rule that just moves a token.
-fn join_moves(encoding: &Encoding, sets: &mut UnionFind<u32>) {
-    if encoding.net.initial[0].iter().any(|&(cell, n)| n > 8 && cell.index() > 0) {
-        return;
-    }
+/// The stretches along which a token moves by itself, and the components that it passes through
+/// in step with others.
+pub(super) fn stretches_and_components(encoding: &Encoding, sample: &Sample) -> [Groups; 2] {
+    let mut merger = Merger::new(encoding, sample);
+    let mut degrees = vec![0_usize; encoding.rest.len()];
+    encoding.rules.iter().flat_map(Rule::updates).for_each(|u| degrees[u.var.index()] += usize::from(u.changes()));
+    let mut moves = Vec::new();
     for rule in &encoding.rules {
-        let moved: Vec<_> = rule.updates().iter().filter(|u| matches!(u.change, Change::Add(d) if d != 0)).collect();
-        if let [a, b] = moved[..]
-            && a.change != b.change
-        {
-            sets.union(a.var.0, b.var.0);
+        let (taken, given) = (changed(rule, -1), changed(rule, 1));
+        let arity = taken.len() * given.len();
+        let pairs = taken.iter().flat_map(|&a| given.iter().map(move |&b| (a, b))).filter(|_| arity <= 64);
+        moves.extend(pairs.map(|(a, b)| (arity, degrees[a.index()].max(degrees[b.index()]), a, b)));
+    }
+    moves.sort_unstable();
+    let alone = moves.partition_point(|step| step.0 == 1);
+    moves[..alone].iter().for_each(|&(_, _, a, b)| merger.merge(a, b));
+    let stretches = merger.sets.clone();
+    moves[alone..].iter().for_each(|&(_, _, a, b)| merger.merge(a, b));
+    let components = without_sprawl(encoding, &merger.sets, stretches.clone());
+    [stretches, components].map(|sets| collect(encoding, &with_followers(encoding, sample, sets)))
+}
+
+/// The variables whose change has this sign.
+fn changed(rule: &Rule, sign: i64) -> Vec<Var> {
+    rule.updates()
+        .iter()
+        .filter(|u| matches!(u.change, Change::Add(delta) if delta.signum() == sign))
+        .map(|u| u.var)
+        .collect()
+}
+
+/// Merges groups that nothing shows to be marked together.
+struct Merger<'a> {
+    sample: &'a Sample,
+    sets: UnionFind<u32>,
+    signatures: Vec<crate::symbolic::sample::Signature>,
+    /// By group: the sides of rules that need it marked or leave it so.
+    sides: Vec<FxHashSet<u32>>,
+}
+
+impl<'a> Merger<'a> {
+    fn new(encoding: &Encoding, sample: &'a Sample) -> Self {
+        let mut sides = vec![FxHashSet::default(); encoding.rest.len()];
+        for (number, rule) in (0..).zip(&encoding.rules) {
+            for update in rule.updates() {
+                let after = update.apply(update.min).unwrap_or(0);
+                sides[update.var.index()].extend(
+                    [(update.min, 2 * number), (after, 2 * number + 1)].iter().filter(|s| s.0 > 0).map(|s| s.1),
+                );
+            }
+        }
+        Self { sample, sets: UnionFind::new(sides.len()), signatures: sample.signatures.clone(), sides }
+    }
+
+    fn merge(&mut self, a: Var, b: Var) {
+        let safe = self.sample.maxima[a.index()] <= 1 && self.sample.maxima[b.index()] <= 1;
+        let (mut a, mut b) = (self.sets.find_mut(a.0) as usize, self.sets.find_mut(b.0) as usize);
+        if self.sides[a].len() < self.sides[b].len() {
+            (a, b) = (b, a);
+        }
+        let together = || self.signatures[a].iter().zip(&self.signatures[b]).any(|(x, y)| x & y != 0);
+        if a == b || !safe || together() || !self.sides[a].is_disjoint(&self.sides[b]) {
+            return;
+        }
+        let signature = std::array::from_fn(|word| self.signatures[a][word] | self.signatures[b][word]);
+        let mut sides = std::mem::take(&mut self.sides[a]);
+        sides.extend(std::mem::take(&mut self.sides[b]));
+        self.sets.union(a as u32, b as u32);
+        let root = self.sets.find_mut(a as u32) as usize;
+        (self.signatures[root], self.sides[root]) = (signature, sides);
+    }
+}
+
+/// `components`, except that one which touches far more others than usual, as a baton passed
+/// down a long chain does, falls back into its `stretches`.
+fn without_sprawl(encoding: &Encoding, components: &UnionFind<u32>, mut stretches: UnionFind<u32>) -> UnionFind<u32> {
+    let mut neighbours = vec![FxHashSet::default(); encoding.rest.len()];
+    for rule in &encoding.rules {
+        let groups: Vec<_> =
+            rule.updates().iter().filter(|u| u.changes()).map(|u| components.find(u.var.0)).take(16).collect();
+        groups.iter().for_each(|&group| neighbours[group as usize].extend(&groups));
+    }
+    let mut degrees: Vec<_> = neighbours.iter().map(FxHashSet::<u32>::len).filter(|&degree| degree > 0).collect();
+    degrees.sort_unstable();
+    let most = 4 * degrees.get(degrees.len() / 2).copied().unwrap_or(0).max(4);
+    for var in 0..encoding.rest.len() as u32 {
+        if neighbours[components.find(var) as usize].len() <= most {
+            stretches.union(var, components.find(var));
         }
     }
+    stretches
+}
+
+/// Merges each small group that changes only when one other does, as a flag or a label, into that one.
+fn with_followers(encoding: &Encoding, sample: &Sample, mut sets: UnionFind<u32>) -> UnionFind<u32> {
+    let count = encoding.rest.len();
+    let (mut sizes, mut moves, mut followers) = (vec![0; count], vec![0_usize; count], vec![0; count]);
+    for var in 0..count {
+        let is_counter = sample.maxima[var] > 1 && encoding.cell_of(Var(var as u32)).is_some();
+        sizes[sets.find(var as u32) as usize] += if is_counter { count } else { 1 };
+    }
+    // By group: the groups that change in all of its moves.
+    let mut leaders: Vec<Option<Vec<u32>>> = vec![None; count];
+    for rule in &encoding.rules {
+        let mut groups: Vec<_> = rule.updates().iter().filter(|u| u.changes()).map(|u| sets.find(u.var.0)).collect();
+        groups.sort_unstable();
+        groups.dedup();
+        for &group in &groups {
+            moves[group as usize] += 1;
+            let leaders = leaders[group as usize].get_or_insert_with(|| groups.iter().copied().take(16).collect());
+            leaders.retain(|leader| *leader != group && groups.binary_search(leader).is_ok());
+        }
+    }
+    for (group, leaders) in (0..).zip(leaders).filter(|&(group, _)| sizes[group as usize] <= 3) {
+        let fits = |&&leader: &&u32| {
+            sizes[leader as usize] < count
+                && followers[sets.find(leader) as usize] + followers[sets.find(group) as usize] < FOLLOWERS
+        };
+        if let Some(&leader) = leaders.iter().flatten().filter(fits).min_by_key(|&&leader| moves[leader as usize]) {
+            let total = followers[sets.find(leader) as usize] + followers[sets.find(group) as usize] + 1;
+            sets.union(group, leader);
+            followers[sets.find(leader) as usize] = total;
+        }
+    }
+    sets
+}
+
+fn collect(encoding: &Encoding, sets: &UnionFind<u32>) -> Groups {
+    let mut numbers = vec![None; encoding.rest.len()];
+    let mut groups = Groups::new();
+    for var in (0..encoding.rest.len() as u32).map(Var).filter(|var| encoding.varies[var.index()]) {
+        let number = *numbers[sets.find(var.0) as usize].get_or_insert(groups.len());
+        groups.resize(groups.len().max(number + 1), Vec::new());
+        groups[number].push(var);
+    }
+    groups
 }

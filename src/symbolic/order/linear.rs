@@ -106,3 +106,54 @@ pub(super) fn force(graph: &Graph, line: &[u32]) -> Vec<u32> {
     }
     best.1
 }
+
+/// Simulated annealing on the edges' total span, by moving one group or turning a short stretch round.
+pub(super) fn anneal(graph: &Graph, line: &[u32], mut effort: i64, seed: u64) -> Vec<u32> {
+    let mut line = line.to_vec();
+    let mut position = vec![0; graph.len()];
+    (0..).zip(&line).for_each(|(at, &group)| position[group as usize] = at);
+    let span = |edge: u32, position: &[u32]| {
+        let (low, high) = graph.edges[edge as usize]
+            .iter()
+            .fold((u32::MAX, 0), |(low, high), &g| (low.min(position[g as usize]), high.max(position[g as usize])));
+        i64::from(high.saturating_sub(low))
+    };
+    let mut spans: Vec<_> = (0..graph.edges.len() as u32).map(|edge| span(edge, &position)).collect();
+    let (mut stamps, mut touched) = (vec![0; spans.len()], Vec::new());
+    let mut random = fastrand::Rng::with_seed(seed);
+    let (total, heat) = (effort as f64, spans.iter().sum::<i64>() as f64 / line.len().max(1) as f64 / 4.0);
+    while effort > 0 && line.len() > 2 {
+        let reach = 2 << random.u32(..line.len().ilog2());
+        let from = random.usize(..line.len() - 1);
+        let to = (from + random.usize(2..=reach)).min(line.len());
+        let (cut, turned) = (random.usize(1..to - from), random.u32(..4) == 0);
+        let cut = [cut, 1, to - from - 1][random.usize(..3)];
+        if turned {
+            line[from..to].reverse()
+        } else {
+            line[from..to].rotate_left(cut)
+        }
+        touched.clear();
+        for (at, &group) in (from as u32..).zip(&line[from..to]) {
+            position[group as usize] = at;
+            let fresh = graph.incident[group as usize]
+                .iter()
+                .filter(|&&edge| std::mem::replace(&mut stamps[edge as usize], effort) != effort);
+            touched.extend(fresh.map(|&edge| (edge, 0)));
+        }
+        touched.iter_mut().for_each(|(edge, new)| *new = span(*edge, &position));
+        let change: i64 = touched.iter().map(|&(edge, new)| new - spans[edge as usize]).sum();
+        effort -= 4 + touched.len() as i64;
+        if (change as f64) <= -heat * (effort.max(0) as f64 / total).powi(2) * random.f64().ln() {
+            touched.iter().for_each(|&(edge, new)| spans[edge as usize] = new);
+        } else {
+            if turned {
+                line[from..to].reverse()
+            } else {
+                line[from..to].rotate_right(cut)
+            }
+            (from as u32..).zip(&line[from..to]).for_each(|(at, &group)| position[group as usize] = at);
+        }
+    }
+    line
+}

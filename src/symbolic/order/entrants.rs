@@ -1,0 +1,101 @@
+//! The orders that enter the race, round by round: the cheap and likely first.
+
+use super::graph::Graph;
+use super::groups::{self, Groups};
+use super::linear;
+use crate::symbolic::encoding::Encoding;
+use crate::symbolic::rule::Var;
+use crate::symbolic::sample::Sample;
+use crate::symbolic::space::Tuning;
+use rustc_hash::FxHashSet;
+
+/// Levels from the leaves up.
+type Order = Vec<Vec<Var>>;
+
+#[derive(Clone, Copy)]
+enum Line {
+    /// The shortest in span of the quick heuristics.
+    Quick,
+    Annealed,
+    AsRead,
+    AlongFlow,
+}
+
+/// Which grouping, whether hubs go to the leaves, and how the rest is lined up. After the first
+/// entry the list repeats, and annealing finds new orders each time.
+const SCHEDULE: [(usize, bool, Line); 9] = [
+    (0, true, Line::Quick),
+    (0, true, Line::Annealed),
+    (0, false, Line::Annealed),
+    (2, false, Line::AsRead),
+    (2, false, Line::Annealed),
+    (0, true, Line::AlongFlow),
+    (1, true, Line::Annealed),
+    (0, true, Line::Annealed),
+    (1, false, Line::Annealed),
+];
+
+/// Steps of annealing that take about a third as long as one step of the kernel.
+const ANNEALING_PER_WORK: u64 = 4;
+
+pub(super) struct Entrants<'a> {
+    encoding: &'a Encoding<'a>,
+    /// Components; stretches; the file's units, or else single variables.
+    groupings: [Groups; 3],
+    racing: bool,
+    round: usize,
+    entered: FxHashSet<Order>,
+}
+
+impl<'a> Entrants<'a> {
+    pub(super) fn new(encoding: &'a Encoding<'a>, sample: &Sample, tuning: Tuning) -> Self {
+        let groupings = if tuning.groups {
+            let [stretches, components] = groups::stretches_and_components(encoding, sample);
+            [components, stretches, groups::units(encoding)]
+        } else {
+            [(); 3].map(|()| groups::single(encoding))
+        };
+        Self { encoding, groupings, racing: tuning.race, round: 0, entered: FxHashSet::default() }
+    }
+
+    /// The next line in both directions, unless it has entered before.
+    pub(super) fn next(&mut self, work: u64) -> Vec<Order> {
+        let mut orders = if self.racing { self.lined(work) } else { vec![self.groupings[0].clone()] };
+        self.round += 1;
+        orders.retain(|order| self.entered.insert(order.clone()));
+        orders
+    }
+
+    fn lined(&self, work: u64) -> Vec<Order> {
+        let (grouping, with_hubs, line) =
+            SCHEDULE[if self.round == 0 { 0 } else { 1 + (self.round - 1) % (SCHEDULE.len() - 1) }];
+        let groups = &self.groupings[grouping];
+        let graph = Graph::new(self.encoding, groups, with_hubs);
+        let as_read: Vec<_> = (0..groups.len() as u32).filter(|&group| !graph.is_hub[group as usize]).collect();
+        let quick = || {
+            let starts = [linear::along_flow(&graph), linear::sloan(&graph, 1, 2), as_read.clone()];
+            starts
+                .iter()
+                .map(|line| linear::force(&graph, line))
+                .min_by_key(|line| graph.cost(line))
+                .unwrap_or_default()
+        };
+        let mut line = match line {
+            Line::Quick => quick(),
+            Line::Annealed => {
+                linear::anneal(&graph, &quick(), (work * ANNEALING_PER_WORK).min(1 << 26) as i64, self.round as u64)
+            }
+            Line::AsRead => as_read.clone(),
+            Line::AlongFlow => linear::along_flow(&graph),
+        };
+        if graph.flows_down(&line) {
+            line.reverse();
+        }
+        let order = |line: &[u32]| {
+            graph.hubs().chain(line.iter().copied()).map(|group| groups[group as usize].clone()).collect()
+        };
+        let upwards = order(&line);
+        line.reverse();
+        vec![upwards, order(&line)]
+    }
+}
