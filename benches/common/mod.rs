@@ -20,7 +20,11 @@ pub struct Usage {
 pub fn measure(arguments: &[&str]) -> Usage {
     let mut child = support::command().args(arguments).stdout(Stdio::null()).spawn().expect("the binary starts");
     let ended = child.wait4().expect("the binary ends");
-    Usage { code: ended.status.code().unwrap_or(-1), cpu: ended.rusage.utime + ended.rusage.stime, peak_mib: ended.rusage.maxrss >> 20 }
+    Usage {
+        code: ended.status.code().unwrap_or(-1),
+        cpu: ended.rusage.utime + ended.rusage.stime,
+        peak_mib: ended.rusage.maxrss >> 20,
+    }
 }
 
 /// Benchmarks the CPU time of a command that must end with `code`, and prints its peak memory.

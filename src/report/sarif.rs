@@ -12,23 +12,27 @@ const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os
 
 pub(super) fn render(report: &Report, out: &mut dyn Write) -> Result<()> {
     let cases = report.cases();
-    let mut rules: Vec<&Check> = Vec::new();
+    // Each rule's id and description. A check may be about one input, with findings under rules of their own.
+    let mut rules: Vec<(String, String)> = Vec::new();
+    let mut number = |id: &str, about: &str| {
+        rules.iter().position(|(known, _)| known == id).unwrap_or_else(|| {
+            rules.push((id.to_owned(), if about.is_empty() { id } else { about }.to_owned()));
+            rules.len() - 1
+        })
+    };
     let mut results = Vec::new();
     for (check, findings) in &cases {
-        let index = rules.iter().position(|known| known.rule == check.rule).unwrap_or_else(|| {
-            rules.push(check);
-            rules.len() - 1
-        });
-        let bare = Finding { message: report.headline.clone(), ..Finding::default() };
+        let bare = Finding { rule: check.rule.clone(), message: report.headline.clone(), ..Finding::default() };
         let unexplained = check.verdict == Verdict::Violated && findings.is_empty();
         for finding in findings.iter().copied().chain(unexplained.then_some(&bare)) {
-            results.push(result(report, check, index, finding));
+            let about = if finding.rule == check.rule { check.description.as_str() } else { "" };
+            results.push(result(report, check, number(&finding.rule, about), finding));
+        }
+        if findings.is_empty() {
+            number(&check.rule, &check.description);
         }
     }
-    let rule = |check: &&Check| {
-        let about = if check.description.is_empty() { &check.rule } else { &check.description };
-        json!({"id": check.rule, "shortDescription": message(about), "defaultConfiguration": {"level": "error"}})
-    };
+    let rule = |(id, about): &(String, String)| json!({"id": id, "shortDescription": message(about), "defaultConfiguration": {"level": "error"}});
     let stop = report.stop.iter().map(|stop| json!({"level": "error", "message": message(&stop.to_string())}));
     let document = json!({
         "$schema": SCHEMA,
@@ -62,7 +66,7 @@ fn result(report: &Report, check: &Check, index: usize, finding: &Finding) -> Va
     let whole_file = Origin { file: report.model.as_str().into(), line: 0 };
     let sentences: Vec<&str> = [&finding.message].into_iter().chain(&finding.details).flat_map(|s| s.lines()).collect();
     let mut result = json!({
-        "ruleId": check.rule,
+        "ruleId": finding.rule,
         "ruleIndex": index,
         "level": if check.verdict == Verdict::Violated || finding.waived.is_some() { "error" } else { "warning" },
         "message": message(&sentences.join(" ")),

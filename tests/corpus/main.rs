@@ -9,6 +9,7 @@ mod des;
 mod eventb;
 mod flow;
 mod nets;
+mod reports;
 mod sound;
 
 use std::path::{Path, PathBuf};

@@ -101,7 +101,8 @@ impl Arguments {
     fn spare(&self, inputs: &[PathBuf]) -> Result<()> {
         for path in self.output.iter().chain(self.summary.iter().map(|(path, _)| path)) {
             common::in_a_folder(path.clone()).map_err(|cause| Error::in_file(path, cause))?;
-            common::spare(path, inputs.iter().chain(&self.question.policy).map(PathBuf::as_path))?;
+            common::spare(path, inputs.iter())?;
+            common::spare(path, inputs.iter().filter_map(|model| self.question.policy(model)))?;
         }
         Ok(())
     }

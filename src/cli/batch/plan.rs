@@ -32,7 +32,7 @@ pub(super) struct Question {
     command: Analysis,
     /// One policy for all models [default: for loan.bpmn, loan.policy.toml, loan.toml or policy.toml beside it]
     #[arg(long, value_name = "FILE")]
-    pub(super) policy: Option<PathBuf>,
+    policy: Option<PathBuf>,
     /// As for `check`
     #[arg(long, value_enum, value_name = "A,B", value_delimiter = ',', ignore_case = true)]
     criteria: Vec<Criterion>,
@@ -70,6 +70,10 @@ fn short(digest: Sha256, bytes: usize) -> String {
 }
 
 impl Question {
+    pub(super) fn policy(&self, model: &Path) -> Option<PathBuf> {
+        self.policy.clone().or_else(|| (self.command == Analysis::Check).then(|| discover::policy_beside(model))?)
+    }
+
     fn words(&self) -> Result<Vec<String>> {
         let for_check = self.policy.is_some() || !self.criteria.is_empty() || self.evidence;
         if for_check && self.command != Analysis::Check {
@@ -103,11 +107,6 @@ impl<'a> Plan<'a> {
         Ok(Self { question, models, program, words, seat })
     }
 
-    fn policy(&self, model: &Path) -> Option<PathBuf> {
-        let beside = || discover::policy_beside(model).filter(|_| self.question.command == Analysis::Check);
-        self.question.policy.clone().or_else(beside)
-    }
-
     /// The name is the model's own, made unique by its path.
     fn report(&self, model: &Path) -> Option<PathBuf> {
         let name: String = model.file_name()?.to_string_lossy().chars().take(50).collect();
@@ -118,7 +117,11 @@ impl<'a> Plan<'a> {
     /// The digest of the question and of every file that it reads, unless one cannot be read.
     fn inputs(&self, model: &Path) -> Option<Sha256> {
         let mut digest = Sha256::new_with_prefix(format!("{} {:?}", env!("CARGO_PKG_VERSION"), self.words));
-        Policy::read(self.policy(model).as_deref()).ok()?.files.iter().for_each(|file| digest.update(&file.sha256));
+        Policy::read(self.question.policy(model).as_deref())
+            .ok()?
+            .files
+            .iter()
+            .for_each(|file| digest.update(&file.sha256));
         for path in [model.to_owned()].into_iter().chain(discover::interfaces_beside(model)) {
             path.metadata().ok().filter(|file| file.is_file() && file.len() <= crate::limits::FILE_BYTES)?;
             let mut file = std::io::BufReader::new(std::fs::File::open(path).ok()?);
@@ -150,7 +153,7 @@ impl<'a> Plan<'a> {
 
     pub(super) fn run(&self, position: usize, abandoned: &AtomicBool) -> Line {
         let (start, model, limits) = (Instant::now(), &self.models[position], self.question.limits);
-        let (inputs, policy, report) = (self.inputs(model), self.policy(model), self.report(model));
+        let (inputs, policy, report) = (self.inputs(model), self.question.policy(model), self.report(model));
         let mut command = Command::new(&self.program);
         command.args(&self.words).args(["--format=json".to_owned(), format!("--memory={}", limits.memory)]);
         command.args(limits.timeout.map(|time| format!("--timeout={}", time.as_secs_f64())));

@@ -22,9 +22,11 @@ pub(in crate::cli) fn is_standard_output(path: &Path) -> bool {
 }
 
 /// Refuses an `output` that is one of `inputs`.
-pub(in crate::cli) fn spare<'a>(output: &Path, mut inputs: impl Iterator<Item = &'a Path>) -> Result<()> {
+pub(in crate::cli) fn spare(output: &Path, mut inputs: impl Iterator<Item = impl AsRef<Path>>) -> Result<()> {
     let existing = output.canonicalize().ok().filter(|path| path.is_file());
-    if existing.is_some_and(|output| inputs.any(|input| input.canonicalize().is_ok_and(|input| input == output))) {
+    if existing
+        .is_some_and(|output| inputs.any(|input| input.as_ref().canonicalize().is_ok_and(|input| input == output)))
+    {
         return Err(Error::in_file(output, "this file is an input; name another one for the result"));
     }
     Ok(())

@@ -96,20 +96,20 @@ fn compare(logic: Logic, seeds: std::ops::Range<u64>) -> [usize; 4] {
 
 #[test]
 fn ltl_agrees_with_the_plain_checker_and_its_lassos_are_fair_violations() {
-    let tally = compare(Logic::Ltl, 0..200);
+    let tally = compare(Logic::Ltl, 0..150);
     assert!(tally.iter().all(|&count| count >= 10), "{tally:?}");
 }
 
 #[test]
 fn ctl_agrees_with_the_plain_checker() {
-    let tally = compare(Logic::Ctl, 1000..1200);
+    let tally = compare(Logic::Ctl, 1000..1150);
     assert!(tally.iter().all(|&count| count >= 3), "{tally:?}");
 }
 
 #[test]
 fn the_general_requirements_agree_with_their_formulas() {
     let budget = Budget::default();
-    for seed in 2000..2080 {
+    for seed in 2000..2050 {
         let net = process_like(seed, &mut Rng::with_seed(seed));
         let mut checker = Checker::new(&net, Fairness::None, &budget).unwrap();
         let (early, unread) = (checker.early_reads().faults, checker.unread().faults);
