@@ -8,8 +8,9 @@ const HOSTILE: [&str; 2] = [
 
 /// `pairs` times a secret that enables an observer, all in one sequence, without coordinates.
 fn leaks(pairs: usize, name: impl Fn(usize, bool) -> String) -> String {
-    let mut net =
-        String::from(r#"<pnml><net id="n" type="de.unifreiburg.iig.ifnet"><place id="p0"><initialMarking><text>1</text></initialMarking></place>"#);
+    let mut net = String::from(
+        r#"<pnml><net id="n" type="de.unifreiburg.iig.ifnet"><place id="p0"><initialMarking><text>1</text></initialMarking></place>"#,
+    );
     for step in 0..2 * pairs {
         let (is_secret, next) = (step % 2 == 0, step + 1);
         let labels = match is_secret {

@@ -28,7 +28,7 @@ use summary::Form;
 #[derive(clap::Args)]
 #[command(
     after_help = "The exit code is the worst one: 2 (an error), then 1 (violated), then 3 (unknown), then 0.\n\n\
-    Example:\n  ifcert batch models --command states --format text --timeout 60"
+    Example:\n  ifcert batch models/*.pnml --format text --timeout 60"
 )]
 pub(super) struct Arguments {
     /// Models, folders to search, or globs such as 'exports/**/*.bpmn'; with --merge, the shards' results

@@ -111,7 +111,7 @@ fn findings(report: &Report, out: &mut dyn Write) -> Result<()> {
     if findings.is_empty() && viewer.is_blank() {
         return Ok(());
     }
-    let title = if findings.is_empty() { "Model".to_owned() } else { counted(findings.len(), "finding") };
+    let title = if findings.is_empty() { "Model" } else { "Findings" };
     writeln!(out, r#"<section id="explorer"><h2>{title}</h2><div class="panes">"#)?;
     if !findings.is_empty() {
         writeln!(

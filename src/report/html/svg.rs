@@ -4,10 +4,10 @@ use crate::net::{Figure, Shape};
 use crate::report::{markup, words};
 
 /// The room that a character and a line of a label take.
-const LETTER: f64 = 6.2;
-const LINE: f64 = 13.;
+const LETTER: f64 = 6.8;
+const LINE: f64 = 14.;
 /// Around the shapes, for the labels that stand outside them.
-const MARGIN: f64 = 55.;
+const MARGIN: f64 = 45.;
 
 pub(super) fn sheet(shapes: &[Shape]) -> String {
     let mut shapes: Vec<&Shape> =

@@ -57,7 +57,7 @@ function showSheet(number) {
     if (id) shapes.set(id, [...(shapes.get(id) ?? []), shape]);
   }
   // Fitted, unless the labels would then be too small to read.
-  setZoom(Math.max(fittingZoom(), 0.6));
+  setZoom(Math.max(fittingZoom(), 0.7));
 }
 
 function fittingZoom() {
@@ -199,7 +199,7 @@ function followAddress() {
 /** @param {string} query */
 function filter(query) {
   const words = query.toLowerCase().split(/\s+/);
-  for (const group of /** @type {HTMLElement[]} */ ([...part("findings").children])) {
+  for (const group of part("findings").querySelectorAll("div")) {
     const heading = group.querySelector("h3")?.textContent ?? "";
     const members = [...group.querySelectorAll("a")];
     for (const entry of members) {

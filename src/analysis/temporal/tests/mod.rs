@@ -4,14 +4,15 @@ mod plain;
 
 use super::formula::{Atom, Shape};
 use super::*;
+use crate::formats::bpel::samples::random_processes;
 use crate::generate::random_net;
 use crate::net::{ActivityId, CellId, ColourId, Element, Id, Link, Phase, bag};
 use fastrand::Rng;
 use plain::Plain;
 
 /// A random net with all that atoms speak of: phases, nesting, a link, unset and deleted data, a final marking.
-fn process_like(seed: u64, rng: &mut Rng) -> Net {
-    let mut net = random_net(seed);
+fn process_like(seed: u64) -> Net {
+    let (mut net, mut rng) = (random_net(seed), Rng::with_seed(!seed));
     let phases = [Phase::Start, Phase::Finish, Phase::Skip, Phase::Abort, Phase::Internal, Phase::Whole, Phase::Whole];
     net.transitions.iter_mut().for_each(|transition| transition.phase = rng.choice(phases).unwrap());
     for (index, activity) in net.activities.iter_mut().enumerate().skip(1) {
@@ -34,19 +35,26 @@ fn process_like(seed: u64, rng: &mut Rng) -> Net {
 }
 
 fn random_atom(net: &Net, rng: &mut Rng) -> String {
-    let mut place = || net.places[crate::net::PlaceId::new(rng.usize(..net.places.len()))].element.id.clone();
-    let (p, q) = (place(), place());
-    let activity = &net.activities[ActivityId::new(rng.usize(..net.activities.len()))].element.id;
+    let mut any = |elements: Vec<&Element>| {
+        let name = &rng.choice(elements)?.id;
+        // Now and then a wildcard, which selects the elements with the same beginning.
+        Some(if rng.u8(..8) == 0 { format!("'{}*'", &name[..name.len() - 1]) } else { format!("'{name}'") })
+    };
+    let [p, q] = [0; 2].map(|_| any(net.places.iter().map(|place| &place.element).collect()).unwrap());
+    let activity = any(net.activities.iter().filter(|one| !one.modes.is_empty()).map(|one| &one.element).collect());
+    let variable = any(net.colours.iter().skip(1).map(|colour| &colour.element).collect());
+    let link = any(net.links.iter().map(|link| &link.element).collect());
     let mut one_of = |words: &'static str| rng.choice(words.split(' ').collect::<Vec<_>>()).unwrap();
-    match one_of("activity activity activity place place sum data link whole") {
-        "activity" => {
-            let state = one_of("startable startable started running finished finished skipped aborted fired fired");
-            format!("{state}({})", if one_of("a b c d e") == "a" { "t0_*" } else { activity })
+    match (one_of("activity activity activity place place sum data link whole"), activity, variable, link) {
+        ("activity", Some(activity), ..) => {
+            format!("{}({activity})", one_of("startable started running finished finished skipped aborted fired fired"))
         }
-        "place" => p,
-        "sum" => format!("{p} + tokens(p1_*) {} {} * {q} - {}", one_of("< <= = != >= >"), one_of("1 2"), one_of("0 1")),
-        "data" => format!("{}({})", one_of("written unwritten read misread"), one_of("d0 d1 d*")),
-        "link" => format!("l = {}", one_of("true false unset disabled")),
+        ("place", ..) => format!("marked({p})"),
+        ("sum", ..) => {
+            format!("tokens({p}) + {q} {} {} * {p} - {}", one_of("< <= = != >= >"), one_of("0 2"), one_of("0 1"))
+        }
+        ("data", _, Some(variable), _) => format!("{}({variable})", one_of("written unwritten read misread")),
+        ("link", _, _, Some(link)) => format!("{link} = {}", one_of("true false unset disabled")),
         _ => one_of("deadlock final stuck").to_owned(),
     }
 }
@@ -67,11 +75,10 @@ fn random_formula(net: &Net, logic: Logic, size: usize, rng: &mut Rng) -> String
 }
 
 /// Compares the two checkers, and gives how often a formula held, and failed by each kind of ending.
-fn compare(logic: Logic, seeds: std::ops::Range<u64>) -> [usize; 4] {
+fn compare(logic: Logic, nets: impl Iterator<Item = Net>) -> [usize; 4] {
     let (budget, mut tally) = (Budget::default(), [0; 4]);
-    for seed in seeds {
+    for (seed, net) in (0..).zip(nets) {
         let rng = &mut Rng::with_seed(seed);
-        let net = process_like(seed, rng);
         let fairness = [Fairness::None, Fairness::Weak, Fairness::Strong][seed as usize % 3];
         let checker = Checker::new(&net, fairness, &budget).unwrap();
         for size in [1, 2, 2, 3, 4] {
@@ -96,21 +103,29 @@ fn compare(logic: Logic, seeds: std::ops::Range<u64>) -> [usize; 4] {
 
 #[test]
 fn ltl_agrees_with_the_plain_checker_and_its_lassos_are_fair_violations() {
-    let tally = compare(Logic::Ltl, 0..150);
+    let tally = compare(Logic::Ltl, (0..150).map(process_like));
     assert!(tally.iter().all(|&count| count >= 10), "{tally:?}");
 }
 
 #[test]
 fn ctl_agrees_with_the_plain_checker() {
-    let tally = compare(Logic::Ctl, 1000..1150);
+    let tally = compare(Logic::Ctl, (1000..1150).map(process_like));
     assert!(tally.iter().all(|&count| count >= 3), "{tally:?}");
+}
+
+#[test]
+fn both_logics_agree_with_the_plain_checker_on_structured_processes() {
+    for logic in [Logic::Ltl, Logic::Ctl] {
+        let [held, failed @ ..] = compare(logic, random_processes(40, false).map(|(_, net)| net));
+        assert!(held >= 10 && failed.iter().sum::<usize>() >= 10, "{held} {failed:?}");
+    }
 }
 
 #[test]
 fn the_general_requirements_agree_with_their_formulas() {
     let budget = Budget::default();
     for seed in 2000..2050 {
-        let net = process_like(seed, &mut Rng::with_seed(seed));
+        let net = process_like(seed);
         let mut checker = Checker::new(&net, Fairness::None, &budget).unwrap();
         let (early, unread) = (checker.early_reads().faults, checker.unread().faults);
         for variable in variables(&net) {

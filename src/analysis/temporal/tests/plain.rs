@@ -3,7 +3,7 @@
 
 use super::super::formula::{ActivityState, Atom, Formula, LinkState, Operator, Shape, VariableState};
 use super::super::{Ending, Fairness, Trace, data};
-use crate::net::{ActivityId, Classification, ColourId, ModeId, Net, Phase, State, Table, TransitionId};
+use crate::net::{ActivityId, Classification, ColourId, ModeId, Net, Phase, PlaceKind, State, Table, TransitionId};
 use petgraph::graph::DiGraph;
 use std::collections::{BTreeSet, HashMap};
 
@@ -166,6 +166,10 @@ impl<'a> Plain<'a> {
                 cells.iter().map(|&(cell, weight)| weight * i64::from(world.state.tokens[cell])).sum::<i64>() >= *bound
             }
             Atom::Deadlock => self.enabled(world).next().is_none(),
+            Atom::Final if net.process => net
+                .cells
+                .ids()
+                .all(|cell| world.state.tokens[cell] == 0 || net.place_of(cell).kind != PlaceKind::Control),
             Atom::Final => net
                 .finals
                 .iter()
