@@ -1,3 +1,94 @@
-//! bpel
+//! `dataflow --fast` on 10,000 activities, and `sound` and `temporal` on a flow with 100 linked branches.
 
-fn main() {}
+mod common;
+
+use common::bench;
+use common::support::Scratch;
+use criterion::{Criterion, criterion_group, criterion_main};
+use fastrand::Rng;
+
+const ACTIVITIES: usize = 10_000;
+const BRANCHES: usize = 100;
+
+fn process(variables: usize, content: &str) -> String {
+    let variables: String =
+        (0..variables).map(|v| format!("<variable name='v{v}'><from>0</from></variable>")).collect();
+    format!(
+        "<process name='P' suppressJoinFailure='yes' xmlns='http://docs.oasis-open.org/wsbpel/2.0/process/executable'>
+         <partnerLinks><partnerLink name='peer'/></partnerLinks><variables>{variables}</variables>{content}</process>"
+    )
+}
+
+fn assign(rng: &mut Rng, variables: usize) -> String {
+    format!(
+        "<assign><copy><from>$v{}</from><to variable='v{}'/></copy></assign>\n",
+        rng.usize(..variables),
+        rng.usize(..variables)
+    )
+}
+
+/// Sequences, flows, choices and loops around `size` assignments.
+fn nested(rng: &mut Rng, size: usize, variables: usize) -> String {
+    if size == 1 {
+        return assign(rng, variables);
+    }
+    let (first, condition) = (rng.usize(1..size), format!("<condition>$v{}</condition>", rng.usize(..variables)));
+    let (a, b) = (nested(rng, first, variables), nested(rng, size - first, variables));
+    match rng.u32(..8) {
+        0 => format!("<while>{condition}<sequence>{a}{b}</sequence></while>"),
+        1 | 2 => format!("<if>{condition}{a}<else>{b}</else></if>"),
+        3 | 4 => format!("<flow>{a}{b}</flow>"),
+        _ => format!("<sequence>{a}{b}</sequence>"),
+    }
+}
+
+fn estimates(criterion: &mut Criterion) {
+    let (scratch, mut rng) = (Scratch::new(), Rng::with_seed(1));
+    let mut flat = |tag: &str, variables| {
+        let assigns: String = (0..ACTIVITIES).map(|_| assign(&mut rng, variables)).collect();
+        process(variables, &format!("<{tag}>{assigns}</{tag}>"))
+    };
+    let shapes = [
+        ("sequence", flat("sequence", ACTIVITIES)),
+        ("flow", flat("flow", 100)),
+        ("nested", process(100, &nested(&mut rng, ACTIVITIES, 100))),
+    ];
+    for (shape, text) in shapes {
+        let model = scratch.file(&format!("{shape}.bpel"), text);
+        bench(criterion, &format!("dataflow --fast, {shape}"), &["dataflow", "--fast", &model, "--format", "json"], 1);
+    }
+}
+
+/// Each branch has three activities, and a conditional link from its second to the second of `target(branch)`.
+fn linked(work: &str, target: impl Fn(usize) -> usize) -> String {
+    let links: String = (0..BRANCHES - 1).map(|branch| format!("<link name='l{branch}'/>")).collect();
+    let branch = |branch: usize| {
+        let incoming = (0..BRANCHES - 1).filter(|&other| target(other) == branch);
+        let targets: String = incoming.map(|other| format!("<target linkName='l{other}'/>")).collect();
+        let source = format!("<source linkName='l{branch}'><transitionCondition>$v0</transitionCondition></source>");
+        let sources = if branch + 1 < BRANCHES { source.as_str() } else { "" };
+        format!(
+            "<sequence>{work}<empty><targets>{targets}</targets><sources>{sources}</sources></empty><empty/></sequence>\n"
+        )
+    };
+    process(1, &format!("<flow><links>{links}</links>{}</flow>", (0..BRANCHES).map(branch).collect::<String>()))
+}
+
+fn linked_branches(criterion: &mut Criterion) {
+    let scratch = Scratch::new();
+    let call = "<invoke partnerLink='peer' operation='ask' outputVariable='v0'/>";
+    let shapes = [
+        ("chain", linked("<empty/>", |branch| branch + 1)),
+        ("star", linked("<empty/>", |_| BRANCHES - 1)),
+        ("chain with faults", linked(call, |branch| branch + 1)),
+    ];
+    for (shape, text) in shapes {
+        let model = scratch.file(&format!("{}.bpel", shape.replace(' ', "-")), text);
+        for command in ["sound", "temporal"] {
+            bench(criterion, &format!("{command}, {shape}"), &[command, &model, "--timeout", "120"], 0);
+        }
+    }
+}
+
+criterion_group!(benches, estimates, linked_branches);
+criterion_main!(benches);

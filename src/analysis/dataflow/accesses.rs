@@ -176,7 +176,7 @@ impl<'a> Accesses<'a> {
         let following =
             std::iter::successors(straight_on(access.mode), |&mode| straight_on(mode)).take(net.modes.len());
         let mut others = following.filter(|&mode| !net.transition_of(mode).silent).map(|mode| net.activity_of(mode));
-        let next = others.find(|&activity| activity != own && net.activities[activity].kind != "partner");
+        let next = others.find(|&activity| activity != own && net.activities[activity].kind != "pool");
         !std::iter::once(own)
             .chain(next)
             .flat_map(|activity| &net.activities[activity].modes)

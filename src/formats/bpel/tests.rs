@@ -54,7 +54,7 @@ fn traces(net: &Net) -> BTreeSet<String> {
             let (mut state, mut trace, activity) =
                 (state.clone(), trace.clone(), &net.activities[net.activity_of(mode)]);
             net.fire(&mut state, mode, Classification::Static);
-            if !net.transition_of(mode).silent && activity.kind != "partner" && !activity.element.name.is_empty() {
+            if !net.transition_of(mode).silent && activity.kind != "pool" && !activity.element.name.is_empty() {
                 trace.push(activity.element.name.as_str());
             }
             waiting.push((state, trace));

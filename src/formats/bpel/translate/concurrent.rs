@@ -35,7 +35,7 @@ impl Translator<'_> {
         let (entry, done) = (self.place(node), self.place(node));
         let exits = self.catching(node, |this| {
             body(this, entry, done)?;
-            this.stoppable(node, done);
+            this.stoppable(done);
             Ok(())
         })?;
         // In a team, a fault becomes a stop as soon as it is raised.
@@ -90,7 +90,7 @@ impl Translator<'_> {
                     match cause {
                         Some(fault) => this.raise_at(node, at, fault),
                         None => {
-                            this.stoppable(node, at);
+                            this.stoppable(at);
                             this.draft.add(this.unstopped(node, finish.phase, at).to(finish.exit));
                         }
                     }
@@ -140,7 +140,7 @@ impl Translator<'_> {
                 for copy in 0..if repeats { BOUND } else { 1 } {
                     let slot = |this: &mut Self, idle: Spot, done: Spot| {
                         let handling = this.place(handler);
-                        this.stoppable(node, idle);
+                        this.stoppable(idle);
                         this.draft.add(Step::new(node, Phase::Internal, idle).testing([body_done]).to(done));
                         let step = this.unstopped(event, Phase::Whole, idle).testing(open.iter().copied());
                         this.event(event, step.to(handling), None);

@@ -169,7 +169,7 @@ impl Translator<'_> {
         let mut level = vec![(self.condition(node)?, entry)];
         for (position, &link) in activity.targets.iter().enumerate() {
             let (owner, places) = (self.link_activity(link), self.links.places(link));
-            level.iter().for_each(|&(_, at)| self.stoppable(owner, at));
+            level.iter().for_each(|&(_, at)| self.stoppable(at));
             self.owe(&[places.unwanted]);
             let mut next: Vec<(Rest, Spot)> = Vec::new();
             for ((rest, at), (value, token)) in
@@ -193,7 +193,10 @@ impl Translator<'_> {
             Some(refused) if activity.suppresses_join_failure => {
                 self.draft.add(Step::new(node, Phase::Skip, refused).giving(self.dead_path(node, false)).to(exit));
             }
-            Some(refused) => self.raise_at(node, refused, self.model.raised("joinFailure")),
+            Some(refused) => {
+                self.stoppable(refused);
+                self.raise(self.unstopped(node, Phase::Abort, refused), self.model.raised("joinFailure"));
+            }
             None => {}
         }
         Ok(at(true).unwrap_or_else(|| self.place(node)))

@@ -47,7 +47,7 @@ impl Translator<'_> {
             let step = self.counting(node, Phase::Internal, over);
             self.raise(step, self.model.raised("completionConditionFailure"));
         }
-        self.stoppable(node, over);
+        self.stoppable(over);
         let finish = self.counting(node, Phase::Finish, over).to(exit);
         self.draft.add(finish);
     }
@@ -77,8 +77,8 @@ impl Translator<'_> {
         let some = (each.count != Some(0)).then(|| enter(next));
         let none = each.count.is_none_or(|count| count == 0).then(|| enter(over));
         self.draft.extend([again, leave].into_iter().chain(some).chain(none));
-        self.stoppable(node, first);
-        self.stoppable(node, after);
+        self.stoppable(first);
+        self.stoppable(after);
         self.conclude(node, each, over, exit);
         self.round(node, each, begin, after)
     }
@@ -124,7 +124,7 @@ impl Translator<'_> {
         let mut end = done;
         if let Some(team) = self.context.team.filter(|_| Self::can_end_early(each)) {
             end = self.place(node);
-            self.stoppable(node, end);
+            self.stoppable(end);
             let step = self.counting(node, Phase::Internal, end);
             self.draft.add(step.clone().to(done));
             self.interrupt(team, step, None);

@@ -134,7 +134,7 @@ impl<'a> Translator<'a> {
             let operation = &self.partners.operations[index];
             let (start, waiting) = (self.sending(node, entry), self.place(node));
             self.send(start, index, Slot::Request, waiting);
-            self.stoppable(node, waiting);
+            self.stoppable(waiting);
             let joined = operation.party.is_none() && operation.answer.is_some();
             let replied = operation.replies.iter().filter_map(|&reply| match self.model.activities[reply].kind {
                 Kind::Reply(_, fault) => fault,

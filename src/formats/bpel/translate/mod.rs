@@ -186,8 +186,9 @@ impl Translator<'_> {
     /// Has the escapes so far from the innermost activity also give `spots`, but not the later ones.
     fn owe(&mut self, spots: &[Spot]) {
         if let Some(frame) = self.frames.last_mut().filter(|_| !spots.is_empty()) {
-            let (node, exits) = (frame.node, std::mem::take(&mut frame.exits));
-            self.pass_on(exits, |from| Step::new(node, Phase::Internal, from).giving(spots.iter().copied()));
+            let exits = std::mem::take(&mut frame.exits);
+            let root = self.frames[0].node;
+            self.pass_on(exits, |from| Step::new(root, Phase::Internal, from).giving(spots.iter().copied()));
         }
     }
 
@@ -205,11 +206,13 @@ impl Translator<'_> {
         Step::new(node, phase, from).testing(self.context.switches.iter().map(|switch| switch.go))
     }
 
-    /// Lets a thread that waits at `at` escape once it is stopped.
-    fn stoppable(&mut self, node: Node, at: Spot) {
+    /// Lets a thread that waits at `at` escape once it is stopped. That is the process's step, not an
+    /// activity's: a downgrader that does not run must release nothing.
+    fn stoppable(&mut self, at: Spot) {
+        let root = self.frames[0].node;
         for switch in self.context.switches.clone() {
             let out = self.escape(Escape::Stop);
-            self.draft.add(Step::new(node, Phase::Internal, at).testing([switch.stopped]).to(out));
+            self.draft.add(Step::new(root, Phase::Internal, at).testing([switch.stopped]).to(out));
         }
     }
 
@@ -237,7 +240,7 @@ impl Translator<'_> {
     }
 
     fn raise_at(&mut self, node: Node, at: Spot, fault: FaultId) {
-        self.stoppable(node, at);
+        self.stoppable(at);
         self.raise(self.unstopped(node, Phase::Internal, at), fault);
     }
 
@@ -266,9 +269,9 @@ impl Translator<'_> {
         let mut ready = entry;
         let before = self.catching(node, |this| {
             ready = this.join(node, entry, exit)?;
-            this.stoppable(node, ready);
+            this.stoppable(ready);
             for &fault in activity.failures.iter().filter(|_| !asks) {
-                let step = this.guarded_by_reads(this.unstopped(node, Phase::Internal, ready), node);
+                let step = this.guarded_by_reads(this.unstopped(node, Phase::Abort, ready), node);
                 this.raise(step, fault);
             }
             Ok(())

@@ -50,7 +50,7 @@ pub(super) fn cast(model: &Model, partners: &Partners) -> (Net, Vec<SubjectId>) 
             let id = if taken { format!("{}.partner", element.id) } else { element.id.clone() };
             net.add_activity(
                 Element { name: if taken { id.clone() } else { element.name.clone() }, id, ..element.clone() },
-                "partner",
+                "pool",
             );
             subjects.push(SubjectId::new(index));
         }

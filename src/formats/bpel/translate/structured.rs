@@ -20,7 +20,7 @@ impl Translator<'_> {
         // The standard lets short activities complete when they are told to stop.
         let mut finish = Step::new(node, Phase::Finish, running);
         if !matches!(activity.kind, Kind::Work) {
-            self.stoppable(node, running);
+            self.stoppable(running);
             finish = self.unstopped(node, Phase::Finish, running);
         }
         finish = finish.visible();
@@ -118,7 +118,7 @@ impl Translator<'_> {
         let start = self.start(node, entry);
         let (waiting, merge) = (self.then(start), self.place(node));
         let children: Vec<Node> = self.model.children(node).collect();
-        self.stoppable(node, waiting);
+        self.stoppable(waiting);
         self.owe(&self.dead_branches(children.iter().copied(), None));
         for arm in children.chunks(2) {
             let (event, body) = (arm[0], arm[1]);
