@@ -7,12 +7,16 @@
 
 use super::graph::Graph;
 use crate::budget::{Budget, Stop};
+use std::collections::BTreeMap;
+use std::ops::Range;
 
 pub(super) const WORD: usize = u64::BITS as usize;
 
 pub(super) struct Matrix {
     width: usize,
     words: Vec<u64>,
+    /// By row, the words outside which nothing was added. Most rows are narrow bands, or empty.
+    spans: Vec<Range<usize>>,
 }
 
 impl Matrix {
@@ -20,7 +24,7 @@ impl Matrix {
         let width = columns.div_ceil(WORD).max(1);
         let size = rows.next_multiple_of(WORD) * width;
         budget.reserve(size * size_of::<u64>())?;
-        Ok(Self { width, words: vec![0; size] })
+        Ok(Self { width, words: vec![0; size], spans: vec![0..0; rows] })
     }
 
     pub(super) fn row(&self, row: usize) -> &[u64] {
@@ -33,6 +37,17 @@ impl Matrix {
 
     pub(super) fn get(&self, row: usize, column: usize) -> bool {
         self.row(row)[column / WORD] >> (column % WORD) & 1 == 1
+    }
+
+    pub(super) fn is_blank(&self, row: usize) -> bool {
+        self.spans[row].is_empty()
+    }
+
+    fn add(&mut self, row: usize, word: usize, bits: u64) {
+        if bits != 0 {
+            self.row_mut(row)[word] |= bits;
+            self.spans[row] = hull(self.spans[row].clone(), word..word + 1);
+        }
     }
 
     /// Adds the tile in the rows of `strip` and the columns of `word` to its mirror image.
@@ -48,8 +63,8 @@ impl Matrix {
             half /= 2;
             mask ^= mask << half;
         }
-        for (row, bits) in tile.into_iter().enumerate().filter(|&(_, bits)| bits != 0) {
-            self.row_mut(word * WORD + row)[strip] |= bits;
+        for (row, bits) in tile.into_iter().enumerate() {
+            self.add(word * WORD + row, strip, bits);
         }
     }
 }
@@ -57,53 +72,56 @@ impl Matrix {
 pub(super) fn relation(graph: &Graph, budget: &Budget) -> Result<Matrix, Stop> {
     let count = graph.blocks.len();
     let mut matrix = Matrix::new(count, count, budget)?;
-    let mut fresh = vec![0; matrix.width];
     for (index, block) in graph.blocks.iter().enumerate() {
-        matrix.row_mut(index)[index / WORD] |= u64::from(block.multiplies) << (index % WORD);
-        if block.forks && block.successors.len() > 1 {
-            fresh.fill(0);
-            block.successors.iter().for_each(|sibling| fresh[sibling / WORD] |= 1 << (sibling % WORD));
-            for &sibling in &block.successors {
-                let own = matrix.row(sibling)[sibling / WORD] & 1 << (sibling % WORD);
-                matrix
-                    .row_mut(sibling)
-                    .iter_mut()
-                    .zip(&fresh)
-                    .filter(|(_, new)| **new != 0)
-                    .for_each(|(old, new)| *old |= new);
-                matrix.row_mut(sibling)[sibling / WORD] &= !(1 << (sibling % WORD)) | own;
+        matrix.add(index, index / WORD, u64::from(block.multiplies) << (index % WORD));
+        if block.forks {
+            let mut siblings: BTreeMap<usize, u64> = BTreeMap::new();
+            block.successors.iter().for_each(|next| *siblings.entry(next / WORD).or_default() |= 1 << (next % WORD));
+            for &next in &block.successors {
+                for (&word, &bits) in &siblings {
+                    matrix.add(next, word, bits & !(u64::from(word == next / WORD) << (next % WORD)));
+                }
             }
         }
     }
+    let (mut fresh, mut dirty) = (vec![0; matrix.width], vec![false; matrix.width]);
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for strip in 0..count.div_ceil(WORD) {
             budget.check()?;
-            let mut dirty = vec![false; matrix.width];
             for index in (strip * WORD).max(1)..count.min((strip + 1) * WORD) {
                 let block = &graph.blocks[index];
-                fresh.copy_from_slice(matrix.row(block.predecessors[0]));
-                for &other in &block.predecessors[1..] {
-                    let pairs = fresh.iter_mut().zip(matrix.row(other));
+                let span = block.predecessors.iter().fold(0..0, |span, &input| hull(span, matrix.spans[input].clone()));
+                let fresh = &mut fresh[span.clone()];
+                fresh.fill(if block.joins { u64::MAX } else { 0 });
+                for &input in &block.predecessors {
+                    let pairs = fresh.iter_mut().zip(&matrix.row(input)[span.clone()]);
                     if block.joins { pairs.for_each(|(a, b)| *a &= b) } else { pairs.for_each(|(a, b)| *a |= b) }
                 }
-                let mut nearby = fresh[strip] & !matrix.row(index)[strip];
-                for ((old, new), dirty) in matrix.row_mut(index).iter_mut().zip(&fresh).zip(&mut dirty) {
-                    if new & !*old != 0 {
-                        (*old, *dirty) = (*old | new, true);
+                for (word, &bits) in span.zip(&*fresh) {
+                    let mut new = bits & !matrix.row(index)[word];
+                    dirty[word] |= new != 0;
+                    matrix.add(index, word, new);
+                    // The next rows of this strip cannot wait for its tiles.
+                    while word == strip && new != 0 {
+                        matrix.add(strip * WORD + new.trailing_zeros() as usize, strip, 1 << (index % WORD));
+                        new &= new - 1;
                     }
                 }
-                // The next rows of this strip cannot wait for its tiles.
-                while nearby != 0 {
-                    matrix.row_mut(strip * WORD + nearby.trailing_zeros() as usize)[strip] |= 1 << (index % WORD);
-                    nearby &= nearby - 1;
-                }
             }
-            for word in (0..matrix.width).filter(|&word| dirty[word]) {
+            for word in (0..dirty.len()).filter(|&word| std::mem::take(&mut dirty[word])) {
                 matrix.mirror(strip, word);
                 changed = true;
             }
         }
     }
     Ok(matrix)
+}
+
+fn hull(a: Range<usize>, b: Range<usize>) -> Range<usize> {
+    match (a.is_empty(), b.is_empty()) {
+        (true, _) => b,
+        (_, true) => a,
+        _ => a.start.min(b.start)..a.end.max(b.end),
+    }
 }

@@ -100,6 +100,17 @@ fn carriers(accesses: &Accesses) -> Table<CellId, bool> {
             inputs.by_ref().for_each(|cell| carries[cell] = true);
         }
     }
+    // A message that goes hand in hand with control would only split a block in four.
+    let mut producers = net.cells.map(|_| 0);
+    net.modes.iter().flat_map(|mode| &mode.gives).for_each(|&(cell, _)| producers[cell] += 1);
+    for mode in net.modes.iter() {
+        let is_plain = |cell: CellId, kind| net.place_of(cell).kind == kind && producers[cell] == 1;
+        let given = |kind| mode.gives.iter().map(|&(cell, _)| cell).filter(move |&cell| is_plain(cell, kind));
+        for message in given(PlaceKind::Message) {
+            let beside = |control: CellId| accesses.consumers[control] == accesses.consumers[message];
+            carries[message] &= !given(PlaceKind::Control).any(beside);
+        }
+    }
     carries
 }
 

@@ -6,7 +6,7 @@ use super::concurrency::{Matrix, WORD};
 use super::graph::Graph;
 use crate::budget::{Budget, Stop};
 use crate::net::ModeId;
-use rustc_hash::FxHashMap;
+use std::cell::Cell;
 
 pub(super) struct Order<'a> {
     graph: &'a Graph,
@@ -15,6 +15,9 @@ pub(super) struct Order<'a> {
     column: Vec<Option<usize>>,
     /// For each block, those that a run can do without after it.
     avoidable: Matrix,
+    /// By block, the last search that came to it, and how many inputs that still waits for.
+    arrivals: Vec<Cell<(usize, usize)>>,
+    searches: Cell<usize>,
 }
 
 impl<'a> Order<'a> {
@@ -53,7 +56,14 @@ impl<'a> Order<'a> {
                 }
             }
         }
-        Ok(Self { graph, concurrent, column, avoidable })
+        Ok(Self {
+            graph,
+            concurrent,
+            column,
+            avoidable,
+            arrivals: vec![Cell::default(); graph.blocks.len()],
+            searches: Cell::new(0),
+        })
     }
 
     pub(super) fn postdominates(&self, later: ModeId, mode: ModeId) -> bool {
@@ -66,9 +76,8 @@ impl<'a> Order<'a> {
     /// Postdominance alone misses that in a loop, where a write replaces its own earlier value.
     pub(super) fn can_lose(&self, mode: ModeId, accesses: &[Access]) -> bool {
         let Some((start, position)) = self.graph.position[mode] else { return false };
-        let mut arrived: FxHashMap<usize, usize> = FxHashMap::default();
+        let search = self.searches.replace(self.searches.get() + 1) + 1;
         let mut waiting = vec![(start, position + 1)];
-        let mut entered = rustc_hash::FxHashSet::default();
         while let Some((index, position)) = waiting.pop() {
             let block = &self.graph.blocks[index];
             let access = |mode: &ModeId| accesses.binary_search_by_key(mode, |access| access.mode).ok();
@@ -80,12 +89,17 @@ impl<'a> Order<'a> {
             for &next in &block.successors {
                 // A join's other inputs must be reached too, unless they can be there already.
                 let is_awaited = |input: usize| !self.concurrent.get(start, input);
-                let missing = arrived.entry(next).or_insert_with(|| match &self.graph.blocks[next] {
-                    join if join.joins => join.predecessors.iter().filter(|&&input| is_awaited(input)).count(),
+                let missing = match (self.arrivals[next].get(), &self.graph.blocks[next]) {
+                    ((seen, 0), _) if seen == search => continue,
+                    ((seen, missing), _) if seen == search => missing,
+                    (_, join) if join.joins && join.predecessors.len() > 1 => {
+                        join.predecessors.iter().filter(|&&input| is_awaited(input)).count()
+                    }
                     _ => 0,
-                });
-                *missing = missing.saturating_sub(usize::from(is_awaited(index)));
-                if *missing == 0 && entered.insert(next) {
+                };
+                let missing = missing - usize::from(missing > 0 && is_awaited(index));
+                self.arrivals[next].set((search, missing));
+                if missing == 0 {
                     waiting.push((next, 0));
                 }
             }

@@ -122,6 +122,9 @@ impl Sets {
 }
 
 fn in_parallel(form: &Form, concurrent: &Matrix, block: usize) -> FixedBitSet {
+    if concurrent.is_blank(block) {
+        return FixedBitSet::with_capacity(form.definitions.len());
+    }
     let row = concurrent.row(block);
     let bit = |other: usize| (row[other / 64] >> (other % 64) & 1) as Block;
     let word = |blocks: &[usize]| blocks.iter().rev().fold(0, |word: Block, &other| word << 1 | bit(other));
