@@ -124,7 +124,8 @@ impl Page {
         if run.steps.is_empty() {
             return writeln!(out, "    {title}: no step; this is the initial state.");
         }
-        writeln!(out, "    {title} ({}):", counted(run.steps.len(), "step"))?;
+        let remark = if run.telling().len() < run.steps.len() { ", bookkeeping left out" } else { "" };
+        writeln!(out, "    {title} ({}{remark}):", counted(run.steps.len(), "step"))?;
         let width = run.steps.len().to_string().len();
         for line in run.abridged() {
             let (mark, style, text) = match line {

@@ -29,8 +29,12 @@ pub(super) fn step(net: &Net, mode: ModeId) -> String {
     }
 }
 
+/// Unless there is only one anyway.
 pub(super) fn performer(net: &Net, mode: ModeId) -> Option<&str> {
-    net.transition_of(mode).subject.map(|subject| net.subjects[subject].element.display())
+    net.transition_of(mode)
+        .subject
+        .filter(|_| net.subjects.len() > 1)
+        .map(|subject| net.subjects[subject].element.display())
 }
 
 /// A step with its performer, such as "Pay starts (Customer)".
@@ -85,34 +89,47 @@ impl Finding<'_> {
 }
 
 impl Run<'_> {
-    /// A line for each step. Of a long run only both ends and the key steps stay.
+    /// The positions of the steps worth listing: all but a translation's bookkeeping, unless that matters here.
+    pub(super) fn telling(&self) -> Vec<usize> {
+        let is_telling = |&position: &usize| {
+            let transition = self.net.transition_of(self.steps[position]);
+            !(transition.silent && matches!(transition.phase, Phase::Start | Phase::Finish | Phase::Internal))
+                || position + 1 == self.steps.len()
+                || self.loop_start == Some(position)
+                || self.key_steps.contains(&position)
+        };
+        (0..self.steps.len()).filter(is_telling).collect()
+    }
+
+    /// A line for each telling step. Of a long run only both ends and the key steps stay.
     pub(super) fn abridged(&self) -> Vec<Line> {
         const WHOLE: usize = 14;
         const END: usize = 3;
-        let length = self.steps.len();
-        let mut kept: Vec<usize> = (0..length).collect();
-        if length > WHOLE {
-            let mut keys = self.key_steps.clone();
-            keys.sort_unstable();
-            if keys.len() > WHOLE {
-                keys.drain(WHOLE / 2..keys.len() - WHOLE / 2);
-            }
-            let near_loop = |i: usize| self.loop_start.is_some_and(|start| (start..start + END).contains(&i));
-            kept.retain(|&i| i < END || i + END >= length || near_loop(i) || keys.contains(&i));
+        let positions = self.telling();
+        let length = positions.len();
+        let mut keys = self.key_steps.clone();
+        keys.sort_unstable();
+        if keys.len() > WHOLE {
+            keys.drain(WHOLE / 2..keys.len() - WHOLE / 2);
         }
+        let loop_start = positions.iter().position(|&position| Some(position) == self.loop_start);
+        let near_loop = |i: usize| loop_start.is_some_and(|start| (start..start + END).contains(&i));
+        let stays = |&i: &usize| {
+            length <= WHOLE || i < END || i + END >= length || near_loop(i) || keys.contains(&positions[i])
+        };
         let mut lines = Vec::new();
         let mut next = 0;
-        for position in kept {
-            match position - next {
+        for index in (0..length).filter(stays) {
+            match index - next {
                 0 => {}
-                1 => lines.push(Line::Step(next)),
+                1 => lines.push(Line::Step(positions[next])),
                 gap => lines.push(Line::Gap(gap)),
             }
-            if self.loop_start == Some(position) {
+            if loop_start == Some(index) {
                 lines.push(Line::Loop);
             }
-            lines.push(Line::Step(position));
-            next = position + 1;
+            lines.push(Line::Step(positions[index]));
+            next = index + 1;
         }
         lines
     }

@@ -121,6 +121,7 @@ impl<'a> Results<'a> {
         }
         let last = self.marked(trace, trace.steps.len());
         match trace.ending {
+            Ending::Open if self.net.process => {}
             Ending::Open => details.push(format!("It fails once the run has come to {last}.")),
             Ending::Dead => details.push(format!("The run ends with {last}; no step is possible there.")),
             Ending::Loop(start) => {

@@ -1,5 +1,7 @@
 //! Coordinates for a model that has none, from `layout-rs`. A net is drawn with its places; a
 //! process as its activities alone, since its places are the translation's and not the user's.
+//! A process that is mostly nesting, as in BPEL, is drawn as its tree: its flow, with every way in
+//! which a fault can cut across it, would be a tangle.
 
 use crate::net::{ActivityId, Element, Figure, Net, Phase, PlaceId, PlaceKind, Shape};
 use layout::core::base::Orientation::LeftToRight;
@@ -29,8 +31,13 @@ pub(super) fn of(net: &Net, activities: impl Iterator<Item = ActivityId>) -> Opt
     if activities.len() > NODES {
         return None;
     }
+    let nested = net.activities.iter().filter(|activity| activity.parent.is_some()).count();
     let (mut nodes, mut edges) = graph(net, &activities);
-    if net.process {
+    if net.process && 2 * nested > net.activities.len() {
+        let within = |&inner: &ActivityId| Some((Node::Activity(net.activities[inner].parent?), Node::Activity(inner)));
+        edges = activities.iter().filter_map(within).collect();
+        nodes.retain(|node| matches!(node, Node::Activity(_)));
+    } else if net.process {
         edges = without_places(&edges);
     }
     nodes.extend(edges.iter().flat_map(|&(from, to)| [from, to]));
@@ -74,7 +81,7 @@ fn place(net: &Net, nodes: &BTreeSet<Node>, edges: &BTreeSet<(Node, Node)>) -> V
     for &node in nodes {
         let (kind, size) = match node {
             Node::Place(_) => (ShapeKind::new_circle(""), Point::new(34., 34.)),
-            _ => (ShapeKind::new_box(""), Point::new(120., 48.)),
+            _ => (ShapeKind::new_box(""), Point::new(if net.process { 190. } else { 120. }, 44.)),
         };
         handles.insert(node, graph.add_node(shapes::Element::create(kind, StyleAttr::simple(), LeftToRight, size)));
     }

@@ -77,7 +77,9 @@ fn a_run_is_stepped_through_on_the_diagram() {
 #[test]
 fn a_thousand_findings_are_listed_filtered_and_drawn() {
     let scratch = Scratch::new();
-    let page = report(&scratch.file("many.pnml", models::many_leaks(1000)), "html");
+    let model = scratch.file("many.pnml", models::many_leaks(1000));
+    let page =
+        ifcert(&["check", &model, "--engine", "explicit", "--criteria", "StrongCausal", "--format", "html"]).stdout;
     let filtered = "(one('#filter').value = \"watch 777\", one('#filter').dispatchEvent(new Event('input')), \
         all('.finding:not([hidden])').length)";
     let expressions = ["all('.finding').length", "all('#diagram g.about').length", "all('svg').length", filtered];
