@@ -4,7 +4,7 @@ use super::{Failure, Fault};
 use crate::net::{ActivityId, CellId, Classification, ModeId, Net, Phase, PlaceId, PlaceKind, Table, tokens_in};
 
 /// The kinds of a process's elements that only steer, and so are not dead activities if they never fire.
-const STEERING: [&str; 5] = ["event", "gateway", "flow", "pool", "process"];
+const STEERING: [&str; 7] = ["event", "gateway", "flow", "pool", "process", "link", "handlers"];
 
 /// Each of these cells holds exactly so many tokens.
 pub(super) type Exactly = Vec<(CellId, u32)>;

@@ -129,11 +129,16 @@ fn touched(model: &Model, node: NodeId) -> Data {
     model.with_contents(node).into_iter().flat_map(of).collect()
 }
 
-/// What a subprocess or a call puts out comes from its contents, unless the called process declares outputs.
+/// What a subprocess or a call puts out comes from its contents, unless they write declared outputs.
 fn assume_results(model: &mut Model, id: NodeId) {
     let node = &model.nodes[id];
     let sends_last = !node.sends.is_empty() && node.receives.is_empty();
-    if node.body.is_none() || !node.access.collects.is_empty() || (node.access.writes.is_empty() && !sends_last) {
+    if node.body.is_none() || (node.access.writes.is_empty() && !sends_last) {
+        return;
+    }
+    let written: Data =
+        model.with_contents(id)[1..].iter().flat_map(|&n| &model.nodes[n].access.writes).copied().collect();
+    if !node.access.collects.is_empty() && node.access.collects.is_subset(&written) {
         return;
     }
     let results = &(&touched(model, id) - &node.access.reads) - &node.access.writes;
@@ -142,7 +147,7 @@ fn assume_results(model: &mut Model, id: NodeId) {
         model.note(id, NoteKind::Assumption, "assumed-reads", clause);
         let access = &mut model.nodes[id].access;
         access.assumed.extend(&results);
-        access.collects = results;
+        access.collects.extend(results);
     }
 }
 

@@ -40,6 +40,7 @@ pub(super) fn read<'a>(files: &Files<'a>, model: &mut Model<'a>) -> Result<()> {
     }
     let mut reader = Reader { files, model, drawn, namesakes, visible, spellings, received };
     reader.declare_drawn();
+    reader.declare_shared_parameters();
     let nodes = 0..reader.model.nodes.len();
     let mappings: Vec<Mappings> = reader.model.nodes.iter().map(|node| Mappings::of(node.xml)).collect();
     // Writes go first: they tell where a name of several words ends.
@@ -100,6 +101,28 @@ impl<'a> Reader<'_, 'a> {
             let (root, process) = (self.model.scopes[scope].root, key(self.model.scopes[scope].xml));
             for &(colour, xml) in by_process.get(&process).into_iter().flatten() {
                 self.show(Some(root), colour, xml);
+            }
+        }
+    }
+
+    /// An input, output or property of an element is a datum too if another element's association uses it.
+    fn declare_shared_parameters(&mut self) {
+        for id in 0..self.model.nodes.len() {
+            let xml = self.model.nodes[id].xml;
+            let ends = [("dataInputAssociation", "sourceRef"), ("dataOutputAssociation", "targetRef")];
+            let references = ends.into_iter().flat_map(|(kind, end)| xml.all(kind).flat_map(move |a| a.all(end)));
+            for used in references.filter_map(|reference| self.files.find(reference, reference.text())) {
+                let is_own =
+                    children(xml).chain(xml.all("ioSpecification").flat_map(children)).any(|own| key(own) == key(used));
+                if is_own || self.drawn.contains_key(&key(used)) {
+                    continue;
+                }
+                if used.name.starts_with("data") || &*used.name == "property" {
+                    self.declare(used, used);
+                } else {
+                    let clause = format!("has a data association with a <{}>, which is no datum", used.name);
+                    self.model.note(id, NoteKind::Warning, "no-datum", clause);
+                }
             }
         }
     }
@@ -206,10 +229,15 @@ impl<'a> Reader<'_, 'a> {
             access.reads.extend(collection);
             access.writes.extend(self.ends(repeat.xml, "loopDataOutputRef").unwrap_or_default());
         }
+        let declared =
+            |xml, name| interface(xml, name).chain(xml.all(name)).filter_map(|xml| self.drawn.get(&key(xml)));
         if let Some(called) = node.body.map(|body| self.model.scopes[body].xml) {
-            let declared = |name| interface(called, name).filter_map(|xml| self.drawn.get(&key(xml)));
-            access.passes.extend(declared("dataInput"));
-            access.collects.extend(declared("dataOutput"));
+            access.passes.extend(declared(called, "dataInput"));
+            access.collects.extend(declared(called, "dataOutput"));
+        }
+        if node.body.is_none() || &*node.xml.name == "callActivity" {
+            access.reads.extend(declared(node.xml, "dataInput"));
+            access.writes.extend(declared(node.xml, "dataOutput"));
         }
         access.has_drawn_input = !access.reads.is_empty();
         self.model.nodes[id].access = access;

@@ -244,3 +244,36 @@ fn a_collapsed_pool_answers_with_its_clearance_and_with_what_it_heard() {
     let relayed = "pool P { start -> ask; task ask <Secret }; box Bureau; box Public; ask => Bureau Question; Bureau => Public Gossip";
     leaks(relayed, "", "NoRead Gossip Public");
 }
+
+#[test]
+fn an_output_that_another_task_uses_directly_is_a_datum() {
+    let diagram = "pool P { lane Public look; start -> copy -> look; task look <result
+        task copy <Secret { ioSpecification io { dataOutput result } } }";
+    leaks(diagram, "", "NoRead result look");
+    holds(&diagram.replace("look <result", "look <Open"), "");
+}
+
+#[test]
+fn what_a_call_puts_out_comes_from_its_contents() {
+    let diagram = "pool P { lane Public look; start -> call -> look; callActivity call calledElement=Inner >Board; task look <Board }
+        process Inner { ioSpecification io { dataOutput result }; task keep <Secret; task count }";
+    leaks(diagram, "", "NoRead Board look");
+    leaks(&diagram.replace("keep <Secret", "keep <Secret >result"), "", "NoRead Board look");
+    holds(&diagram.replace("task count", "task count >result"), "");
+}
+
+#[test]
+fn a_lane_that_lists_no_nodes_has_those_drawn_in_it() {
+    let shape = |id, y, size| {
+        format!("BPMNShape {id}Shape bpmnElement={id} {{ Bounds {id}Box x=0 y={y} width={size} height={size} }}")
+    };
+    let diagram = |y| {
+        format!(
+            "pool P {{ lane Public; task look <Secret }}; BPMNDiagram d {{ BPMNPlane p {{ {}; {} }} }}",
+            shape("Public", 0, 100),
+            shape("look", y, 20)
+        )
+    };
+    leaks(&diagram(50), "", "NoRead Secret look");
+    holds(&diagram(150), "");
+}

@@ -283,8 +283,8 @@ impl Emitter<'_, '_> {
         match self.frames[site.frame].ending {
             Ending::Stays => Arcs::give(self.loose_cell(self.element(site.node), PlaceKind::End, BLACK, 0)),
             Ending::Arrives(cell) => Arcs::give(cell),
-            Ending::Closes(life) if node.kind != Kind::Throw || node.incoming.is_empty() => {
-                // This node may be the one that opens the instance, and one step cannot do both.
+            Ending::Closes(life) if node.kind != Kind::Throw || node.incoming.is_empty() || !node.sends.is_empty() => {
+                // This node's last step may also open the instance, or be a black box's.
                 let ended = self.cell(site);
                 self.add(self.internal(site), vec![Arcs::take(ended).and(&life.stop())]);
                 Arcs::give(ended)
