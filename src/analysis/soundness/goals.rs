@@ -86,6 +86,32 @@ impl<'a> Goals<'a> {
         Failure { fault, initial, run, places }
     }
 
+    /// The largest trap among the cells that every final marking leaves empty: each mode that takes
+    /// from it also gives to it. Once it holds a token, the net can never complete.
+    pub(super) fn trap(&self) -> Table<CellId, bool> {
+        let net = self.net;
+        let mut emptied = net.cells.map(|_| 0);
+        self.finals.iter().flatten().filter(|&&(_, count)| count == 0).for_each(|&(cell, _)| emptied[cell] += 1);
+        let mut inside = emptied.map(|&count| count == self.finals.len());
+        net.modes.iter().flat_map(|mode| &mode.resets).for_each(|&cell| inside[cell] = false);
+        let mut givers = net.cells.map(|_| Vec::new());
+        net.modes.entries().for_each(|(id, mode)| mode.gives.iter().for_each(|&(cell, _)| givers[cell].push(id)));
+        let mut refills = net.modes.map(|mode| mode.gives.iter().filter(|&&(cell, _)| inside[cell]).count());
+        let mut leaking: Vec<ModeId> = net.modes.ids().filter(|&mode| refills[mode] == 0).collect();
+        while let Some(mode) = leaking.pop() {
+            for &(cell, _) in &net.modes[mode].takes {
+                if !std::mem::take(&mut inside[cell]) {
+                    continue;
+                }
+                for &giver in &givers[cell] {
+                    refills[giver] -= 1;
+                    leaking.extend((refills[giver] == 0).then_some(giver));
+                }
+            }
+        }
+        inside
+    }
+
     /// The modes that the net's graph alone does not rule out.
     pub(super) fn fireable(&self) -> Table<ModeId, bool> {
         let net = self.net;

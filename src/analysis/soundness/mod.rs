@@ -31,7 +31,7 @@ pub(crate) enum Fault {
     Unsafe,
     /// Nothing can fire, and the marking is not final.
     Deadlock,
-    /// Something can fire, but no final marking can be reached.
+    /// Something may still fire, but no final marking can be reached.
     Livelock,
     /// An end or a sink is reached twice.
     EndsTwice,
@@ -101,7 +101,8 @@ impl Soundness {
     }
 }
 
-pub(crate) fn check(net: &Net, budget: &Budget) -> Soundness {
+/// Unless `exhaustive`, a net that is known to be unsafe and unsound gets only a short search for its other properties.
+pub(crate) fn check(net: &Net, exhaustive: bool, budget: &Budget) -> Soundness {
     let goals = Goals::of(net);
     let mut result = Soundness::default();
     let searched = walks::sample(&goals, budget, &mut result).and_then(|()| {
@@ -111,7 +112,18 @@ pub(crate) fn check(net: &Net, budget: &Budget) -> Soundness {
         if !dead.is_empty() {
             result.no_dead_activities = Answer::Fails(dead);
         }
-        if settled { Ok(()) } else { sets::decide(&goals, budget, &mut result) }
+        if settled {
+            return Ok(());
+        }
+        // Tokens that pile up make the states many, and here those could no longer change the verdict.
+        let lost = result.verdicts().contains(&Some(false)) && result.safeness.decided() == Some(false);
+        let effort = (lost && !exhaustive).then_some(300_000 + 200 * net.modes.len() as u64);
+        sets::decide(&goals, effort, budget, &mut result).map_err(|stop| match stop {
+            Stop::Limit(_) if effort.is_some() => {
+                Stop::Limit("the verdict was known, so the search was kept short (--exhaustive)".into())
+            }
+            other => other,
+        })
     });
     result.stop = searched.err().filter(|_| !result.is_decided());
     result

@@ -16,10 +16,12 @@ struct Search<'a> {
     maxima: Vec<u32>,
 }
 
-pub(super) fn decide(goals: &Goals, budget: &Budget, result: &mut Soundness) -> Result<(), Stop> {
+/// `effort` limits the work of finding the states. The questions about them get twice as much again.
+pub(super) fn decide(goals: &Goals, effort: Option<u64>, budget: &Budget, result: &mut Soundness) -> Result<(), Stop> {
     let encoding = Encoding::new(goals.net, Classification::Static);
     let uncapped = encoding.rules.clone();
-    let space = Space::explore(encoding, Tuning::default(), budget)?;
+    let mut space = Space::explore(encoding, Tuning { effort, ..Tuning::default() }, budget)?;
+    space.kernel.limit_work(effort.map(|work| 3 * work));
     let (stop, growing) = (space.stop(), space.growth.as_ref().map(|growth| growth.cell));
     result.states = stop.is_none().then(|| space.kernel.count(space.reachable));
     let mut search = Search { goals, maxima: space.kernel.maxima(space.reachable), space };
@@ -37,13 +39,13 @@ pub(super) fn decide(goals: &Goals, budget: &Budget, result: &mut Soundness) -> 
     }
     drop(search);
     if let Some(queue) = growing.filter(|&cell| goals.net.place_of(cell).kind == PlaceKind::Message) {
-        decide_without(queue, goals.net, budget, result);
+        decide_without(queue, goals.net, effort, budget, result);
     }
     stop.map_or(Ok(()), Err)
 }
 
 /// A queue that is never empty allows every run and more. What cannot happen even then, cannot happen.
-fn decide_without(queue: CellId, net: &Net, budget: &Budget, result: &mut Soundness) {
+fn decide_without(queue: CellId, net: &Net, effort: Option<u64>, budget: &Budget, result: &mut Soundness) {
     let mut relaxed = net.clone();
     for mode in relaxed.modes.iter_mut() {
         mode.takes.retain(|&(cell, _)| cell != queue);
@@ -52,7 +54,7 @@ fn decide_without(queue: CellId, net: &Net, budget: &Budget, result: &mut Soundn
     }
     // Only what holds is kept, so a search that stops here just leaves the answers as they were.
     let mut wider = Soundness { option_to_complete: Answer::Holds, ..Soundness::default() };
-    decide(&Goals::of(&relaxed), budget, &mut wider).ok();
+    decide(&Goals::of(&relaxed), effort, budget, &mut wider).ok();
     for (own, wider) in
         [(&mut result.safeness, wider.safeness), (&mut result.proper_completion, wider.proper_completion)]
     {

@@ -72,8 +72,8 @@ fn compare(net: &Net, seed: u64) -> [bool; 4] {
     ];
 
     let mut without_walks = Soundness::default();
-    sets::decide(&goals, &budget, &mut without_walks).unwrap();
-    for result in [check(net, &budget), without_walks] {
+    sets::decide(&goals, None, &budget, &mut without_walks).unwrap();
+    for result in [check(net, true, &budget), without_walks] {
         assert_eq!(answers(&result), expected.map(Some), "seed {seed}");
         assert_eq!(result.no_dead_activities.failure().cloned().unwrap_or_default(), dead, "seed {seed}");
         for answer in [&result.safeness, &result.option_to_complete, &result.proper_completion] {
@@ -105,10 +105,10 @@ fn agrees_with_the_state_graph_on_random_nets() {
 #[test]
 fn an_unbounded_net_gets_its_failures_and_no_false_pass() {
     let pump = net(4, &[(vec![0], vec![0, 1]), (vec![0], vec![2]), (vec![1, 2], vec![2]), (vec![2], vec![3])]);
-    let result = check(&pump, &Budget::default());
+    let result = check(&pump, false, &Budget::default());
     assert_eq!(answers(&result), [Some(false), Some(false), Some(false), Some(true)]);
     let drained = net(3, &[(vec![0], vec![0, 1]), (vec![1], vec![]), (vec![0], vec![])]);
-    let result = check(&drained, &Budget::default());
+    let result = check(&drained, false, &Budget::default());
     assert_eq!(answers(&result), [Some(false), None, None, Some(true)]);
     assert!(matches!(result.stop, Some(Stop::Unbounded(_))));
 }
@@ -116,6 +116,12 @@ fn an_unbounded_net_gets_its_failures_and_no_false_pass() {
 #[test]
 fn finds_a_livelock_beside_unbounded_growth() {
     let steps = [(vec![0], vec![1]), (vec![1], vec![1]), (vec![0], vec![2]), (vec![2], vec![2, 3]), (vec![2], vec![4])];
-    let result = check(&net(5, &steps), &Budget::default());
+    let result = check(&net(5, &steps), false, &Budget::default());
     assert_eq!(result.option_to_complete.failure().map(|failure| failure.fault), Some(Fault::Livelock));
+}
+
+#[test]
+fn a_loop_that_nothing_leaves_cannot_complete_however_much_it_piles_up() {
+    let result = check(&net(3, &[(vec![0], vec![0, 1]), (vec![1], vec![2])]), false, &Budget::default());
+    assert_eq!(answers(&result), [Some(false), Some(false), Some(false), Some(true)]);
 }

@@ -6,11 +6,14 @@ use crate::budget::{Budget, Stop};
 use crate::net::{CellId, Classification, ModeId, PlaceKind, State, Table};
 
 const WALKS: usize = 24;
+/// The walks of an unsafe net while its verdict is open: its states may well be endless.
+const MOST_WALKS: usize = 400;
 
 struct Walker<'a> {
     goals: &'a Goals<'a>,
     /// The modes that a change of each cell can enable.
     watchers: Table<CellId, Vec<ModeId>>,
+    trap: Table<CellId, bool>,
     fired: Table<ModeId, bool>,
     random: fastrand::Rng,
 }
@@ -21,8 +24,18 @@ pub(super) fn sample(goals: &Goals, budget: &Budget, result: &mut Soundness) -> 
     for (id, mode) in net.modes.entries() {
         mode.takes.iter().chain(&mode.inhibitors).for_each(|&(cell, _)| watchers[cell].push(id));
     }
-    let mut walker = Walker { goals, watchers, fired: net.modes.map(|_| false), random: fastrand::Rng::with_seed(1) };
-    for round in 0..WALKS {
+    let mut walker = Walker {
+        goals,
+        watchers,
+        trap: goals.trap(),
+        fired: net.modes.map(|_| false),
+        random: fastrand::Rng::with_seed(1),
+    };
+    for round in 0..MOST_WALKS {
+        let is_open = result.safeness.decided().is_some() && !result.verdicts().contains(&Some(false));
+        if round >= WALKS && (!is_open || round * net.modes.len() > 200_000) {
+            break;
+        }
         budget.check()?;
         walker.walk(round % net.initial.len(), result);
     }
@@ -41,6 +54,7 @@ impl Walker<'_> {
         let mut candidates: Vec<ModeId> = net.modes.ids().collect();
         let mut changed: Vec<CellId> = net.cells.ids().collect();
         let mut run = Vec::new();
+        let mut trapped_after = None;
         let offer = |answer: &mut Answer<_>, fault, run: &[ModeId]| {
             if answer.failure().is_none_or(|known: &super::Failure| run.len() < known.run.len()) {
                 answer.offer(goals.failure(fault, initial, run.to_vec()));
@@ -54,6 +68,9 @@ impl Walker<'_> {
                 offer(&mut result.proper_completion, Fault::EndsTwice, &run);
             } else if changed.iter().any(|cell| goals.sole_sink.contains(cell)) && goals.has_leftovers(&state.tokens) {
                 offer(&mut result.proper_completion, Fault::Leftovers, &run);
+            }
+            if changed.iter().any(|&cell| self.trap[cell] && state.tokens[cell] > 0) {
+                trapped_after.get_or_insert(run.len());
             }
             let Some(mode) = self.pick(&state, &mut candidates, &mut listed) else {
                 if !goals.is_final(&state.tokens) {
@@ -71,6 +88,9 @@ impl Walker<'_> {
                 .extend(net.modes[mode].deltas().map(|(cell, _)| cell).chain(net.modes[mode].resets.iter().copied()));
             let woken = changed.iter().flat_map(|&cell| &self.watchers[cell]);
             candidates.extend(woken.filter(|&&mode| !std::mem::replace(&mut listed[mode], true)));
+        }
+        if let Some(steps) = trapped_after {
+            offer(&mut result.option_to_complete, Fault::Livelock, &run[..steps]);
         }
     }
 

@@ -17,6 +17,9 @@ pub(super) struct Arguments {
     /// A policy whose [messages] say where the diagram's messages go
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
+    /// Go on to decide every property of a model that is already known to be unsafe and unsound
+    #[arg(long)]
+    exhaustive: bool,
     #[command(flatten)]
     common: Common,
 }
@@ -24,6 +27,6 @@ pub(super) struct Arguments {
 pub(super) fn run(arguments: Arguments) -> Result<u8> {
     let budget = arguments.common.budget();
     let net = crate::policy::load_net(&arguments.models, arguments.policy.as_deref())?;
-    let result = soundness::check(&net, &budget);
+    let result = soundness::check(&net, arguments.exhaustive, &budget);
     arguments.common.emit(&report::of(&net, &result))
 }

@@ -95,7 +95,7 @@ fn finding<'a>(net: &'a Net, rule: &str, failure: &Failure) -> Finding<'a> {
     let message = match failure.fault {
         Fault::Unsafe => format!("Two tokens can lie on {at} at once."),
         Fault::Deadlock => format!("A run can get stuck before it is complete, with tokens waiting on {at}."),
-        Fault::Livelock => format!("A run can go on for ever and never complete, once it has tokens on {at}."),
+        Fault::Livelock => format!("A run can never complete, once it has tokens on {at}."),
         Fault::EndsTwice => format!("One instance can end at {at} twice."),
         Fault::Leftovers => format!("The sink can be marked while tokens are left on {at}."),
     };

@@ -37,6 +37,7 @@ fn each_property_of_a_net_is_decided_by_itself() {
         ("i>ab a>c b>c c>", "-+++", 0),
         ("i>ia a> i>", "-??+", 3),
         ("i>io i>p", "-?-+", 1),
+        ("i>ia a>b", "---+", 1),
     ] {
         let output = net(steps, "");
         assert_eq!((properties(&output.json()).as_str(), output.code), (expected, code), "{steps}");
