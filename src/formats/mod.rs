@@ -9,6 +9,8 @@ pub(crate) mod kind;
 pub(crate) mod logs;
 pub(crate) mod pnml;
 pub(crate) mod source;
+#[cfg(test)]
+mod tests;
 mod text;
 mod unmarked;
 pub(crate) mod xml;
@@ -57,7 +59,9 @@ pub(crate) fn compile(sources: &[Source], corrections: &Corrections) -> Result<N
     if net.places.len() + net.transitions.len() > limits::NODES {
         return Err(draft::too_many_nodes(&first.origin(0)));
     }
-    net.files = sources.iter().map(Source::input_file).collect();
+    // A front end may have listed files that it read on its own, such as a BPEL process's WSDL.
+    net.files.retain(|file| sources.iter().all(|source| *source.name != file.path));
+    net.files.splice(0..0, sources.iter().map(Source::input_file));
     Ok(net)
 }
 

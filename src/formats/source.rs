@@ -19,6 +19,9 @@ pub(crate) struct Source {
 impl Source {
     pub(crate) fn read(path: &Path) -> Result<Self> {
         let file = std::fs::File::open(path).map_err(|e| Error::in_file(path, e))?;
+        if file.metadata().is_ok_and(|found| found.len() > limits::FILE_BYTES) {
+            return Err(Error::in_file(path, too_large(limits::FILE_BYTES, "the file")));
+        }
         let bytes = read_at_most(file, limits::FILE_BYTES, "the file").map_err(|e| Error::in_file(path, e))?;
         Self::new(&path.display().to_string(), bytes)
     }
@@ -27,9 +30,7 @@ impl Source {
         let mut bytes = bytes.into();
         let sha256 = Sha256::digest(&bytes).iter().map(|b| format!("{b:02x}")).collect();
         if bytes.starts_with(&[0x1f, 0x8b]) {
-            let packed = flate2::read::MultiGzDecoder::new(bytes.as_slice());
-            bytes = read_at_most(packed, limits::UNPACKED_BYTES, "unpacked, it")
-                .map_err(|e| Error::in_file(Path::new(name), format!("cannot be unpacked: {e}")))?;
+            bytes = unpack(&bytes).map_err(|e| Error::in_file(Path::new(name), format!("cannot be unpacked: {e}")))?;
         }
         Ok(Self { name: name.into(), bytes, sha256 })
     }
@@ -62,7 +63,8 @@ impl Source {
     pub(super) fn decode(&self, encoding: &'static Encoding) -> Result<String> {
         let mut decoder = encoding.new_decoder();
         let room = decoder.max_utf8_buffer_length_without_replacement(self.bytes.len());
-        let mut text = String::with_capacity(room.unwrap_or_default());
+        let mut text = String::new();
+        text.try_reserve_exact(room.unwrap_or_default()).map_err(|e| self.origin(0).error(e.to_string()))?;
         match decoder.decode_to_string_without_replacement(&self.bytes, &mut text, true).0 {
             DecoderResult::InputEmpty => Ok(text),
             _ => Err(self
@@ -81,8 +83,29 @@ pub(crate) fn read_at_most(reader: impl Read, limit: u64, what: &str) -> std::io
     let mut bytes = Vec::new();
     reader.take(limit + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > limit {
-        let mib = limit >> 20;
-        return Err(std::io::Error::other(format!("{what} is larger than the limit of {mib} MiB")));
+        return Err(too_large(limit, what));
+    }
+    Ok(bytes)
+}
+
+fn too_large(limit: u64, what: &str) -> std::io::Error {
+    std::io::Error::other(format!("{what} is larger than the limit of {} MiB", limit >> 20))
+}
+
+/// What unpacks to more than a little is measured first, so that refusing it takes no memory.
+fn unpack(packed: &[u8]) -> std::io::Result<Vec<u8>> {
+    const LITTLE: u64 = 32 << 20;
+    let stream = || flate2::bufread::MultiGzDecoder::new(packed);
+    let (mut first, mut bytes) = (stream().take(limits::UNPACKED_BYTES + 1), Vec::new());
+    first.by_ref().take(LITTLE).read_to_end(&mut bytes)?;
+    let more = std::io::copy(&mut first, &mut std::io::sink())?;
+    if LITTLE + more > limits::UNPACKED_BYTES {
+        return Err(too_large(limits::UNPACKED_BYTES, "its content"));
+    }
+    if more > 0 {
+        bytes.clear();
+        bytes.try_reserve_exact((LITTLE + more) as usize)?;
+        stream().read_to_end(&mut bytes)?;
     }
     Ok(bytes)
 }

@@ -29,7 +29,13 @@ impl Xml {
     /// The root element.
     pub(crate) fn parse(source: &Source) -> Result<Self> {
         let text = source.decode(declared_encoding(source)?)?;
-        Parser { source, text: &text, counted: (0, 1), names: FxHashSet::default() }.tree()
+        // Counted before any is built, since an element takes far more memory than its tag.
+        let tags = text.as_bytes().windows(2).filter(|pair| pair[0] == b'<' && pair[1] != b'/');
+        if text.len() > limits::XML_ELEMENTS && tags.count() > limits::XML_ELEMENTS {
+            let limit = limits::XML_ELEMENTS;
+            return Err(source.origin(0).error(format!("the file has more XML elements than the limit of {limit}")));
+        }
+        Parser { source, text: &text, counted: (0, 1), names: FxHashSet::default(), attributes: Vec::new() }.tree()
     }
 
     /// The attribute with this local name; one without a prefix goes first.
@@ -68,8 +74,14 @@ impl Xml {
 }
 
 pub(super) fn declared_encoding(source: &Source) -> Result<&'static encoding_rs::Encoding> {
+    // Without a byte-order mark, a declaration in UTF-16 shows its own order of bytes.
+    match source.bytes[..] {
+        [b'<', 0, b'?', 0, ..] => return Ok(encoding_rs::UTF_16LE),
+        [0, b'<', 0, b'?', ..] => return Ok(encoding_rs::UTF_16BE),
+        _ => {}
+    }
     let head = String::from_utf8_lossy(&source.bytes[..source.bytes.len().min(256)]);
-    let Ok(Event::Decl(declaration)) = quick_xml::Reader::from_str(&head).read_event() else {
+    let Ok(Event::Decl(declaration)) = quick_xml::Reader::from_str(head.trim_start()).read_event() else {
         return Ok(encoding_rs::UTF_8);
     };
     let Some(Ok(label)) = declaration.encoding() else {
@@ -87,6 +99,8 @@ struct Parser<'a> {
     /// An offset and its line, so that counting lines stays linear.
     counted: (usize, u32),
     names: FxHashSet<Rc<str>>,
+    /// Gathered here first, so that each element's list is no larger than it must be.
+    attributes: Vec<(Rc<str>, String)>,
 }
 
 impl Parser<'_> {
@@ -124,7 +138,9 @@ impl Parser<'_> {
                 Event::Eof => {
                     return match (open.last(), root) {
                         (Some(inner), _) => {
-                            Err(inner.error(format!("malformed XML: <{}> is never closed", inner.name)))
+                            let (name, line) = (&inner.name, inner.line);
+                            let cause = format!("the file ends, but <{name}> of line {line} is never closed");
+                            Err(self.malformed(self.text.trim_end().len(), cause))
                         }
                         (None, Some(root)) => Ok(root),
                         (None, None) => Err(self.malformed(at, "there is no element")),
@@ -143,12 +159,12 @@ impl Parser<'_> {
     }
 
     fn element(&mut self, tag: &BytesStart, namespace: &ResolveResult, at: usize) -> Result<Xml> {
-        let mut attributes = Vec::new();
         for attribute in tag.attributes() {
             let attribute = attribute.map_err(|e| self.malformed(at, e))?;
             let value = attribute.normalized_value(XmlVersion::Implicit1_0);
             let value = value.map_err(|e| self.malformed(at, e))?.into_owned();
-            attributes.push((self.intern(attribute.key.into_inner()), value));
+            let name = self.intern(attribute.key.into_inner());
+            self.attributes.push((name, value));
         }
         Ok(Xml {
             name: self.intern(tag.local_name().into_inner()),
@@ -156,7 +172,7 @@ impl Parser<'_> {
                 ResolveResult::Bound(uri) => uri.into_inner(),
                 _ => "",
             }),
-            attributes,
+            attributes: self.attributes.drain(..).collect(),
             children: Vec::new(),
             text: String::new(),
             file: self.source.name.clone(),
@@ -169,7 +185,9 @@ impl Parser<'_> {
             Some(element) if element.text.is_empty() => element.text.push_str(text.trim_start()),
             Some(element) => element.text.push_str(text),
             None if text.trim().is_empty() => {}
-            None => return Err(self.malformed(at, "text outside the root element")),
+            None => {
+                return Err(self.malformed(at + text.len() - text.trim_start().len(), "text outside the root element"));
+            }
         }
         Ok(())
     }

@@ -3,6 +3,8 @@
 mod constellations;
 mod random;
 mod sketch;
+#[cfg(test)]
+mod tests;
 mod workflow;
 
 pub(crate) use random::random_net;

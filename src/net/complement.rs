@@ -10,9 +10,7 @@
 
 use super::{BLACK, Cell, CellId, Mode, ModeId, Net, Table, bag, tokens_in};
 use crate::error::Result;
-
-/// The most modes that resets may add to one net.
-const ADDED_MODES: u64 = 100_000;
+use crate::limits::{ADDED_MODES, TOKENS};
 
 /// A net without inhibitors and resets that has the same states and firings as the user's. All
 /// the user's ids stay valid in it; a complement is one more black cell of the same place.
@@ -51,7 +49,7 @@ impl Net {
         }
         let mut complements = self.cells.map(|_| None);
         for cell in self.cells_to_complement() {
-            let bound = bound(cell).min(crate::limits::TOKENS);
+            let bound = bound(cell).min(TOKENS);
             let total = bound.saturating_add(largest_gift[cell]);
             let twin = net.cells.push(Cell { colour: BLACK, ..self.cells[cell] });
             complements[cell] = Some(Complement { cell: twin, bound, total });
@@ -63,10 +61,10 @@ impl Net {
             *marking = bag(marking.drain(..));
         }
         let mut original: Table<ModeId, ModeId> = self.modes.ids().collect();
-        let mut added = 0_u64;
+        let mut added = 0_usize;
         for (id, mode) in self.modes.entries() {
-            let counts = |&cell: &CellId| findable(mode, cell, complements[cell]).count() as u64;
-            added = added.saturating_add(mode.resets.iter().map(counts).fold(1, u64::saturating_mul) - 1);
+            let counts = |&cell: &CellId| findable(mode, cell, complements[cell]).count();
+            added = added.saturating_add(mode.resets.iter().map(counts).fold(1, usize::saturating_mul) - 1);
             if added > ADDED_MODES {
                 let element = &self.activities[self.activity_of(id)].element;
                 return Err(element.origin.error(format!(
@@ -146,5 +144,96 @@ impl Complemented {
             net.fire(&mut state, variant, super::Classification::Static);
             *step = variant;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::budget::Budget;
+    use crate::criteria::{Criterion, Question};
+    use crate::explicit::{self, Graph};
+    use crate::formats::{self, source::Source};
+    use crate::net::{Classification::Dynamic, Label, Level, Subject, TransitionId};
+
+    fn graph(net: &Net) -> Graph {
+        Graph::explore(net, Dynamic, &Budget::default()).unwrap()
+    }
+
+    fn most(graph: &Graph, cell: CellId) -> u32 {
+        (0..graph.len()).map(|state| graph.tokens(state, cell)).fold(0, u32::max)
+    }
+
+    fn with_tests_and_resets(seed: u64) -> Net {
+        let (mut net, mut rng) = (crate::generate::random_net(seed), fastrand::Rng::with_seed(!seed));
+        for _ in 0..5 {
+            let (mode, cell) = (ModeId(rng.u32(..net.modes.len() as u32)), CellId(rng.u32(..net.cells.len() as u32)));
+            let mut changed = net.modes[mode].clone();
+            changed.inhibitors.extend(rng.bool().then(|| (cell, rng.u32(0..4))));
+            changed.resets.extend(rng.bool().then_some(cell));
+            net.modes[mode] = net.normalised(changed);
+        }
+        net
+    }
+
+    fn violations(net: &Net) -> Vec<(crate::criteria::Leak, Option<crate::criteria::Grade>)> {
+        let outcome = explicit::flow::check(net, &Question::all(Dynamic), &Budget::default());
+        assert_eq!(outcome.stop, None);
+        outcome.violations.iter().map(|violation| (violation.leak, violation.grade)).collect()
+    }
+
+    #[test]
+    fn states_and_firings_stay_and_looser_bounds_change_no_violation() {
+        for seed in 0..80 {
+            let net = with_tests_and_resets(seed);
+            let before = graph(&net);
+            let tight = net.complemented(|cell| most(&before, cell)).unwrap();
+            assert!(tight.net.cells_to_complement().is_empty());
+            let after = graph(&tight.net);
+            assert_eq!((after.len(), after.firings().len()), (before.len(), before.firings().len()), "seed {seed}");
+            let (initial, run) = before.run_to(before.len() - 1);
+            let mut lifted = run.clone();
+            tight.lift(initial, &mut lifted);
+            let mut state = tight.net.initial_state(initial);
+            for &mode in &lifted {
+                assert!(tight.net.enabled(&state, mode), "seed {seed}");
+                tight.net.fire(&mut state, mode, Dynamic);
+            }
+            assert!(state.tokens.starts_with(&before.state(before.len() - 1).tokens), "seed {seed}");
+            tight.restore(&mut lifted);
+            assert_eq!(lifted, run);
+            let loose = net.complemented(|cell| most(&before, cell) + 2).unwrap();
+            assert_eq!(violations(&loose.net), violations(&tight.net), "seed {seed}");
+        }
+    }
+
+    #[test]
+    fn a_bound_that_is_too_low_shows() {
+        for seed in 0..80 {
+            let net = with_tests_and_resets(seed);
+            let (before, cells) = (graph(&net), net.cells_to_complement());
+            let low = |cell| most(&before, cell).saturating_sub(1);
+            let after = graph(&net.complemented(low).unwrap().net);
+            let exceeded = |graph| cells.iter().any(|&cell| most(graph, cell) > low(cell));
+            assert_eq!(exceeded(&after), exceeded(&before), "seed {seed}");
+        }
+    }
+
+    /// The first transition of this TINA net is the secret, and the second the observer.
+    fn broken(text: &str) -> Vec<Criterion> {
+        let mut net = formats::compile(&[Source::new("n.net", text).unwrap()], &Default::default()).unwrap();
+        let low = net.subjects.push(Subject { clearance: Some(Level::Low), ..Subject::default() });
+        net.transitions[TransitionId(0)].label = Some(Label::High);
+        net.transitions[TransitionId(1)].subject = Some(low);
+        let states = graph(&net);
+        let net = net.complemented(|cell| most(&states, cell)).unwrap().net;
+        violations(&net).iter().map(|(leak, _)| leak.criterion).filter(|c| *c == c.strong()).collect()
+    }
+
+    #[test]
+    fn absence_carries_a_secret_but_mere_filling_does_not() {
+        assert_eq!(broken("tr h q -> tr l a q?-1 -> pl q (1) pl a (1)"), [Criterion::StrongCausal]);
+        assert_eq!(broken("tr h b -> q tr l a q?-1 -> pl b (1) pl a (1)"), [Criterion::StrongUsage]);
+        assert_eq!(broken("tr h q -> tr l a -> q tr other c q?-1 -> pl a (1) pl c (1)"), []);
     }
 }

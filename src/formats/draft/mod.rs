@@ -109,7 +109,9 @@ impl Draft {
     pub(crate) fn unknown(&self, kind: &str, id: &str) -> String {
         let places = self.net.places.iter().map(|place| &place.element).filter(|_| kind != "transition");
         let transitions = self.net.activities.iter().map(|activity| &activity.element).filter(|_| kind != "place");
-        names::unknown(kind, id, places.chain(transitions).map(|element| element.id.as_str()))
+        // Finding the nearest takes the product of the lengths, so neither may be huge.
+        let known = places.chain(transitions).map(|element| element.id.as_str()).filter(|known| known.len() <= 200);
+        names::unknown(kind, &id[..id.floor_char_boundary(200)], known.take(100_000))
     }
 
     pub(crate) fn place(&self, id: &str, at: &Origin) -> Result<PlaceId> {
@@ -199,9 +201,7 @@ impl Arcs {
             }
         };
         for mode in &mut modes {
-            for &(cell, count) in &self.tests {
-                test(mode, cell, count);
-            }
+            test(mode, self.tests.clone());
             for &(place, below) in &self.inhibitors {
                 if below > 1 && cells[place].len() > 1 {
                     return Err(origin.error("an inhibitor arc with a weight cannot test a place of several colours"));
@@ -214,12 +214,14 @@ impl Arcs {
     }
 }
 
-/// Makes `mode` need `count` tokens in `cell`, and leaves its effect as it is.
-fn test(mode: &mut Mode, cell: CellId, count: u32) {
-    mode.takes = bag(mode.takes.drain(..));
-    let more = count.saturating_sub(tokens_in(&mode.takes, cell));
-    mode.takes.push((cell, more));
-    mode.gives.push((cell, more));
+/// Makes `mode` need `tokens`, and leaves its effect as it is.
+fn test(mode: &mut Mode, mut tokens: Bag) {
+    tokens.sort_unstable_by(|a, b| b.cmp(a));
+    tokens.dedup_by_key(|&mut (cell, _)| cell);
+    let taken = bag(std::mem::take(&mut mode.takes));
+    let more = tokens.iter().map(|&(cell, count)| (cell, count.saturating_sub(tokens_in(&taken, cell))));
+    mode.gives.extend(more.clone());
+    mode.takes = more.chain(taken.iter().copied()).collect();
 }
 
 /// A number of tokens; `what` says of what.

@@ -3,11 +3,9 @@
 
 use super::test;
 use crate::error::Result;
+use crate::limits::ADDED_MODES;
 use crate::net::{CellId, Mode, Net, Table, TransitionId, tokens_in};
 use rustc_hash::FxHashSet;
-
-/// The most steps that compiling one net's priorities may take; a step makes at most one mode.
-const STEPS: usize = 200_000;
 
 /// Each of `higher` goes before each of `lower`, and so before all that these go before.
 pub(crate) struct Priority {
@@ -28,7 +26,7 @@ pub(super) fn impose(net: &mut Net, priorities: &[Priority]) -> Result<()> {
     for (id, transition) in unranked.transitions.entries() {
         let element = &unranked.activities[transition.activity].element;
         let refuse = |cause: &str| element.origin.error(format!("the priorities above '{}' {cause}", element.id));
-        let too_many = || refuse(&format!("take more than the limit of {STEPS} steps to compile"));
+        let too_many = || refuse(&format!("take more than the limit of {ADDED_MODES} steps to compile"));
         let rivals = all_above(id, &above, &mut steps).ok_or_else(too_many)?;
         if rivals.contains(&id) {
             return Err(refuse("run in a circle"));
@@ -38,7 +36,7 @@ pub(super) fn impose(net: &mut Net, priorities: &[Priority]) -> Result<()> {
             for &rival in rivals.iter().flat_map(|&rival| &unranked.transitions[rival].modes) {
                 let rival = &unranked.modes[rival];
                 steps += variants.len() * (1 + rival.takes.len() + rival.inhibitors.len());
-                if steps > STEPS {
+                if steps > ADDED_MODES {
                     return Err(too_many());
                 }
                 variants = variants.into_iter().flat_map(|variant| without(net, variant, rival)).collect();
@@ -67,7 +65,7 @@ fn all_above(
     while let Some(lower) = open.pop() {
         for &higher in above[lower].iter().copied().flatten() {
             *steps += 1;
-            if *steps > STEPS {
+            if *steps > ADDED_MODES {
                 return None;
             }
             if seen.insert(higher) {
@@ -96,7 +94,7 @@ fn without(net: &Net, mode: Mode, rival: &Mode) -> Vec<Mode> {
     });
     let inhibited = rival.inhibitors.iter().filter(|&&(cell, n)| n < below(cell)).map(|&(cell, n)| {
         let mut variant = mode.clone();
-        test(&mut variant, cell, n);
+        test(&mut variant, vec![(cell, n)]);
         variant
     });
     lacking.chain(inhibited).map(|variant| net.normalised(variant)).collect()

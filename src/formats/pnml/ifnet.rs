@@ -27,9 +27,11 @@ pub(super) fn read(reader: &mut Reader) -> Result<()> {
         }
     }
     let mut ifnet = Ifnet { draft: &mut reader.draft, arcs, labels: FxHashMap::default() };
+    let mut marked = Bag::new();
     for section in reader.pages.sections("ifnet") {
-        ifnet.net_section(section)?;
+        ifnet.net_section(section, &mut marked)?;
     }
+    mark(&mut ifnet.draft.net, &bag(marked))?;
     for &(transition, xml) in &reader.transitions {
         for section in sections(xml, "ifnet") {
             ifnet.transition_section(transition, section)?;
@@ -42,6 +44,23 @@ pub(super) fn read(reader: &mut Reader) -> Result<()> {
     }
 }
 
+/// Adds the dialect's marking to the one that stands on the places. Where both speak, they must agree.
+fn mark(net: &mut Net, marked: &Bag) -> Result<()> {
+    for (cell, count) in std::mem::replace(&mut net.initial[0], marked.clone()) {
+        match tokens_in(marked, cell) {
+            0 => net.initial[0].push((cell, count)),
+            same if same == count => {}
+            _ => {
+                let place = &net.place_of(cell).element;
+                return Err(place
+                    .origin
+                    .error(format!("the place '{}' is given two different initial markings", place.id)));
+            }
+        }
+    }
+    Ok(())
+}
+
 pub(super) struct Ifnet<'a> {
     pub(super) draft: &'a mut Draft,
     /// Each ordinary arc: its place, its transition, and whether it leaves the place.
@@ -51,24 +70,15 @@ pub(super) struct Ifnet<'a> {
 }
 
 impl Ifnet<'_> {
-    fn net_section(&mut self, section: &Xml) -> Result<()> {
+    fn net_section(&mut self, section: &Xml, marked: &mut Bag) -> Result<()> {
         known_children(section, &["initialMarking", "tokenLabels", "subjectIds"])?;
         for list in section.all("tokenLabels") {
             known_children(list, &["token"])?;
             list.all("token").try_for_each(|token| self.colour(token).map(drop))?;
         }
         for marking in section.all("initialMarking") {
-            let standard = bag(self.draft.net.initial[0].drain(..));
-            let mut tokens = bag(self.tokens_by_place(marking, "placemarking", |_, _| Ok(()))?);
-            if let Some(&(cell, _)) = standard.iter().find(|&&(cell, n)| ![0, n].contains(&tokens_in(&tokens, cell))) {
-                let place = &self.draft.net.place_of(cell).element.id;
-                return Err(marking.error(format!("the place '{place}' is given two different initial markings")));
-            }
-            let missing: Bag = standard.into_iter().filter(|&(cell, _)| tokens_in(&tokens, cell) == 0).collect();
-            tokens.extend(missing);
-            self.draft.net.initial[0] = tokens;
+            marked.extend(self.tokens_by_place(marking, "placemarking", |_, _| Ok(()))?);
         }
-
         for list in section.all("subjectIds") {
             known_children(list, &["subject"])?;
             list.all("subject").try_for_each(|subject| self.declare(subject))?;

@@ -22,6 +22,7 @@ pub(crate) use write::write;
 use super::draft::{Capacity, Draft, Node, count, store_accessed_data};
 use super::xml::Xml;
 use crate::error::Result;
+use crate::limits::ADDED_MODES;
 use crate::net::{BLACK, Bag, Mode, Net, NoteKind, PlaceId, TransitionId};
 use annotation::{ArcKind, id_of, known_children, text, value};
 use pages::Pages;
@@ -217,7 +218,7 @@ impl Reader<'_> {
 
     /// TINA's intervals, and Yasper's XOR, which uses one of its input arcs and one of its output arcs.
     fn timed_and_exclusive_transitions(&mut self) -> Result<()> {
-        const MOST_CHOICES: usize = 10_000;
+        let mut added = 0;
         if let Some(delay) = self.transitions.iter().find_map(|(_, xml)| xml.child("delay")) {
             self.draft.ignore_time("the transitions' intervals", &delay.origin());
         }
@@ -227,10 +228,11 @@ impl Reader<'_> {
                 |side: &Bag| if side.is_empty() { vec![Vec::new()] } else { side.chunks(1).map(Vec::from).collect() };
             match text(xml, "type").map(str::to_uppercase).as_deref() {
                 None | Some("AND") => {}
-                Some("XOR") if arcs.plain.takes.len() * arcs.plain.gives.len() > MOST_CHOICES => {
-                    return Err(xml.error(format!("this XOR has more choices than the limit of {MOST_CHOICES}")));
-                }
                 Some("XOR") => {
+                    added += arcs.plain.takes.len() * arcs.plain.gives.len();
+                    if added > ADDED_MODES {
+                        return Err(xml.error(format!("the XORs have more choices than the limit of {ADDED_MODES}")));
+                    }
                     let (inputs, outputs) = (choices(&arcs.plain.takes), choices(&arcs.plain.gives));
                     let pairs =
                         inputs.iter().flat_map(|takes| outputs.iter().map(move |gives| (takes.clone(), gives.clone())));

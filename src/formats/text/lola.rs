@@ -22,7 +22,7 @@ pub(crate) fn recognises(text: &str) -> bool {
 }
 
 pub(crate) fn compile(source: &Source) -> Result<Net> {
-    let text = source.text()?;
+    let text = super::lines_of(source)?;
     let scanner = Scanner::new(&text, source.origin(1), COMMENTS);
     let any_case = !scanner.rest.starts_with("PLACE");
     let mut parser = Parser { scanner, any_case, draft: draft_of(source), fair: false };

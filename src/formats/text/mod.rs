@@ -73,6 +73,12 @@ impl<'a> Scanner<'a> {
     }
 }
 
+/// A lone carriage return ends a line too, and with it a comment.
+fn lines_of(source: &Source) -> Result<String> {
+    let text = source.text()?;
+    Ok(if text.contains('\n') { text } else { text.replace('\r', "\n") })
+}
+
 /// These formats give a net no name but its file's.
 fn draft_of(source: &Source) -> Draft {
     Draft::new(&std::path::Path::new(&*source.name).file_stem().unwrap_or_default().to_string_lossy())
