@@ -18,7 +18,8 @@ fn policies(criterion: &mut Criterion) {
     };
     let requirement = |kind: &str, terms: &str| format!("[[requirement]]\nkind = '{kind}'\n{terms}");
     let large = family("isolated", "1200");
-    let names = ifcert(&["policy", "init", &large]).stdout.replace("\n# \"", "\n\"");
+    let lines = ifcert(&["policy", "init", &large]).stdout;
+    let names = lines.replace("\n# \"", "\n\"").replace("= \"High\"    # transition", "= \"Low\"");
     bench("a line for each transition", &large, &names[..names.find("[performers]").unwrap()], 1);
     let shared = family("shared", "20");
     bench("20 tenants", &shared, &requirement("tenants", "subjects = 'T*'"), 1);

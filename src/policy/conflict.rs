@@ -155,30 +155,52 @@ impl Conflict {
         let last = self.things.iter().map(|&(_, side)| side).max().unwrap_or_default();
         let except = |left_out| self.things.iter().filter(|thing| thing.1 != left_out).map(|thing| thing.0).collect();
         let mut moves = [last, 0].map(|left_out| self.moves(net, &except(left_out)));
-        let ends =
-            |moves: &Table<ModeId, Vec<Move>>| moves.iter().flatten().map(|step| step.to).collect::<BTreeSet<_>>();
-        let common = &ends(&moves[0]) & &ends(&moves[1]);
-        for moves in moves.iter_mut().flat_map(|tracer| tracer.iter_mut()) {
-            moves.retain(|step| !matches!(step.to, Spot::With(_)) || common.contains(&step.to));
-        }
-        let subjects: Vec<_> = net.subjects.ids().filter(|&subject| common.contains(&Spot::With(subject))).collect();
-        let variants: usize = net.modes.ids().map(|mode| (moves[0][mode].len() + 1) * (moves[1][mode].len() + 1)).sum();
-        if variants + subjects.len() * self.things.len().pow(2) / 2 > limits::NODES {
-            let cause =
-                format!("its monitor would pass the limit of {} nodes; name fewer things or subjects", limits::NODES);
-            return Err(self.origin.error(cause));
-        }
-        let mut tracers = Tracers { net, cells: FxHashMap::default() };
-        let variants = tracers.add_variants(&moves);
+        let ends = moves.each_ref().map(destinations);
         let mut alarms = Vec::new();
         for &(first, side) in &self.things {
             for &(second, _) in self.things.iter().filter(|thing| thing.1 > side) {
-                alarms.extend(subjects.iter().map(|&subject| Alarm { first, second, subject }));
+                let (Some(one), Some(other)) = (ends[0].get(&first), ends[1].get(&second)) else { continue };
+                alarms.extend(one.intersection(other).map(|&subject| Alarm { first, second, subject }));
             }
+            self.within_limit(alarms.len())?;
         }
+        let suspects: BTreeSet<_> = alarms.iter().map(|alarm| alarm.subject).collect();
+        for moves in moves.iter_mut().flat_map(|tracer| tracer.iter_mut()) {
+            moves.retain(|step| !matches!(step.to, Spot::With(subject) if !suspects.contains(&subject)));
+        }
+        self.within_limit(net.modes.ids().map(|mode| (moves[0][mode].len() + 1) * (moves[1][mode].len() + 1)).sum())?;
+        let mut tracers = Tracers { net, cells: FxHashMap::default() };
+        let variants = tracers.add_variants(&moves);
         let (signal, alarms) = tracers.add_alarms(alarms);
         Ok(Monitor { signal, alarms, variants })
     }
+
+    fn within_limit(&self, nodes: usize) -> Result<()> {
+        if nodes <= limits::NODES {
+            return Ok(());
+        }
+        let cause =
+            format!("its monitor would pass the limit of {} nodes; name fewer things or subjects", limits::NODES);
+        Err(self.origin.error(cause))
+    }
+}
+
+/// The subjects that a tracer's `moves` can lead to from each thing, by the net's graph alone.
+fn destinations(moves: &Table<ModeId, Vec<Move>>) -> FxHashMap<Node, BTreeSet<SubjectId>> {
+    let mut next: FxHashMap<Spot, BTreeSet<Spot>> = FxHashMap::default();
+    for step in moves.iter().flatten() {
+        next.entry(step.sets_out.map_or(step.from, Spot::From)).or_default().insert(step.to);
+    }
+    let reach = |start: Spot| {
+        let (mut seen, mut pending) = (BTreeSet::new(), vec![start]);
+        while let Some(spot) = pending.pop() {
+            pending.extend(next.get(&spot).into_iter().flatten().filter(|&&to| seen.insert(to)));
+        }
+        seen.into_iter().filter_map(|spot| if let Spot::With(subject) = spot { Some(subject) } else { None }).collect()
+    };
+    next.keys()
+        .filter_map(|&spot| if let Spot::From(thing) = spot { Some((thing, reach(spot))) } else { None })
+        .collect()
 }
 
 fn sees(net: &Net, mode: ModeId) -> BTreeSet<ColourId> {
@@ -262,9 +284,7 @@ impl Tracers<'_> {
         for alarm in alarms {
             let with = Spot::With(alarm.subject);
             let spots = [(0, Spot::From(alarm.first)), (0, with), (1, Spot::From(alarm.second)), (1, with)];
-            let cells: Option<Vec<_>> = spots.iter().map(|spot| self.cells.get(spot).copied()).collect();
-            let Some(cells) = cells else { continue };
-            let takes = bag(cells.into_iter().chain([signal_cell]).map(|cell| (cell, 1)));
+            let takes = bag(spots.map(|(tracer, spot)| self.token(tracer, spot)).into_iter().chain([(signal_cell, 1)]));
             let activity = self.net.add_activity(monitor_element("alarm", added.len()), "alarm");
             let transition = self.net.add_transition(Transition { activity, subject, ..Transition::default() });
             self.net.add_mode(Mode { transition, gives: takes.clone(), takes, reads: vec![signal], ..Mode::default() });
