@@ -121,7 +121,7 @@ impl<'a, I: Id> Catalogue<'a, I> {
             claims.extend(found.map(|(id, element)| (precision(&line.0, element), id, element, line)));
         }
         claims.sort_by_key(|&(precision, ..)| std::cmp::Reverse(precision));
-        let mut best: Table<I, Option<(usize, &(Pattern, T))>> = (0..self.size).map(|_| None).collect();
+        let mut best: Table<I, Option<_>> = (0..self.size).map(|_| None).collect();
         for (precision, id, element, line) in claims {
             let (winning, (winner, value)) = *best[id].get_or_insert((precision, line));
             if winning == precision && *value != line.1 {

@@ -3,7 +3,7 @@
 
 use super::select::{self, Catalogue};
 use crate::names::Pattern;
-use crate::net::{ActivityId, BLACK, ColourId, Element, Id, Net, Note, NoteKind, Table};
+use crate::net::{ActivityId, BLACK, ColourId, Element, Id, Net, Note, NoteKind, PlaceKind, Table};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 
@@ -40,6 +40,8 @@ const CLOSING: &str = r#"
 # describes them, and also [levels] and [[waiver]].
 "#;
 
+/// The kinds of activity that a modeller does not think of as one.
+const UNNAMED: [&str; 3] = ["flow", "pool", "process"];
 const READS: [&str; 1] = ["assumed-reads"];
 const GUARDS: [&str; 2] = ["assumed-guard", "empty-guard"];
 const MESSAGES: [&str; 2] = ["unpaired-send", "unpaired-receive"];
@@ -127,7 +129,7 @@ impl Page<'_> {
         }
         self.table("activities", ACTIVITIES);
         seen.clear();
-        let nameable = net.activities.iter().filter(|activity| !["flow", "process"].contains(&activity.kind));
+        let nameable = net.activities.iter().filter(|activity| !UNNAMED.contains(&activity.kind));
         let nameable: Vec<_> = nameable.filter(|activity| seen.insert(&activity.element.id)).collect();
         for activity in &nameable {
             let label = activity.modes.first().and_then(|&mode| net.transition_of(mode).label);
@@ -154,6 +156,8 @@ impl Page<'_> {
     fn corrections(&mut self) {
         let net = self.net;
         let mut guards: Table<ActivityId, BTreeSet<_>> = net.activities.map(|_| BTreeSet::new());
+        let in_transit = net.cells.iter().filter(|cell| net.places[cell.place].kind == PlaceKind::Message);
+        let messages: FxHashSet<_> = in_transit.map(|cell| cell.colour).collect();
         let (mut reads, mut writes) = (guards.clone(), guards.clone());
         for (id, mode) in net.modes.entries() {
             let activity = net.activity_of(id);
@@ -161,7 +165,7 @@ impl Page<'_> {
             guards[gateway.unwrap_or(activity)].extend(&net.transition_of(id).guard);
             if gateway.is_none() {
                 reads[activity].extend(&mode.reads);
-                writes[activity].extend(&mode.writes);
+                writes[activity].extend(mode.writes.iter().filter(|colour| !messages.contains(colour)));
             }
         }
         // A boundary event's guard is its activity's, and is corrected there.
@@ -216,7 +220,7 @@ impl Page<'_> {
         let mut seen = FxHashSet::default();
         for (id, activity) in net.activities.entries() {
             noted[id].iter().for_each(|note| self.note(note));
-            let correctable = !["flow", "pool", "process"].contains(&activity.kind);
+            let correctable = !UNNAMED.contains(&activity.kind);
             if correctable && !(data[id].is_empty() && noted[id].is_empty()) && seen.insert(&activity.element.id) {
                 let names: BTreeSet<_> = data[id].iter().map(|&c| key(&self.data, &net.colours[c].element)).collect();
                 let list = format!("[{}]", Vec::from_iter(names).join(", "));

@@ -78,11 +78,16 @@ fn branch(leak: &Leak) -> Option<ActivityId> {
 /// Whether every branch leads to each observed step, and none of those depends on one branch.
 fn rejoin(branches: &[ActivityId], members: &[Shown]) -> bool {
     let mut by_target: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
-    for shown in members {
+    for &shown in members {
         if shown.violation.leak.criterion != Criterion::StrongCond || shown.violation.witness.alternative.is_some() {
             return false;
         }
-        by_target.entry(shown.violation.leak.target).or_default().insert(shown.violation.leak.via);
+        // A collapsed pool is one activity, with a transition for each message that it can tell apart.
+        let step = sentences::last_firing(shown).map(|mode| &shown.part.net.modes[mode]);
+        by_target
+            .entry((shown.violation.leak.target, step.filter(|_| sentences::at_pool(shown)).map(|m| m.transition)))
+            .or_default()
+            .insert(shown.violation.leak.via);
     }
     branches.len() > 1 && by_target.values().all(|from| from.len() == branches.len())
 }

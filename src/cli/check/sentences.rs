@@ -20,6 +20,11 @@ pub(super) fn last_firing(shown: Shown) -> Option<ModeId> {
     witness.alternative.as_ref().unwrap_or(&witness.run).last().copied()
 }
 
+/// Whether the target is a collapsed pool, whose only steps are its receipts.
+pub(super) fn at_pool(shown: Shown) -> bool {
+    matches!(shown.violation.leak.target, Node::Activity(target) if shown.part.net.activities[target].kind == "pool")
+}
+
 /// The subject that learns the secret, or that writes it down.
 pub(super) fn party(shown: Shown) -> Option<SubjectId> {
     match shown.part.alarm(&shown.violation.leak) {
@@ -41,6 +46,7 @@ impl<'a> Words<'a> {
     fn of(shown: Shown<'a>) -> Self {
         let breach = shown.part.breach(&shown.violation.leak);
         let (source, target) = (quoted(breach.source), quoted(breach.target));
+        let target = if at_pool(shown) { format!("a message to {target}") } else { target };
         let who = subject_name(&shown.part.net, party(shown));
         Self { breach, who, source, target, via: breach.via.map(quoted).unwrap_or_default() }
     }
@@ -60,13 +66,17 @@ pub(super) fn heading(shown: Shown) -> String {
 
 fn message(shown: Shown) -> String {
     let Words { breach, who, source, target, via } = Words::of(shown);
+    let net = &shown.part.net;
     let (leak, robs) = (&shown.violation.leak, shown.violation.witness.alternative.is_some());
     let criterion = match breach.rule {
         Rule::SeparationOfDuty => return format!("{who} can perform both {source} and {target} in one run."),
         Rule::ChineseWall => return format!("{who} can learn of both {source} and {target} in one run."),
         Rule::Flow(criterion) => criterion.strong(),
     };
+    let received = last_firing(shown).filter(|_| at_pool(shown)).and_then(|mode| net.modes[mode].reads.first());
+    let target = received.map_or(target, |&sent| format!("the message {}", quoted(&net.colours[sent].element)));
     match criterion {
+        Criterion::NoRead if received.is_some() => format!("{who} receives the secret {source}."),
         Criterion::NoRead => format!("{who} reads the secret {source} in {target}."),
         Criterion::NoWriteHigh => format!(
             "{who} is cleared High and writes the Low datum {target} in {source}, so its readers can learn what {who} knows."

@@ -65,6 +65,16 @@ fn a_finding_says_which_labels_were_inherited_and_which_flow_chose_the_secret() 
 }
 
 #[test]
+fn branches_that_send_a_collapsed_pool_different_messages_do_not_rejoin() {
+    let bank = "<startEvent id='start'/><task id='rate'/><exclusiveGateway id='which'/><sendTask id='yes'/><sendTask id='no'/>";
+    let model = bpmn(&[("Bank", bank, "start>rate>which>yes which>no")], "Offer:yes>Client Refusal:no>Client");
+    let model = model.replace("</collaboration>", "<participant id='Client'/></collaboration>");
+    let policy = "subjects.Client = 'Low'\ndata.Score = 'High'\nreads.rate = ['Score']";
+    let text = Setup::new(&model, policy).run(&[]).stdout.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(text.contains("leads to the message 'Refusal'") && !text.contains("rejoin"), "{text}");
+}
+
+#[test]
 fn a_starting_policy_states_each_assumption_as_a_line_that_can_be_corrected() {
     let setup = Setup::new(&desk(), "");
     let policy = ifcert(&["policy", "init", &setup.model]).stdout;
