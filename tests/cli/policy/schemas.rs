@@ -39,6 +39,8 @@ fn every_policy_in_the_project_fits_its_schema() {
     let files = |pattern| glob::glob(&format!("{}/{pattern}", env!("CARGO_MANIFEST_DIR"))).unwrap();
     let read = |path: glob::GlobResult| std::fs::read_to_string(path.unwrap()).unwrap();
     let mut policies: Vec<_> = files("models/**/*.toml").map(read).collect();
+    // The mappings of `replay` are TOML too.
+    policies.retain(|text| !text.contains("[[rule]]"));
     let manual = include_str!("../../../docs/policy.md");
     policies.extend(manual.split("```toml\n").skip(1).map(|rest| rest.split("```").next().unwrap().to_owned()));
     policies.push(ifcert(&["policy", "init", "models/auction-highest-bid.pnml"]).stdout.replace("\n# \"", "\n\""));
