@@ -68,6 +68,7 @@ pub(super) fn run(arguments: Arguments) -> Result<u8> {
     let answers = tasks.iter().map(|task| answer(task, of_leaks, &arguments, &budget)).collect::<Result<Vec<_>>>()?;
     let mut report = report::of(&tasks, &answers, &arguments, if of_leaks { "leak" } else { "fault" });
     report.notes.extend(notes);
+    report.inputs.extend(arguments.fault_types.iter().map(|path| path.display().to_string()));
     arguments.common.emit(&report)
 }
 

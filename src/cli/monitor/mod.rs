@@ -110,12 +110,8 @@ fn from_model(arguments: &Arguments, budget: &Budget) -> Result<u8> {
 impl Arguments {
     fn spare_the_inputs(&self) -> Result<()> {
         let inputs = self.asking.models.iter().chain(&self.asking.policy).chain(&self.feed.log);
-        let inputs: Vec<_> = inputs.filter_map(|path| path.canonicalize().ok()).filter(|path| path.is_file()).collect();
         let mut outputs = self.write.iter().chain(&self.common.output).chain(self.drawing.iter().map(|(path, _)| path));
-        match outputs.find(|path| path.canonicalize().is_ok_and(|path| inputs.contains(&path))) {
-            Some(path) => Err(Error::in_file(path, "this is an input; name another file to write")),
-            None => Ok(()),
-        }
+        outputs.try_for_each(|path| common::spare(path, inputs.clone().map(PathBuf::as_path)))
     }
 
     fn save(&self, monitor: &Monitor) -> Result<()> {

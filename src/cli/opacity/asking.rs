@@ -102,6 +102,8 @@ pub(in crate::cli) struct Asking {
 pub(in crate::cli) struct Task {
     pub(in crate::cli) stated: Stated,
     pub(in crate::cli) net: Net,
+    /// The files that were read beside the model.
+    pub(in crate::cli) inputs: Vec<String>,
     pub(in crate::cli) secret: Secret,
     pub(in crate::cli) attacker: View,
     pub(in crate::cli) notion: Notion,
@@ -155,7 +157,9 @@ impl Asking {
         if notion == Notion::InitialState && !secret.is_of_states() {
             return Err(stated.origin.error("initial-state opacity needs a secret of states, or a condition"));
         }
-        Ok(Task { stated, net, secret, attacker, notion })
+        let automaton = if let Some(Form::Automaton(path)) = &stated.form { Some(path) } else { None };
+        let inputs = self.policy.iter().chain(automaton).map(|path| path.display().to_string()).collect();
+        Ok(Task { stated, net, inputs, secret, attacker, notion })
     }
 }
 

@@ -15,11 +15,12 @@ pub(in crate::cli) fn report_on<'a>(
     stop: Option<Stop>,
 ) -> Report<'a> {
     let mut report = Report::about(command, &tasks[0].net, violated, stop);
-    let own = tasks[0].net.notes.len();
-    for (position, note) in tasks[1..].iter().flat_map(|task| task.net.notes.iter().enumerate()) {
-        if report.notes[..own].get(position) != Some(note) && !report.notes.contains(note) {
-            report.notes.push(note.clone());
-        }
+    report.inputs = tasks.iter().flat_map(|task| task.inputs.clone()).collect();
+    for task in &tasks[1..] {
+        // Each task's list starts with the model's own notes.
+        let shared = task.net.notes.iter().zip(&report.notes).take_while(|(a, b)| a == b).count();
+        let new: Vec<_> = task.net.notes[shared..].iter().filter(|note| !report.notes.contains(note)).cloned().collect();
+        report.notes.extend(new);
     }
     report
 }
