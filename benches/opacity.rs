@@ -66,15 +66,16 @@ fn automata(criterion: &mut Criterion) {
         ("shift-16/current-state", shift(16), "16", 0),
         ("shift-15/infinite-step-strong", shift(15), "15 --notion infinite-step --strength strong", 0),
         ("shuffle-18/current-state", shuffle(18), "1", 0),
-        ("shuffle-14/4-step-weak", shuffle(14), "1 --notion k-step --k 4", 0),
-        ("shuffle-12/3-step-strong", shuffle(12), "1 --notion k-step --k 3 --strength strong", 0),
+        ("shuffle-16/4-step-weak", shuffle(16), "1 --notion k-step --k 4", 0),
+        ("shuffle-14/3-step-strong", shuffle(14), "1 --notion k-step --k 3 --strength strong", 0),
         ("random-28/current-state", random(28, 1), "5,9", 0),
     ] {
         let model = scratch.file("model.fsm", umdes(&edges));
         let arguments: Vec<_> = ["opacity", &model, "--secret-states"].into_iter().chain(flags.split(' ')).collect();
         bench(criterion, name, &arguments, code);
         if let Some((start_up, peer)) = &peer {
-            let (theirs, ours) = (peer_seconds(peer, &arguments[1..], code) - start_up, measure(&arguments).cpu.as_secs_f64());
+            let (theirs, ours) =
+                (peer_seconds(peer, &arguments[1..], code) - start_up, measure(&arguments).cpu.as_secs_f64());
             println!("{name}: peer {theirs:.2} s, ifcert {ours:.3} s, ratio {:.0}", theirs / ours);
         }
     }
@@ -125,5 +126,5 @@ fn monitor(criterion: &mut Criterion) {
     }
 }
 
-criterion_group!(benches, monitor, automata, platform);
+criterion_group!(benches, monitor, platform, automata);
 criterion_main!(benches);

@@ -37,10 +37,15 @@ impl Heading {
         let mut aliases = BTreeMap::new();
         for transition in net.transitions.iter().filter(|t| matches!(t.phase, Phase::Whole | Phase::Finish)) {
             let id = &net.activities[transition.activity].element.id;
+            let is_seen = transition.modes.iter().any(|&mode| view.sees(mode));
+            if is_seen {
+                // Where its modes are told apart, the bare name is no event, but must not be passed over.
+                unseen.remove(event_name(net, transition));
+            }
             if names.contains(id.as_str()) {
                 continue;
             }
-            if transition.modes.iter().any(|&mode| view.sees(mode)) {
+            if is_seen {
                 aliases.insert(id.clone(), event_name(net, transition).to_owned());
             } else {
                 unseen.insert(id.clone());

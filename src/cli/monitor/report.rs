@@ -29,6 +29,7 @@ pub(super) fn watched<'a>(mut report: Report<'a>, heading: &Heading, log: &str, 
     let (in_cases, strays) = (counted(cases as usize, "case"), counted(strayed as usize, "case"));
     // Nothing is known of a case that has left the model, so that is no pass.
     report.stop = summary.stop.or((strayed > 0).then(|| Stop::Limit(format!("{strays} left the model"))));
+    report.stop = report.stop.or((summary.events == 0).then(|| Stop::Limit("the log holds no event".into())));
     report.verdict = Verdict::of(summary.alarmed > 0, report.stop.as_ref());
     let events = counted(summary.events as usize, "event");
     report.headline = format!("{events} in {in_cases}: {} with an alarm.", summary.alarmed);
@@ -51,10 +52,6 @@ pub(super) fn watched<'a>(mut report: Report<'a>, heading: &Heading, log: &str, 
         let cause = deviation.unknown.as_ref().map(|unknown| format!(": {unknown}")).unwrap_or_default();
         let text = format!("the model does not allow '{}'{}{cause}", deviation.event, case(deviation));
         report.notes.push(Note { kind: NoteKind::Warning, code: "not-allowed", text, origin: at(deviation.line) });
-    }
-    if summary.events == 0 {
-        let text = "the log holds no event".into();
-        report.notes.push(Note { kind: NoteKind::Warning, code: "empty-log", text, origin: at(0) });
     }
     describe(&mut report, heading);
     let endings = || summary.endings.iter().map(|(answer, &count)| (answer.word(), count));

@@ -19,7 +19,8 @@ pub(in crate::cli) fn report_on<'a>(
     for task in &tasks[1..] {
         // Each task's list starts with the model's own notes.
         let shared = task.net.notes.iter().zip(&report.notes).take_while(|(a, b)| a == b).count();
-        let new: Vec<_> = task.net.notes[shared..].iter().filter(|note| !report.notes.contains(note)).cloned().collect();
+        let new: Vec<_> =
+            task.net.notes[shared..].iter().filter(|note| !report.notes.contains(note)).cloned().collect();
         report.notes.extend(new);
     }
     report

@@ -51,7 +51,14 @@ fn a_case_that_leaves_the_model_does_not_stop_the_others() {
     assert_eq!(summary["last_verdicts"], json!({"Never": 1, "Yes": 1, "not-allowed": 1}));
     assert_eq!(summary["alarms"], json!([{"case": "2", "event": "X", "line": 3, "verdict": "Inev"}]));
     let code = |log| run("monitor", &[&monitor, "--log", &scratch.file("log", log)]).code;
-    assert_eq!([code("Y\n"), code("Y\nnonsense\n")], [0, 3]);
+    assert_eq!([code("Y\n"), code("Y\nnonsense\n"), code("")], [0, 3, 3]);
+}
+
+#[test]
+fn a_monitor_that_sees_modes_does_not_pass_over_a_bare_name() {
+    let host = "models/auction-two-bidders.pnml --secret-event Bid --observer AuctionHost --see-modes";
+    assert!(verdicts(host, "StartHost IssueTicket ReceiveBid#0").ends_with(" Yes"));
+    assert!(verdicts(host, "StartHost IssueTicket ReceiveBid").ends_with(" not-allowed"));
 }
 
 #[test]
