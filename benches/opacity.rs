@@ -107,8 +107,8 @@ fn monitor(criterion: &mut Criterion) {
         let between = if step % 60 == 0 { "</trace><trace>" } else { "" };
         format!("{between}<event><string key=\"concept:name\" value=\"{}\"/></event>\n", event(step))
     };
-    let logs: [(&str, usize, [&str; 2], &dyn Fn(usize) -> String); 4] = [
-        ("lines", 1, ["", ""], &bare),
+    let logs = [
+        ("lines", 1, ["", ""], &bare as &dyn Fn(usize) -> String),
         ("lines", 10, ["", ""], &bare),
         ("csv", 1, ["case,activity,timestamp\n", ""], &row),
         ("xes", 1, ["<log><trace>", "</trace></log>"], &element),
