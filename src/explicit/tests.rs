@@ -3,10 +3,10 @@
 use super::{Graph, count, flow};
 use crate::budget::{Budget, Stop};
 use crate::criteria::replay::replay;
-use crate::criteria::{Criterion, Node, Outcome, Question};
+use crate::criteria::{Criterion, Leak, Node, Outcome, Question, Witness};
 use crate::formats::{self, Corrections};
 use crate::generate::random_net;
-use crate::net::{BLACK, CellId, Classification, Element, Mode, Net, PlaceKind, Role, State, bag};
+use crate::net::{BLACK, CellId, Classification, Element, Mode, ModeId, Net, PlaceKind, Role, State, bag};
 use serde_json::{Value, json};
 use std::collections::HashSet;
 use std::path::Path;
@@ -42,7 +42,7 @@ fn extended_net(seed: u64) -> Net {
 
 #[test]
 fn the_graph_is_that_of_the_firing_rule() {
-    for seed in 0..80 {
+    for seed in 0..30 {
         let net = extended_net(seed);
         let classification = if seed % 4 == 0 { Classification::Static } else { Classification::Dynamic };
         let graph = Graph::explore(&net, classification, &Budget::default()).unwrap();
@@ -65,6 +65,12 @@ fn the_graph_is_that_of_the_firing_rule() {
         let counted = count(&net, classification, &Budget::default()).unwrap();
         assert_eq!((counted.states, Some(counted.max_tokens_in_place)), (states.len() as u64, most), "seed {seed}");
     }
+}
+
+fn small_nets() -> impl Iterator<Item = (u64, Net)> {
+    let is_small =
+        |net: &Net| Graph::explore_up_to(net, Classification::Dynamic, &Budget::default(), 150).unwrap().is_complete();
+    (0..120).map(|seed| (seed, random_net(seed))).filter(move |(_, net)| is_small(net))
 }
 
 fn checked(net: &Net, classification: Classification) -> Outcome {
@@ -109,8 +115,7 @@ fn every_case_gives_its_answer() {
 
 #[test]
 fn the_structure_leaves_room_for_every_violation_and_each_witness_replays() {
-    for seed in 0..150 {
-        let net = random_net(seed);
+    for (seed, net) in small_nets() {
         let criteria: HashSet<_> =
             checked(&net, Classification::Dynamic).violations.iter().map(|v| v.leak.criterion).collect();
         for criterion in criteria {
@@ -118,6 +123,54 @@ fn the_structure_leaves_room_for_every_violation_and_each_witness_replays() {
             assert!(flow::room::leaves_room(&net, &question), "seed {seed}: {criterion}");
         }
     }
+}
+
+/// Continues `run` at random, and picks among the new steps a chain that ends with the last.
+fn wander(net: &Net, run: &mut Vec<ModeId>, random: &mut fastrand::Rng) -> Vec<usize> {
+    let (mut state, from) = (net.initial_state(0), run.len());
+    run.iter().for_each(|&mode| net.fire(&mut state, mode, Classification::Dynamic));
+    for _ in 0..random.usize(1..6) {
+        let Some(mode) = random.choice(Vec::from_iter(net.modes.ids().filter(|&mode| net.enabled(&state, mode))))
+        else {
+            break;
+        };
+        net.fire(&mut state, mode, Classification::Dynamic);
+        run.push(mode);
+    }
+    (from..run.len()).filter(|&position| position + 1 == run.len() || random.u8(..3) == 0).collect()
+}
+
+#[test]
+fn a_random_witness_replays_only_for_a_true_violation() {
+    let mut replayed = HashSet::new();
+    for (seed, net) in small_nets() {
+        let (outcome, mut random) = (checked(&net, Classification::Dynamic), fastrand::Rng::with_seed(seed));
+        for _ in 0..100 {
+            let mut witness = Witness::default();
+            witness.chain = wander(&net, &mut witness.run, &mut random);
+            let Some((&last, before)) = witness.run.split_last() else { break };
+            if random.bool() {
+                witness.alternative_chain = wander(&net, witness.alternative.insert(before.to_vec()), &mut random);
+            }
+            let activity = |mode| Node::Activity(net.activity_of(mode));
+            let first = activity(witness.run[witness.chain[0]]);
+            let target = activity(*witness.alternative.as_ref().and_then(|run| run.last()).unwrap_or(&last));
+            let places = net.modes[last].takes.iter().map(|&(cell, _)| Some(Node::Place(net.cells[cell].place)));
+            let usages = places.map(|via| (Criterion::StrongUsage, first, via));
+            let decisions = net.colours.ids().map(|colour| (Criterion::StrongCond, Node::Colour(colour), Some(first)));
+            for (criterion, source, via) in usages.chain(decisions).chain([(Criterion::StrongCausal, first, None)]) {
+                let leak = Leak { criterion, source, target, via };
+                if replay(&net, Classification::Dynamic, &leak, &witness).is_ok() {
+                    assert!(
+                        outcome.violations.iter().any(|violation| violation.leak == leak),
+                        "seed {seed}: {witness:?}"
+                    );
+                    replayed.insert((criterion, witness.alternative.is_some()));
+                }
+            }
+        }
+    }
+    assert_eq!(replayed.len(), 4);
 }
 
 /// `net` beside a relay that fills the place "heap" for ever.

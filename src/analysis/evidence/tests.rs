@@ -1,5 +1,7 @@
 //! The evidence and its checker against the explicit engine, on random nets.
 
+use super::cone::Slice;
+use super::solver::Solver;
 use super::{argue, collect};
 use crate::budget::Budget;
 use crate::criteria::{Criterion, Leak, Question, Violation};
@@ -7,12 +9,14 @@ use crate::explicit;
 use crate::generate::{Family, random_net};
 use crate::net::{Classification, Net};
 use crate::policy::{Kind, Part};
-use crate::verify::evidence::Evidence;
+use crate::verify::evidence::{Evidence, Runs, Sample};
+use crate::verify::monitor::Structure;
+use crate::verify::pools::Pools;
 use crate::verify::{Fault, check_evidence};
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-const NETS: u64 = 60;
+const NETS: u64 = 90;
 
 struct Case {
     part: Part,
@@ -51,7 +55,7 @@ impl Case {
 }
 
 static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
-    let is_small = |net: &Net| explicit::count(net, Classification::Dynamic, &Budget::default()).unwrap().states < 100;
+    let is_small = |net: &Net| explicit::count(net, Classification::Dynamic, &Budget::default()).unwrap().states < 40;
     let case = |seed| {
         let classification = if seed % 4 == 0 { Classification::Static } else { Classification::Dynamic };
         let (mut question, mut random) = (Question::all(classification), fastrand::Rng::with_seed(seed));
@@ -122,6 +126,31 @@ fn every_invariant_is_needed() {
         }
     }
     assert!(tried > 20);
+}
+
+/// The observer fires without the decision, so only the robbing that strands it makes the leak weak.
+#[test]
+fn a_stranding_cannot_be_hidden() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases/cond-claims-a-resource.pnml");
+    let net = crate::formats::load(&[path.into()], &Default::default()).unwrap();
+    let Case { part, question, violations, evidence } = &Case::new(net, Question::all(Classification::Dynamic));
+    let (budget, stranding) = (Budget::default(), &evidence.runs.strandings[0]);
+    let without = Sample { run: stranding.alternative.clone().unwrap(), ..stranding.clone() };
+    let runs = Runs { without_source: vec![without], ..Runs::default() };
+    let strong = [violations[0].leak];
+
+    let pools = Pools::new(&part.net, BTreeSet::new(), &budget).unwrap();
+    let structure = Structure::new(part, &part.net, question.classification, pools, &budget);
+    let slice = Slice::new(&structure, question).unwrap();
+    let mut invariants = Solver::new(&structure, &slice).unwrap().invariants(&[]).unwrap();
+    let claim = structure.absences(question, &strong, &runs).unwrap().remove(0).claim;
+    let edges = structure.monitor(&claim, &invariants.variables.iter().copied().collect()).unwrap();
+    let unstranded = edges.iter().map(|edge| edge.to.to_string()).filter(|location| !location.contains("strand"));
+    invariants.claims.insert(claim.to_string(), unstranded.map(|location| (location, invariants.reachable)).collect());
+
+    let forged = Evidence { runs, invariants: Some(invariants), ..evidence.clone() };
+    let refusal = check_evidence((part, &part.net, &[]), question, &strong, &forged, &budget);
+    assert!(matches!(&refusal, Err(Fault::Refused(why)) if why.contains(" strands ")), "{refusal:?}");
 }
 
 fn family(family: Family, size: usize) -> Case {

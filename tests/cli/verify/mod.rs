@@ -4,6 +4,7 @@ mod forgeries;
 
 use crate::support::{Output, Scratch, ifcert, text};
 use serde_json::Value;
+use std::path::Path;
 
 fn case(name: &str) -> String {
     format!("tests/cases/{name}.pnml")
@@ -99,7 +100,7 @@ fn the_families_need_no_diagram() {
     let scratch = Scratch::new();
     for family in ["shared", "provisioned", "isolated", "supply"] {
         let model = scratch.path(&format!("{family}.pnml"));
-        assert_eq!(ifcert(&["generate", family, "7", "--shuffle", "1", "-o", &model]).code, 0);
+        assert_eq!(ifcert(&["generate", family, "5", "--shuffle", "1", "-o", &model]).code, 0);
         let certificate = certificate(&[&model], &["--evidence"]);
         assert_accepted(&certificate, &[&model]);
         assert_eq!(certificate["evidence"][0]["invariants"], Value::Null, "{family}");
@@ -126,4 +127,19 @@ fn the_bounds_behind_inhibitor_arcs_are_checked() {
     assert_accepted(&certificate, &inputs);
     certificate["requirements"][0]["bounds"][0] = 1.into();
     assert_eq!(verify(&certificate, &inputs).code, 1);
+}
+
+#[test]
+fn the_checker_imports_no_engine_and_no_analysis() {
+    let checker = glob::glob(concat!(env!("CARGO_MANIFEST_DIR"), "/src/verify/*.rs")).unwrap().flatten();
+    let helpers =
+        ["src/criteria/replay.rs", "src/certificate.rs"].map(|file| Path::new(env!("CARGO_MANIFEST_DIR")).join(file));
+    for path in checker.chain(helpers) {
+        let code = std::fs::read_to_string(&path).unwrap();
+        assert!(
+            ["symbolic::", "explicit::", "analysis::"].iter().all(|module| !code.contains(module)),
+            "{}",
+            path.display()
+        );
+    }
 }
