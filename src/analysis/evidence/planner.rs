@@ -129,15 +129,20 @@ impl<'a> Planner<'a> {
                 && net.modes[mode].delta(chain.cell) < 0
         };
         let robbers: Vec<_> = self.structure.takers[chain.cell].iter().copied().filter(may_rob).collect();
-        // A mode that helps to drain the cell may be spent when the chain needs it.
-        let strangers: Vec<_> = robbers.iter().copied().filter(|mode| !chain.modes.contains(mode)).collect();
-        [strangers, robbers].iter().cycle().take(ATTEMPTS).find_map(|robbers| {
-            let witness = self.guess_robbing(source, robbers, chain)?;
+        (0..ATTEMPTS).find_map(|attempt| {
+            let witness = self.guess_robbing(source, &robbers, chain, attempt % 2 == 0)?;
             replay_robbing(net, self.structure.classification, place, &witness).ok().map(|()| witness)
         })
     }
 
-    fn guess_robbing(&mut self, source: ActivityId, robbers: &[ModeId], chain: &Chain) -> Option<Witness> {
+    /// A mode that helps to drain the cell may be spent when the chain needs it. `thrifty` spares those.
+    fn guess_robbing(
+        &mut self,
+        source: ActivityId,
+        robbers: &[ModeId],
+        chain: &Chain,
+        thrifty: bool,
+    ) -> Option<Witness> {
         let (net, cell) = (self.net, chain.cell);
         let need = tokens_in(&net.modes[chain.modes[0]].takes, cell);
         let mut attempt = self.attempt();
@@ -148,7 +153,9 @@ impl<'a> Planner<'a> {
             if i64::from(attempt.state.tokens[cell]) + net.modes[robber].delta(cell) < need.into() {
                 return Some(robber);
             }
-            self.fire(&mut attempt, robber);
+            if !(thrifty && chain.modes.contains(&robber)) {
+                self.fire(&mut attempt, robber);
+            }
             None
         })?;
         let run = [&attempt.run[..], &[robber]].concat();
