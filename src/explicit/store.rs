@@ -6,10 +6,9 @@
 //! words decide whether two states are equal.
 
 use crate::budget::{Budget, Stop};
-use hashbrown::HashTable;
 
 /// A state being put together.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Draft {
     words: Vec<u64>,
     hash: u32,
@@ -37,23 +36,34 @@ pub(super) struct Store {
     /// Words per state.
     stride: usize,
     words: Vec<u64>,
-    /// Each state's number and hash.
-    index: HashTable<(u32, u32)>,
+    len: usize,
+    /// Open addressing, kept by hand so that a look-up misses the cache once, at a slot that can be fetched ahead.
+    slots: Vec<Slot>,
     random: fastrand::Rng,
 }
 
-fn spread(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
+#[derive(Clone, Copy)]
+struct Slot {
+    state: u32,
+    hash: u32,
+}
+
+impl Slot {
+    const EMPTY: Self = Self { state: u32::MAX, hash: 0 };
+
+    fn is_empty(self) -> bool {
+        self.state == Self::EMPTY.state
+    }
 }
 
 impl Store {
     pub(super) fn new(variables: usize) -> Self {
         let (bits, random) = (vec![Vec::new(); variables], fastrand::Rng::with_seed(0));
-        Self { bits, digits: Vec::new(), stride: 1, words: Vec::new(), index: HashTable::new(), random }
+        Self { bits, digits: Vec::new(), stride: 1, words: Vec::new(), len: 0, slots: vec![Slot::EMPTY; 64], random }
     }
 
     pub(super) fn len(&self) -> usize {
-        self.index.len()
+        self.len
     }
 
     fn words_of(&self, state: usize) -> &[u64] {
@@ -109,18 +119,36 @@ impl Store {
             self.widen(draft.words.len().max(self.stride + self.stride / 4), budget)?;
         }
         draft.words.resize(self.stride, 0);
-        let same = |&(state, hash): &(u32, u32)| hash == draft.hash && self.words_of(state as usize) == draft.words;
-        if let Some(&(state, _)) = self.index.find(spread(draft.hash), same) {
-            return Ok(state as usize);
+        let same = |slot: Slot| slot.hash == draft.hash && self.words_of(slot.state as usize).iter().eq(&draft.words);
+        let at = probe(&self.slots, draft.hash, same);
+        if !self.slots[at].is_empty() {
+            return Ok(self.slots[at].state as usize);
         }
-        let state = self.len();
-        if state == self.index.capacity() {
-            budget.reserve(2 * self.index.allocation_size())?;
-        }
-        let number = u32::try_from(state).map_err(|_| too_many("states"))?;
-        self.index.insert_unique(spread(draft.hash), (number, draft.hash), |&(_, hash)| spread(hash));
+        let state = u32::try_from(self.len + 1).map_err(|_| too_many("states"))? - 1;
+        self.slots[at] = Slot { state, hash: draft.hash };
         self.words.extend_from_slice(&draft.words);
-        Ok(state)
+        self.len += 1;
+        if self.len > self.slots.len() / 4 * 3 {
+            self.grow(budget)?;
+        }
+        Ok(state as usize)
+    }
+
+    /// Reads the first slot of each draft. These reads overlap, which those of `intern` cannot.
+    pub(super) fn fetch(&self, drafts: &[Draft]) {
+        let slots = drafts.iter().map(|draft| self.slots[draft.hash as usize & (self.slots.len() - 1)]);
+        std::hint::black_box(slots.fold(0, |all, slot| all ^ slot.hash));
+    }
+
+    fn grow(&mut self, budget: &Budget) -> Result<(), Stop> {
+        budget.reserve(2 * size_of_val(self.slots.as_slice()))?;
+        let mut slots = vec![Slot::EMPTY; 2 * self.slots.len()];
+        for &slot in self.slots.iter().filter(|slot| !slot.is_empty()) {
+            let at = probe(&slots, slot.hash, |_| false);
+            slots[at] = slot;
+        }
+        self.slots = slots;
+        Ok(())
     }
 
     fn widen(&mut self, stride: usize, budget: &Budget) -> Result<(), Stop> {
@@ -133,6 +161,15 @@ impl Store {
         self.stride = stride;
         Ok(())
     }
+}
+
+/// The first slot for `hash` that is empty or `wanted`. The number of slots is a power of two.
+fn probe(slots: &[Slot], hash: u32, wanted: impl Fn(Slot) -> bool) -> usize {
+    let mut at = hash as usize & (slots.len() - 1);
+    while !slots[at].is_empty() && !wanted(slots[at]) {
+        at = (at + 1) & (slots.len() - 1);
+    }
+    at
 }
 
 pub(super) fn too_many(things: &str) -> Stop {

@@ -10,6 +10,9 @@ use crate::limits;
 use crate::net::{CellId, Classification, ColourId, Id, Level, ModeId, Net, PlaceId, Table, tokens_in};
 use fixedbitset::FixedBitSet;
 
+/// How many successors are looked up together.
+const BATCH: usize = 16;
+
 /// A state's variables are the cells' tokens, then the colours' labels as positions in this list.
 pub(super) const LABELS: [Option<Level>; 3] = [None, Some(Level::Low), Some(Level::High)];
 
@@ -84,7 +87,7 @@ pub(super) struct Walk<'a> {
     conditions: Table<CellId, Vec<Condition>>,
     effects: Table<ModeId, Effect>,
     current: Current,
-    successor: Draft,
+    successors: Vec<Draft>,
     changed_places: Vec<PlaceId>,
     expanded: usize,
     /// Firings since the budget was last asked.
@@ -119,7 +122,7 @@ impl<'a> Walk<'a> {
             conditions,
             effects: net.modes.ids().map(|mode| Effect::of(net, mode, classification)).collect(),
             current: Current { packed: Draft::default(), values, in_place, unmet, enabled },
-            successor: Draft::default(),
+            successors: vec![Draft::default(); BATCH],
             changed_places: Vec::new(),
             expanded: 0,
             unchecked: 0,
@@ -129,13 +132,13 @@ impl<'a> Walk<'a> {
             max_tokens_in_place: 0,
         };
         for (index, marking) in net.initial.iter().enumerate() {
-            walk.successor = Draft::default();
+            let mut draft = Draft::default();
             let tokens = marking.iter().map(|&(cell, n)| (cell.index(), n));
             let labels = net.colours.entries().map(|(id, c)| (net.cells.len() + id.index(), label_code(c.label)));
             for (variable, value) in tokens.chain(labels) {
-                walk.store.flip(&mut walk.successor, variable, value);
+                walk.store.flip(&mut draft, variable, value);
             }
-            let state = walk.arrive(Arrival::Initial(index as u32))?;
+            let state = walk.arrive(&mut draft, Arrival::Initial(index as u32))?;
             walk.initial.push(state);
         }
         Ok(walk)
@@ -154,11 +157,25 @@ impl<'a> Walk<'a> {
         }
         self.load(state);
         let enabled = std::mem::take(&mut self.current.enabled);
-        for mode in enabled.ones().map(ModeId::new) {
-            self.draft_successor(state, mode)?;
-            fired(mode, self.arrive(Arrival::From(state as u32, mode))?);
-            self.unchecked += 1;
+        let mut successors = std::mem::take(&mut self.successors);
+        let mut modes = enabled.ones().map(ModeId::new);
+        loop {
+            let (mut batch, mut count) = ([ModeId::default(); BATCH], 0);
+            for (successor, mode) in successors.iter_mut().zip(&mut modes) {
+                self.draft(successor, state, mode)?;
+                batch[count] = mode;
+                count += 1;
+            }
+            self.store.fetch(&successors[..count]);
+            for (successor, &mode) in successors.iter_mut().zip(&batch[..count]) {
+                fired(mode, self.arrive(successor, Arrival::From(state as u32, mode))?);
+            }
+            self.unchecked += count;
+            if count < BATCH {
+                break;
+            }
         }
+        self.successors = successors;
         self.current.enabled = enabled;
         self.expanded += 1;
         Ok(true)
@@ -185,9 +202,9 @@ impl<'a> Walk<'a> {
         self.max_tokens_in_place = changed.fold(self.max_tokens_in_place, u64::max);
     }
 
-    fn draft_successor(&mut self, state: usize, mode: ModeId) -> Result<(), Stop> {
+    fn draft(&mut self, successor: &mut Draft, state: usize, mode: ModeId) -> Result<(), Stop> {
         let (net, effect, values) = (self.net, &self.effects[mode], &self.current.values);
-        self.successor.copy(&self.current.packed);
+        successor.copy(&self.current.packed);
         for &(cell, change) in &effect.changes {
             let old = values[cell.index()];
             let new = i64::from(old) + change;
@@ -198,23 +215,23 @@ impl<'a> Walk<'a> {
                 let place = &net.place_of(cell).element.id;
                 return Err(Stop::Limit(format!("place '{place}' gets more than {} tokens", limits::TOKENS)));
             }
-            self.store.flip(&mut self.successor, cell.index(), old ^ new as u32);
+            self.store.flip(successor, cell.index(), old ^ new as u32);
         }
         for &(cell, left) in &effect.resets {
-            self.store.flip(&mut self.successor, cell.index(), values[cell.index()] ^ left);
+            self.store.flip(successor, cell.index(), values[cell.index()] ^ left);
         }
         let variable = |colour: &ColourId| net.cells.len() + colour.index();
         for unlabelled in effect.classifies.iter().map(variable).filter(|&v| values[v] == label_code(None)) {
             let high = Some(Level::High);
             let reads_high = net.modes[mode].reads.iter().any(|c| values[variable(c)] == label_code(high));
             let label = net.imposed_label(mode).or(high.filter(|_| reads_high));
-            self.store.flip(&mut self.successor, unlabelled, label_code(label));
+            self.store.flip(successor, unlabelled, label_code(label));
         }
         Ok(())
     }
 
-    fn arrive(&mut self, arrival: Arrival) -> Result<usize, Stop> {
-        let state = self.store.intern(&mut self.successor, self.budget)?;
+    fn arrive(&mut self, draft: &mut Draft, arrival: Arrival) -> Result<usize, Stop> {
+        let state = self.store.intern(draft, self.budget)?;
         if state == self.arrivals.len() {
             self.arrivals.push(arrival);
             if state >= pump::FIRST_LOOK && state.is_power_of_two() {
