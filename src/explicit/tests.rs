@@ -143,7 +143,7 @@ fn wander(net: &Net, run: &mut Vec<ModeId>, random: &mut fastrand::Rng) -> Vec<u
 #[test]
 fn a_random_witness_replays_only_for_a_true_violation() {
     let mut replayed = HashSet::new();
-    for (seed, net) in small_nets() {
+    for (seed, net) in small_nets().chain([(0, case("cond-default-branch")), (0, case("cond-branch"))]) {
         let (outcome, mut random) = (checked(&net, Classification::Dynamic), fastrand::Rng::with_seed(seed));
         for _ in 0..100 {
             let mut witness = Witness::default();

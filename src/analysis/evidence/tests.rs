@@ -1,15 +1,16 @@
 //! The evidence and its checker against the explicit engine, on random nets.
 
 use super::cone::Slice;
+use super::planner::Planner;
 use super::solver::Solver;
-use super::{argue, collect};
+use super::{argue, collect, sample};
 use crate::budget::Budget;
-use crate::criteria::{Criterion, Leak, Question, Violation};
+use crate::criteria::{Criterion, Leak, Node, Question, Violation};
 use crate::explicit;
 use crate::generate::{Family, random_net};
 use crate::net::{Classification, Net};
 use crate::policy::{Kind, Part};
-use crate::verify::evidence::{Evidence, Runs, Sample};
+use crate::verify::evidence::{Evidence, Runs};
 use crate::verify::monitor::Structure;
 use crate::verify::pools::Pools;
 use crate::verify::{Fault, check_evidence};
@@ -33,6 +34,14 @@ impl Case {
         let evidence = collect(&part, &part.net, &question, &outcome, &Budget::default());
         let evidence = evidence.unwrap_or_else(|stop| panic!("{}: {stop}", part.name));
         Self { part, question, violations: outcome.violations, evidence }
+    }
+
+    fn named(name: &str) -> Self {
+        let path = format!("{}/tests/cases/{name}.pnml", env!("CARGO_MANIFEST_DIR"));
+        Self::new(
+            crate::formats::load(&[path.into()], &Default::default()).unwrap(),
+            Question::all(Classification::Dynamic),
+        )
     }
 
     fn leaks(&self) -> Vec<Leak> {
@@ -62,7 +71,15 @@ static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
         question.criteria.retain(|_| seed % 3 != 0 || random.bool());
         Some(random_net(seed)).filter(is_small).map(|net| Case::new(net, question))
     };
-    (0..NETS).filter_map(case).collect()
+    // These have the criteria that small random nets seldom break.
+    let rare = [
+        "neutral-copies-down",
+        "label-travels-through-neutral",
+        "random-11",
+        "cond-default-branch-merged",
+        "cond-claims-a-resource",
+    ];
+    (0..NETS).filter_map(case).chain(rare.map(Case::named)).collect()
 });
 
 #[test]
@@ -131,16 +148,16 @@ fn every_invariant_is_needed() {
 /// The observer fires without the decision, so only the robbing that strands it makes the leak weak.
 #[test]
 fn a_stranding_cannot_be_hidden() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases/cond-claims-a-resource.pnml");
-    let net = crate::formats::load(&[path.into()], &Default::default()).unwrap();
-    let Case { part, question, violations, evidence } = &Case::new(net, Question::all(Classification::Dynamic));
-    let (budget, stranding) = (Budget::default(), &evidence.runs.strandings[0]);
-    let without = Sample { run: stranding.alternative.clone().unwrap(), ..stranding.clone() };
-    let runs = Runs { without_source: vec![without], ..Runs::default() };
-    let strong = [violations[0].leak];
-
+    let Case { part, question, violations, evidence } = &Case::named("cond-claims-a-resource");
+    let (budget, strong) = (Budget::default(), [violations[0].leak]);
+    let (Some(Node::Activity(source)), Node::Activity(observer)) = (strong[0].via, strong[0].target) else {
+        panic!("{strong:?}")
+    };
     let pools = Pools::new(&part.net, BTreeSet::new(), &budget).unwrap();
     let structure = Structure::new(part, &part.net, question.classification, pools, &budget);
+    let without = Planner::new(&structure).without(source, observer).unwrap();
+    let runs = Runs { without_source: vec![sample(source, 0, without)], ..Runs::default() };
+
     let slice = Slice::new(&structure, question).unwrap();
     let mut invariants = Solver::new(&structure, &slice).unwrap().invariants(&[]).unwrap();
     let claim = structure.absences(question, &strong, &runs).unwrap().remove(0).claim;
