@@ -6,7 +6,7 @@
 use super::store::{Store, too_many};
 use super::walk::{self, Arrival, LABELS, Walk};
 use crate::budget::{Budget, Stop};
-use crate::net::{CellId, Classification, ColourId, Id, Level, ModeId, Net, State};
+use crate::net::{CellId, Classification, ColourId, Id, Level, ModeId, Net};
 use fixedbitset::FixedBitSet;
 use std::ops::Range;
 
@@ -31,7 +31,7 @@ impl Firing {
 pub(crate) struct Graph {
     store: Store,
     cells: usize,
-    colours: usize,
+
     initial: Vec<usize>,
     arrivals: Vec<Arrival>,
     /// Sorted by their state; those of state `s` start at `starts[s]`.
@@ -80,8 +80,8 @@ impl Graph {
             incoming_starts[firing.to()] -= 1;
             incoming[incoming_starts[firing.to()] as usize] = number as u32;
         }
-        let (cells, colours) = (net.cells.len(), net.colours.len());
-        Ok(Self { store, cells, colours, initial, arrivals, firings, starts, incoming, incoming_starts, complete })
+        let cells = net.cells.len();
+        Ok(Self { store, cells, initial, arrivals, firings, starts, incoming, incoming_starts, complete })
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -105,10 +105,13 @@ impl Graph {
         LABELS[self.store.value(state, self.cells + colour.index()) as usize]
     }
 
-    pub(crate) fn state(&self, state: usize) -> State {
-        State {
+    #[cfg(test)]
+    pub(crate) fn state(&self, state: usize) -> crate::net::State {
+        crate::net::State {
             tokens: (0..self.cells).map(|cell| self.tokens(state, CellId::new(cell))).collect(),
-            labels: (0..self.colours).map(|colour| self.label(state, ColourId::new(colour))).collect(),
+            labels: (0..self.store.variables() - self.cells)
+                .map(|colour| self.label(state, ColourId::new(colour)))
+                .collect(),
         }
     }
 

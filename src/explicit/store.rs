@@ -66,6 +66,11 @@ impl Store {
         self.len
     }
 
+    #[cfg(test)]
+    pub(super) fn variables(&self) -> usize {
+        self.bits.len()
+    }
+
     fn words_of(&self, state: usize) -> &[u64] {
         &self.words[state * self.stride..][..self.stride]
     }
