@@ -97,7 +97,10 @@ impl<'a> World<'a> {
             Type::Given(set) => {
                 return self.element(text, set).or_else(|cause| self.formula(word, ty).map_err(|_| cause));
             }
-            Type::Int if let Ok(number) = word.parse() => return Ok(Value::Int(number)),
+            // A table with empty cells is often saved with all its numbers as reals.
+            Type::Int if let Ok(number) = word.strip_suffix(".0").unwrap_or(word).parse() => {
+                return Ok(Value::Int(number));
+            }
             Type::Bool if word == "1" || word.eq_ignore_ascii_case("true") => return Ok(Value::Bool(true)),
             Type::Bool if word == "0" || word.eq_ignore_ascii_case("false") => return Ok(Value::Bool(false)),
             _ => {}

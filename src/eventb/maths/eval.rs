@@ -124,7 +124,7 @@ impl Env {
         self.get(slot).ok_or_else(|| Box::new(Fault::Missing))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn canonical(&mut self, expr: &Expr) -> Evaluated<Value> {
         match self.value(expr)? {
             Value::Rule(rule) => rule.list().map(Value::Set),
@@ -132,7 +132,7 @@ impl Env {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn value(&mut self, expr: &Expr) -> Evaluated<Value> {
         match expr {
             Expr::Slot(slot) => self.read(*slot).cloned(),
@@ -154,7 +154,13 @@ impl Env {
                 let first = self.value(&operands[0])?;
                 operands[1..].iter().try_fold(first, |so_far, next| chain(*op, &so_far, &self.value(next)?))
             }
-            Expr::Apply(function, argument, name) => self.value(function)?.apply(&self.canonical(argument)?, name),
+            Expr::Apply(function, argument, name) => {
+                let argument = self.canonical(argument)?;
+                match &**function {
+                    Expr::Slot(slot) => self.read(*slot)?.apply(&argument, name),
+                    _ => self.value(function)?.apply(&argument, name),
+                }
+            }
             Expr::Comprehension(set) => self.comprehension(set),
         }
     }

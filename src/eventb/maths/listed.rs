@@ -2,7 +2,7 @@
 //! binary search.
 
 use super::Value;
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::cmp::Ordering;
 
 #[derive(Debug)]
@@ -10,6 +10,8 @@ pub(crate) struct Listed {
     items: Vec<Value>,
     /// Every application asks for this, so it is worked out once.
     functional: OnceCell<bool>,
+    /// Where the last application ended. A quantifier asks for the same key again, or for the next.
+    applied_at: Cell<usize>,
 }
 
 impl std::ops::Deref for Listed {
@@ -23,11 +25,38 @@ impl std::ops::Deref for Listed {
 impl Listed {
     pub(super) fn new(items: Vec<Value>) -> Self {
         debug_assert!(items.is_sorted_by(|a, b| a < b));
-        Self { items, functional: OnceCell::new() }
+        Self { items, functional: OnceCell::new(), applied_at: Cell::new(0) }
     }
 
     pub(super) fn has(&self, item: &Value) -> bool {
         self.items.binary_search(item).is_ok()
+    }
+
+    /// Membership for items that are asked about in rising order, in about one comparison each.
+    pub(super) fn walker(&self) -> impl FnMut(&Value) -> bool {
+        let mut rest = &self.items[..];
+        move |item| match rest.first().map(|first| first.cmp(item)) {
+            None | Some(Ordering::Greater) => false,
+            Some(Ordering::Equal) => true,
+            Some(Ordering::Less) if rest.get(1) == Some(item) => {
+                rest = &rest[1..];
+                true
+            }
+            Some(Ordering::Less) => {
+                rest = &rest[rest.partition_point(|other| other < item)..];
+                rest.first() == Some(item)
+            }
+        }
+    }
+
+    /// A function's value at `key`.
+    pub(super) fn value_at(&self, key: &Value) -> Option<&Value> {
+        let last = self.applied_at.get();
+        let near =
+            (last..=last + 1).find(|&position| self.items.get(position).is_some_and(|pair| pair.halves().0 == key));
+        let position = near.or_else(|| self.items.binary_search_by(|pair| pair.halves().0.cmp(key)).ok())?;
+        self.applied_at.set(position);
+        Some(self.items[position].halves().1)
     }
 
     /// Membership of a pair that need not be built.
@@ -50,7 +79,13 @@ impl Listed {
     }
 
     pub(super) fn is_subset(&self, other: &Self) -> bool {
-        std::ptr::eq(self, other) || (self.len() <= other.len() && self.iter().all(|item| other.has(item)))
+        std::ptr::eq(self, other) || (self.len() <= other.len() && self.iter().all(other.walker()))
+    }
+
+    pub(super) fn retaining(&self, mut keep: impl FnMut(&Value) -> bool) -> Value {
+        let mut kept = Vec::with_capacity(self.len());
+        kept.extend(self.iter().filter(|item| keep(item)).cloned());
+        Value::sorted(kept)
     }
 
     pub(super) fn union(&self, other: &Self) -> Vec<Value> {

@@ -247,8 +247,9 @@ impl Planner<'_> {
     fn split(&mut self) -> Option<Step> {
         let offers =
             |part: &Pred| self.generator(part).is_some() || ordering(part).is_some() || matches!(part, Pred::Or(_));
+        let gets_on = |side: &Pred| self.is_closed(side.node()) || side.conjuncts().iter().any(offers);
         let (position, sides) = self.conjuncts.iter().enumerate().find_map(|(position, conjunct)| match conjunct {
-            Pred::Or(sides) if self.splits > 0 && sides.iter().all(|side| side.conjuncts().iter().any(offers)) => {
+            Pred::Or(sides) if self.splits > 0 && !self.is_closed(conjunct.node()) && sides.iter().all(gets_on) => {
                 Some((position, sides))
             }
             _ => None,

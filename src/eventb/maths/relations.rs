@@ -31,10 +31,7 @@ impl Value {
         let no_function = || ill_defined(format!("{name} is applied to {argument}, but is not a function: {self}"));
         match self {
             Self::Set(pairs) if !pairs.is_function() => no_function(),
-            Self::Set(pairs) => match pairs.binary_search_by(|pair| pair.halves().0.cmp(argument)) {
-                Ok(position) => Ok(pairs[position].halves().1.clone()),
-                Err(_) => outside(),
-            },
+            Self::Set(pairs) => pairs.value_at(argument).map_or_else(outside, |result| Ok(result.clone())),
             _ => match &self.image_of(argument)?.list()?[..] {
                 [] => outside(),
                 [result] => Ok(result.clone()),
@@ -100,6 +97,10 @@ impl Value {
     pub(super) fn restricted(&self, keys: &Self, keep: bool) -> Evaluated<Self> {
         match (self, keys) {
             (Self::Set(_), Self::Set(keys)) if keep => self.rows(keys),
+            (Self::Set(pairs), Self::Set(keys)) => {
+                let mut is_key = keys.walker();
+                Ok(pairs.retaining(|pair| !is_key(pair.halves().0)))
+            }
             (Self::Set(_), _) => self.filtered(|pair| Ok(keys.contains(pair.halves().0)? == keep)),
             _ => Ok(Self::rule(Rule::Restricted { keys: keys.clone(), keep, relation: self.clone() })),
         }

@@ -178,6 +178,7 @@ impl Value {
     pub(super) fn intersection(&self, other: &Self) -> Evaluated<Self> {
         match (self, other) {
             (Self::Set(a), Self::Set(b)) if a.len() > b.len() => other.intersection(self),
+            (Self::Set(a), Self::Set(b)) => Ok(a.retaining(b.walker())),
             (Self::Set(_), _) => self.filtered(|item| other.contains(item)),
             (_, Self::Set(_)) => other.intersection(self),
             _ => Ok(Self::rule(Rule::Intersection(self.clone(), other.clone()))),
@@ -185,8 +186,12 @@ impl Value {
     }
 
     pub(super) fn difference(&self, other: &Self) -> Evaluated<Self> {
-        match self {
-            Self::Set(_) => self.filtered(|item| Ok(!other.contains(item)?)),
+        match (self, other) {
+            (Self::Set(a), Self::Set(b)) => {
+                let mut is_removed = b.walker();
+                Ok(a.retaining(|item| !is_removed(item)))
+            }
+            (Self::Set(_), _) => self.filtered(|item| Ok(!other.contains(item)?)),
             _ => Ok(Self::rule(Rule::Difference(self.clone(), other.clone()))),
         }
     }

@@ -60,6 +60,7 @@ impl Value {
         }
     }
 
+    #[inline]
     pub(crate) fn halves(&self) -> (&Self, &Self) {
         match self {
             Self::Pair(pair) => (&pair.0, &pair.1),

@@ -18,7 +18,7 @@ fn show(value: &Value) -> String {
 #[test]
 fn every_spelling_that_the_type_makes_clear_is_read() {
     let cases = [
-        ("ℤ", "12", json!([12, 12.0, "12", "3 * 4"])),
+        ("ℤ", "12", json!([12, 12.0, "12", "12.0", "3 * 4"])),
         ("ℤ", "2 ^ 63", json!([9223372036854775808u64, "9223372036854775808"])),
         ("BOOL", "TRUE", json!([true, "TRUE", "true"])),
         ("ℙ(COLOUR)", "COLOUR", json!([["green", "red", "red"], "{red, green}", "COLOUR", "[\"red\", \"green\"]"])),
