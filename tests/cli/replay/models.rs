@@ -74,3 +74,17 @@ fn no_element_of_a_rodin_file_is_dropped() {
     expect(&run("<X.guard X.label='g' X.predicate='1 +'/>"), 2, &["M.bum:3: g: "]);
     expect(&run("<X.gaurd X.label='g' X.predicate='2 = 1'/>"), 2, &["M.bum:3: ", "no meaning"]);
 }
+
+#[test]
+fn a_model_converted_to_rodin_and_back_gives_the_same_coverage() {
+    let scratch = Scratch::new();
+    let text = scratch.file("safe.eventb", SAFE.replace("≤ coins", "≤ coins // single-valued"));
+    let (archive, back) = (scratch.path("safe.zip"), scratch.path("back.eventb"));
+    expect(&ifcert(&["convert", &text, "--to", "rodin", "-o", &archive]), 0, &[]);
+    expect(&ifcert(&["convert", &archive, "-o", &back]), 0, &[]);
+    let trace = scratch.file("trace", format!("{START}\n{}", take("ann", 1, 0, true)));
+    let coverage = [text, archive, back]
+        .map(|model| ifcert(&["replay", &model, &trace, "--format", "json"]).json()["coverage"].clone());
+    assert_eq!(coverage[0]["total"], 14);
+    assert_eq!((&coverage[0], &coverage[0]), (&coverage[1], &coverage[2]));
+}

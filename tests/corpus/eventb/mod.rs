@@ -127,3 +127,19 @@ fn himacf_refuses_a_cycle_of_containers() {
     assert_eq!(false_ones.iter().map(|formula| &formula["label"]).collect::<Vec<_>>(), ["NoCyclesForContainers"]);
     assert!(false_ones[0]["counterexample"]["C"].as_str().unwrap().contains("e7"));
 }
+
+#[test]
+fn every_model_survives_conversion_both_ways() {
+    let textbook = ["binary-search", "cars-on-bridge", "file-system", "traffic-light", "traffic-light.zip"];
+    for path in textbook.map(|name| format!("textbook/{name}")).into_iter().chain(["himacf-base".into()]) {
+        let scratch = Scratch::new();
+        let (first, archive) = (scratch.path("first.eventb"), scratch.path("model.zip"));
+        assert_eq!(ifcert(&["convert", &model(&path), "--to", "eventb", "-o", &first]).code, 0, "{path}");
+        assert_eq!(ifcert(&["convert", &first, "--to", "rodin", "-o", &archive]).code, 0, "{path}");
+        assert_eq!(
+            ifcert(&["convert", &archive, "--to", "eventb"]).stdout,
+            std::fs::read_to_string(first).unwrap(),
+            "{path}"
+        );
+    }
+}
