@@ -15,14 +15,18 @@ pub(super) struct Lines {
 }
 
 impl Lines {
-    /// Reads the next line into `line`, and gives its number.
+    /// Reads the next line into `line`, without its line feed, and gives its number.
     pub(super) fn next(&mut self, line: &mut String) -> Result<Option<u32>> {
         match self.ahead.pop_front() {
             Some((number, text)) => {
                 *line = text;
                 Ok(Some(number))
             }
-            None => self.text.next_line(line),
+            None => {
+                let number = self.text.next_line(line)?;
+                line.truncate(line.trim_end_matches('\n').len());
+                Ok(number)
+            }
         }
     }
 
