@@ -5,7 +5,8 @@ use super::rodin;
 use crate::error::Result;
 use crate::formats::source::Source;
 use crate::formats::xml::Xml;
-use rossi::NamedComponent;
+use rossi::Component;
+use std::io::{Cursor, Write};
 use std::path::Path;
 
 /// Whether `path` is a folder, an archive, a Rodin file or Event-B text.
@@ -22,11 +23,11 @@ pub(crate) fn is_model(path: &Path) -> bool {
 }
 
 /// Every component, each after those that it needs.
-fn components(project: &Project) -> Result<Vec<rossi::Component>> {
+fn components(project: &Project) -> Result<Vec<Component>> {
     if let Some(note) = project.notes.first() {
         return Err(note.origin.error("this element of a Rodin plug-in would be lost in the conversion"));
     }
-    let mut ordered: Vec<rossi::Component> = Vec::new();
+    let mut ordered: Vec<Component> = Vec::new();
     for part in project.parts.iter().flat_map(|part| project.with_needs(part.name())) {
         if !ordered.iter().any(|earlier| earlier.name() == part.name()) {
             ordered.push(part.component.clone());
@@ -42,8 +43,29 @@ pub(crate) fn to_text(path: &Path) -> Result<String> {
 /// A zip archive that Rodin imports as a project.
 pub(crate) fn to_rodin(path: &Path) -> Result<Vec<u8>> {
     let project = Project::read(path)?;
-    let named = |component| NamedComponent { filename: rossi::component_filename(&component), component };
-    let files: Vec<NamedComponent> = components(&project)?.into_iter().map(named).collect();
     let name = path.file_stem().unwrap_or_default().to_string_lossy();
-    rossi::to_project_zip(&files, &name).map_err(|e| project.origin.error(format!("cannot be packed: {e}")))
+    pack(&components(&project)?, &name).map_err(|e| project.origin.error(format!("cannot be packed: {e}")))
+}
+
+fn pack(components: &[Component], name: &str) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
+    let mut archive = zip::ZipWriter::new_append(Cursor::new(rossi::to_project_zip(&[], name)?))?;
+    for component in components {
+        archive.start_file(rossi::component_filename(component), zip::write::SimpleFileOptions::default())?;
+        archive.write_all(xml(component).as_bytes())?;
+    }
+    Ok(archive.finish()?.into_inner())
+}
+
+/// The `rossi` crate's XML, with the one thing that it leaves out: which guards are theorems.
+fn xml(component: &Component) -> String {
+    const GUARD: &str = "<org.eventb.core.guard ";
+    let written = rossi::to_xml(component);
+    let Component::Machine(machine) = component else { return written };
+    let mut pieces = written.split(GUARD);
+    let mut xml = pieces.next().unwrap_or_default().to_owned();
+    for (piece, guard) in pieces.zip(machine.events.iter().flat_map(|event| &event.guards)) {
+        let unmarked = guard.is_theorem && !piece.split("/>").next().unwrap_or_default().contains(".theorem=");
+        xml.extend([GUARD, if unmarked { "org.eventb.core.theorem=\"true\" " } else { "" }, piece]);
+    }
+    xml
 }
