@@ -71,13 +71,15 @@ fn short(digest: Sha256, bytes: usize) -> String {
 
 impl Question {
     pub(super) fn policy(&self, model: &Path) -> Option<PathBuf> {
-        self.policy.clone().or_else(|| (self.command == Analysis::Check).then(|| discover::policy_beside(model))?)
+        self.policy.clone().or_else(|| (self.command != Analysis::States).then(|| discover::policy_beside(model))?)
     }
 
     fn words(&self) -> Result<Vec<String>> {
-        let for_check = self.policy.is_some() || !self.criteria.is_empty() || self.evidence;
-        if for_check && self.command != Analysis::Check {
-            return Err(Error::usage("--policy, --criteria and --evidence go with --command check"));
+        if self.command != Analysis::Check && (!self.criteria.is_empty() || self.evidence) {
+            return Err(Error::usage("--criteria and --evidence go with --command check"));
+        }
+        if self.command == Analysis::States && self.policy.is_some() {
+            return Err(Error::usage("--policy does not go with --command states"));
         }
         if self.command == Analysis::Sound && (self.classification.is_some() || self.engine.is_some()) {
             return Err(Error::usage("--classification and --engine do not go with --command sound"));

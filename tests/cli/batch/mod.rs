@@ -49,6 +49,8 @@ fn each_model_gets_a_line_under_the_policy_beside_it_and_the_worst_code_wins() {
     assert!(result.code == 2 && result.stderr.contains("3 models: 1 error, 1 violated, 1 holds"), "{}", result.stderr);
     assert_eq!(batch(&scratch, "in/**/*.net").code, 1);
     assert_eq!(batch(&scratch, "in/sub").code, 0);
+    let sound = batch(&scratch, "in/leak.net --command sound").json();
+    assert_eq!((&sound["policy"], &sound["properties"]["safeness"]), (&"in/leak.toml".into(), &true.into()));
     assert_eq!(batch(&scratch, "in/sub --command states --timeout 0").code, 3);
     assert!(batch(&scratch, "in/sub --command states").stdout.contains(r#""states":"4""#));
     assert_eq!(verdicts(&batch(&scratch, "in/sub gone.pnml").stdout), ["gone.pnml error", ALL[2]]);
