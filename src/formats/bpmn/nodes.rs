@@ -226,7 +226,8 @@ impl<'a> Reader<'_, 'a> {
             from.all(child).any(|r| self.files.find(r, r.text()).map(key) == Some(key(to)))
         };
         let name = |xml: &Xml| filled(xml, "name").map(collapse);
-        let tests: [&dyn Fn(NodeId, &Xml) -> bool; 3] = [
+        type Test<'t> = &'t dyn Fn(NodeId, &Xml) -> bool;
+        let tests: [Test; 3] = [
             &|_, caught| points(thrown, "target", caught) || points(caught, "source", thrown),
             &|_, caught| name(thrown).is_some() && name(thrown) == name(caught),
             &|catcher, _| name(nodes[id].xml) == name(nodes[catcher].xml),
