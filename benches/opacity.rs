@@ -64,11 +64,11 @@ fn automata(criterion: &mut Criterion) {
     }
     for (name, edges, flags, code) in [
         ("shift-16/current-state", shift(16), "16", 0),
-        ("shift-15/infinite-step-strong", shift(15), "15 --notion infinite-step --strength strong", 0),
+        ("shift-15/infinite-step-weak", shift(15), "15 --notion infinite-step", 0),
+        ("random-34/current-state", random(34, 1), "5,9", 0),
         ("shuffle-18/current-state", shuffle(18), "1", 0),
+        ("shuffle-16/4-step-strong", shuffle(16), "1 --notion k-step --k 4 --strength strong", 0),
         ("shuffle-16/4-step-weak", shuffle(16), "1 --notion k-step --k 4", 0),
-        ("shuffle-14/3-step-strong", shuffle(14), "1 --notion k-step --k 3 --strength strong", 0),
-        ("random-28/current-state", random(28, 1), "5,9", 0),
     ] {
         let model = scratch.file("model.fsm", umdes(&edges));
         let arguments: Vec<_> = ["opacity", &model, "--secret-states"].into_iter().chain(flags.split(' ')).collect();
