@@ -21,8 +21,11 @@ fn policies(criterion: &mut Criterion) {
     let lines = ifcert(&["policy", "init", &large]).stdout;
     let names = lines.replace("\n# \"", "\n\"").replace("= \"High\"    # transition", "= \"Low\"");
     bench("a line for each transition", &large, &names[..names.find("[performers]").unwrap()], 1);
-    let shared = family("shared", "20");
-    bench("20 tenants", &shared, &requirement("tenants", "subjects = 'T*'"), 1);
+    let shared = family("shared", "8");
+    bench("8 tenants", &shared, &requirement("tenants", "subjects = 'T*'"), 1);
+    let unlabelled = "subjects.'*' = 'neutral'\ndata.'*' = 'neutral'\nactivities.'*' = 'neutral'\n";
+    let wall = requirement("chinese-wall", "data = 'Job*'");
+    bench("a wall with 8 sides", &shared, &format!("{unlabelled}{wall}"), 1);
     let bidders = requirement("instance-isolation", "subject = 'Bidder'\nshared = 'Ticket'\ninstances = 100");
     bench("100 bidders", "models/auction-highest-bid.pnml", &bidders, 1);
 }
