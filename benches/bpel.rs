@@ -51,7 +51,8 @@ fn estimates(criterion: &mut Criterion) {
     let shapes = [
         ("sequence", flat("sequence", ACTIVITIES)),
         ("flow", flat("flow", 100)),
-        ("nested", process(100, &nested(&mut rng, ACTIVITIES, 100))),
+        ("nested", process(ACTIVITIES / 2, &nested(&mut rng, ACTIVITIES / 2, ACTIVITIES / 2))),
+        ("nested, twice the size", process(100, &nested(&mut rng, ACTIVITIES, 100))),
     ];
     for (shape, text) in shapes {
         let model = scratch.file(&format!("{shape}.bpel"), text);
