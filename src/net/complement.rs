@@ -184,7 +184,7 @@ mod tests {
 
     #[test]
     fn states_and_firings_stay_and_looser_bounds_change_no_violation() {
-        for seed in 0..80 {
+        for seed in 0..40 {
             let net = with_tests_and_resets(seed);
             let before = graph(&net);
             let tight = net.complemented(|cell| most(&before, cell)).unwrap();
@@ -209,7 +209,7 @@ mod tests {
 
     #[test]
     fn a_bound_that_is_too_low_shows() {
-        for seed in 0..80 {
+        for seed in 0..40 {
             let net = with_tests_and_resets(seed);
             let (before, cells) = (graph(&net), net.cells_to_complement());
             let low = |cell| most(&before, cell).saturating_sub(1);

@@ -27,6 +27,7 @@ pub(super) struct Measurement {
     pub(super) unbounded: bool,
     /// CPU seconds, as [`PHASES`] names them.
     pub(super) phases: [f64; 4],
+    pub(super) peak_bytes: Option<u64>,
 }
 
 /// Books the process's CPU time on the phase that is running.
@@ -75,7 +76,15 @@ pub(super) fn measure(arguments: &Arguments, engine: Engine) -> Result<Measureme
         stopwatch.switch_to(0);
         measurement.phases = stopwatch.spent;
     }
+    measurement.peak_bytes = peak_bytes();
     Ok(measurement)
+}
+
+/// On Linux, the peak that a parent is told of a child is at least the parent's own. This one is not.
+fn peak_bytes() -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?.trim_end_matches("kB").trim();
+    kibibytes.parse().ok().map(|kibibytes: u64| kibibytes << 10)
 }
 
 fn count(

@@ -39,7 +39,8 @@ pub(super) fn run(model: &Path, engine: Engine, arguments: &Arguments) -> Result
     if usage.status.code() == Some(2) {
         return Err(Error::usage(errors.trim().trim_start_matches("error: ")));
     }
-    let measurement = serde_json::from_str(&output).ok();
+    let measurement: Option<Measurement> = serde_json::from_str(&output).ok();
+    let peak_bytes = measurement.as_ref().and_then(|own| own.peak_bytes).unwrap_or(usage.rusage.maxrss);
     let crashed = measurement.is_none() && !overdue;
     let stop = if overdue {
         Stop::Time(timeout).to_string()
@@ -50,7 +51,7 @@ pub(super) fn run(model: &Path, engine: Engine, arguments: &Arguments) -> Result
         engine,
         measurement: measurement.unwrap_or(Measurement { stop: Some(stop), ..Measurement::default() }),
         cpu_seconds: (usage.rusage.utime + usage.rusage.stime).as_secs_f64(),
-        peak_mib: usage.rusage.maxrss as f64 / f64::from(1 << 20),
+        peak_mib: peak_bytes as f64 / f64::from(1 << 20),
         crashed,
     })
 }
