@@ -37,9 +37,14 @@ impl Pattern {
 
 /// "no `kind` is called 'x'; the nearest is 'y'".
 pub(crate) fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    // A distance takes the product of the lengths, so only the names' beginnings are compared.
+    fn start(text: &str) -> &str {
+        &text[..text.floor_char_boundary(200)]
+    }
+    let name = start(name);
     let wanted = name.to_lowercase();
-    let distance = |other: &&str| strsim::osa_distance(&wanted, &other.to_lowercase());
-    match known.into_iter().filter(|k| !k.is_empty()).min_by_key(distance) {
+    let distance = |other: &&str| strsim::osa_distance(&wanted, &start(other).to_lowercase());
+    match known.into_iter().filter(|k| !k.is_empty()).take(100_000).min_by_key(distance).map(start) {
         Some(nearest) => format!("no {kind} is called '{name}'; the nearest is '{nearest}'"),
         None => format!("no {kind} is called '{name}'; there is none at all"),
     }

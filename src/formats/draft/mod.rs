@@ -109,9 +109,7 @@ impl Draft {
     pub(crate) fn unknown(&self, kind: &str, id: &str) -> String {
         let places = self.net.places.iter().map(|place| &place.element).filter(|_| kind != "transition");
         let transitions = self.net.activities.iter().map(|activity| &activity.element).filter(|_| kind != "place");
-        // Finding the nearest takes the product of the lengths, so neither may be huge.
-        let known = places.chain(transitions).map(|element| element.id.as_str()).filter(|known| known.len() <= 200);
-        names::unknown(kind, &id[..id.floor_char_boundary(200)], known.take(100_000))
+        names::unknown(kind, id, places.chain(transitions).map(|element| element.id.as_str()))
     }
 
     pub(crate) fn place(&self, id: &str, at: &Origin) -> Result<PlaceId> {

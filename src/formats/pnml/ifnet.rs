@@ -2,7 +2,8 @@
 //! in `<toolspecific tool="ifnet">`.
 
 use super::Reader;
-use super::annotation::{ArcKind, id_of, known_children, sections, value};
+use super::annotation::{ArcKind, id_of, known_children, not_as_attributes, sections, single, value};
+use super::pages::Pages;
 use crate::error::Result;
 use crate::formats::draft::{Draft, count};
 use crate::formats::xml::Xml;
@@ -33,15 +34,16 @@ pub(super) fn read(reader: &mut Reader) -> Result<()> {
     }
     mark(&mut ifnet.draft.net, &bag(marked))?;
     for &(transition, xml) in &reader.transitions {
+        not_as_attributes(xml, &["subject", LEVEL[0], LEVEL[1]])?;
         for section in sections(xml, "ifnet") {
             ifnet.transition_section(transition, section)?;
         }
     }
     ifnet.extend_net(reader.pages.sheets[0])?;
-    match reader.pages.places.iter().flat_map(|(xml, _)| sections(xml, "ifnet")).next() {
-        Some(section) => known_children(section, &[]),
-        None => Ok(()),
-    }
+    // The dialect has nothing to say of these, so a label on one would be lost.
+    let Pages { places, arcs, references, stand_ins, .. } = &reader.pages;
+    let others = [places, arcs, references, stand_ins].into_iter().flatten();
+    others.flat_map(|(xml, _)| sections(xml, "ifnet")).try_for_each(|section| only_children(section, &[]))
 }
 
 /// Adds the dialect's marking to the one that stands on the places. Where both speak, they must agree.
@@ -71,16 +73,16 @@ pub(super) struct Ifnet<'a> {
 
 impl Ifnet<'_> {
     fn net_section(&mut self, section: &Xml, marked: &mut Bag) -> Result<()> {
-        known_children(section, &["initialMarking", "tokenLabels", "subjectIds"])?;
+        only_children(section, &["initialMarking", "tokenLabels", "subjectIds"])?;
         for list in section.all("tokenLabels") {
-            known_children(list, &["token"])?;
+            only_children(list, &["token"])?;
             list.all("token").try_for_each(|token| self.colour(token).map(drop))?;
         }
         for marking in section.all("initialMarking") {
             marked.extend(self.tokens_by_place(marking, "placemarking", |_, _| Ok(()))?);
         }
         for list in section.all("subjectIds") {
-            known_children(list, &["subject"])?;
+            only_children(list, &["subject"])?;
             list.all("subject").try_for_each(|subject| self.declare(subject))?;
         }
         Ok(())
@@ -88,6 +90,7 @@ impl Ifnet<'_> {
 
     fn declare(&mut self, xml: &Xml) -> Result<()> {
         known_attributes(xml, &["id", "clearance"])?;
+        only_children(xml, &[])?;
         let id = id_of(xml, "id")?;
         let clearance = level(xml.attribute("clearance").unwrap_or_default(), xml)?;
         if self.draft.find_subject(id).is_some_and(|known| self.draft.net.subjects[known].clearance != clearance) {
@@ -99,8 +102,14 @@ impl Ifnet<'_> {
     }
 
     fn transition_section(&mut self, id: TransitionId, section: &Xml) -> Result<()> {
-        known_children(section, &["subject", LEVEL[0], LEVEL[1], "guard", "inputoutputoption"])?;
+        not_as_attributes(section, &["subject", LEVEL[0], LEVEL[1]])?;
+        only_children(section, &["subject", LEVEL[0], LEVEL[1], "guard", "inputoutputoption"])?;
         for xml in &section.children {
+            if &*xml.name == "subject" || LEVEL.contains(&&*xml.name) {
+                known_attributes(xml, &["value"])?;
+                known_children(xml, &["text", "value"])?;
+                single(xml, "text")?;
+            }
             match (&*xml.name, value(xml)) {
                 ("subject", name) if !name.is_empty() => {
                     let subject = self.draft.find_subject(name).ok_or_else(|| {
@@ -113,7 +122,8 @@ impl Ifnet<'_> {
                     set_once(&mut self.draft.net.transitions[id].label, label(text, xml)?, xml)?;
                 }
                 ("guard", _) => {
-                    known_children(xml, &["token"])?;
+                    known_attributes(xml, &["id"])?;
+                    only_children(xml, &["token"])?;
                     for token in xml.all("token") {
                         let colour = self.colour(token)?;
                         self.draft.net.transitions[id].guard.push(colour);
@@ -130,7 +140,7 @@ impl Ifnet<'_> {
     }
 
     fn mode(&mut self, transition: TransitionId, option: &Xml) -> Result<Mode> {
-        known_children(option, &["input", "output"])?;
+        only_children(option, &["input", "output"])?;
         let mut mode = Mode::default();
         for (side, entry, taken) in [("input", "sourceplace", true), ("output", "targetplace", false)] {
             for list in option.all(side) {
@@ -158,10 +168,11 @@ impl Ifnet<'_> {
         entry: &str,
         mut each: impl FnMut(&Xml, ColourId) -> Result<()>,
     ) -> Result<Bag> {
-        known_children(list, &[entry])?;
+        only_children(list, &[entry])?;
         let mut tokens = Vec::new();
         for xml in list.all(entry) {
-            known_children(xml, &["token"])?;
+            known_attributes(xml, &["id"])?;
+            only_children(xml, &["token"])?;
             let place = self.draft.place(id_of(xml, "id")?, &xml.origin())?;
             for token in xml.all("token") {
                 let colour = self.colour(token)?;
@@ -176,6 +187,7 @@ impl Ifnet<'_> {
     /// A token's colour, which takes the label that the token bears.
     pub(super) fn colour(&mut self, token: &Xml) -> Result<ColourId> {
         known_attributes(token, &["tokenid", "accessmode", "count", LEVEL[0], LEVEL[1]])?;
+        only_children(token, &[])?;
         let name = id_of(token, "tokenid")?;
         let colour = self.draft.colour(name, &token.origin());
         for text in LEVEL.iter().filter_map(|attribute| token.attribute(attribute)) {
@@ -206,6 +218,14 @@ pub(super) fn access(token: &Xml, colour: ColourId, mode: &mut Mode) -> Result<(
         }
     }
     Ok(())
+}
+
+/// The dialect says everything in elements and attributes. Bare text, as in `<guard>x</guard>`, would be lost.
+fn only_children(xml: &Xml, known: &[&str]) -> Result<()> {
+    if !xml.text().is_empty() {
+        return Err(xml.error(format!("the text in <{}> is not understood, and may change the net", xml.name)));
+    }
+    known_children(xml, known)
 }
 
 /// A misspelt attribute would silently drop a label.

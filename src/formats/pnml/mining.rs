@@ -8,6 +8,8 @@ use crate::formats::draft::{Draft, count};
 use crate::formats::xml::Xml;
 use crate::names;
 use crate::net::{BLACK, Bag, ColourId, NoteKind, TransitionId};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 
 pub(super) fn read(reader: &mut Reader) -> Result<()> {
     final_markings(reader)?;
@@ -19,10 +21,11 @@ pub(super) fn read(reader: &mut Reader) -> Result<()> {
     }
     // ProM 5 marks no transition as silent; it leaves out the event.
     let has_events = reader.transitions.iter().any(|(_, xml)| log_event(xml).is_some());
+    let variables = Variables::of(&reader.draft);
     let mut guarded = None;
     for &(id, xml) in &reader.transitions {
         visibility(&mut reader.draft, id, xml, has_events);
-        data(&mut reader.draft, id, xml)?;
+        data(&mut reader.draft, &variables, id, xml)?;
         guarded = guarded.or(guard(xml).map(|_| xml));
     }
     if let Some(first) = guarded {
@@ -89,7 +92,7 @@ fn guard(transition: &Xml) -> Option<&str> {
         .filter(|guard| !guard.is_empty() && !guard.eq_ignore_ascii_case("true"))
 }
 
-fn data(draft: &mut Draft, id: TransitionId, xml: &Xml) -> Result<()> {
+fn data(draft: &mut Draft, variables: &Variables, id: TransitionId, xml: &Xml) -> Result<()> {
     for child in xml.children.iter().filter(|child| matches!(&*child.name, "readVariable" | "writeVariable")) {
         let Some(variable) = draft.find_colour(child.text()) else {
             let declared = draft.net.colours.iter().skip(1).map(|colour| colour.element.id.as_str());
@@ -99,7 +102,7 @@ fn data(draft: &mut Draft, id: TransitionId, xml: &Xml) -> Result<()> {
         if &*child.name == "readVariable" { &mut mode.reads } else { &mut mode.writes }.push(variable);
     }
     if let Some(expression) = guard(xml) {
-        let named = named_in(expression, draft);
+        let named = variables.named_in(expression);
         if named.is_empty() {
             let text = format!("the guard '{expression}' names no declared variable");
             draft.net.note(NoteKind::Warning, "guard-without-variable", &xml.origin(), text);
@@ -113,16 +116,40 @@ fn data(draft: &mut Draft, id: TransitionId, xml: &Xml) -> Result<()> {
     Ok(())
 }
 
-/// The variables whose names stand in `expression` as whole words. A name may hold any character,
-/// so this does not parse; at worst it finds one within a string, and errs towards alarm.
-fn named_in(expression: &str, draft: &Draft) -> Vec<ColourId> {
-    let is_letter = |c: char| c.is_alphanumeric() || c == '_';
-    let stands = |name: &str| {
-        let mut places =
-            expression.match_indices(name).map(|(at, _)| (&expression[..at], &expression[at + name.len()..]));
-        places.any(|(before, after)| !before.ends_with(is_letter) && !after.starts_with(is_letter))
-    };
-    // ProM writes an underscore in a guard for each character that its own grammar lacks.
-    let spelt = |name: &str| stands(name) || stands(&name.replace(|c| !is_letter(c), "_"));
-    draft.net.colours.entries().skip(1).filter(|(_, colour)| spelt(&colour.element.id)).map(|(id, _)| id).collect()
+fn is_letter(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
+fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
+    text.split(|c| !is_letter(c)).filter(|word| !word.is_empty())
+}
+
+/// Each spelling of a variable's name, filed under its last word, or under "" if it has none.
+struct Variables(FxHashMap<String, Vec<(String, ColourId)>>);
+
+impl Variables {
+    fn of(draft: &Draft) -> Self {
+        let mut filed = FxHashMap::<_, Vec<_>>::default();
+        for (id, colour) in draft.net.colours.entries().skip(1) {
+            // ProM writes an underscore in a guard for each character that its own grammar lacks.
+            for name in [colour.element.id.clone(), colour.element.id.replace(|c| !is_letter(c), "_")] {
+                let last = words(&name).next_back().unwrap_or_default().to_owned();
+                filed.entry(last).or_default().push((name, id));
+            }
+        }
+        Self(filed)
+    }
+
+    /// Those whose names stand in `expression` as whole words. A name may hold any character, so
+    /// this does not parse; at worst it finds one within a string, and errs towards alarm.
+    fn named_in(&self, expression: &str) -> BTreeSet<ColourId> {
+        let stands = |name: &str| {
+            let mut places =
+                expression.match_indices(name).map(|(at, _)| (&expression[..at], &expression[at + name.len()..]));
+            places.any(|(before, after)| !before.ends_with(is_letter) && !after.starts_with(is_letter))
+        };
+        let keys: BTreeSet<_> = words(expression).chain([""]).collect();
+        let candidates = keys.into_iter().filter_map(|word| self.0.get(word)).flatten();
+        candidates.filter(|(name, _)| stands(name)).map(|&(_, id)| id).collect()
+    }
 }

@@ -53,6 +53,7 @@ impl Dialect {
             | "pnmlcoremodel"
             | "basicpnml"
             | "petrinet"
+            | "petri net"
             | "epnml-1.1"
             | "tpn"
             | "inhibitorptnet"
@@ -129,6 +130,10 @@ pub(crate) fn compile(roots: &[Xml]) -> Result<Net> {
 }
 
 fn only_net(roots: &[Xml]) -> Result<&Xml> {
+    let is_part = |xml: &&Xml| ["place", "transition", "arc", "page", "module"].contains(&&*xml.name);
+    if let Some(stray) = roots.iter().flat_map(|root| &root.children).find(is_part) {
+        return Err(stray.error(format!("<{}> outside a <net> is not understood", stray.name)));
+    }
     let mut nets = roots.iter().flat_map(|root| root.all("net"));
     match (nets.next(), nets.next()) {
         (Some(net), None) => Ok(net),

@@ -84,6 +84,35 @@ fn faulty_labels_and_modes_are_refused() {
 }
 
 #[test]
+fn a_label_in_a_form_that_the_dialect_lacks_is_not_lost() {
+    let section = |body| format!("<toolspecific tool='ifnet'>{body}</toolspecific>");
+    let transition = |body| format!("<transition id='t'>{}</transition>", section(body));
+    for (body, cause) in [
+        (transition("<seclevel><txt>High</txt></seclevel>"), "<txt>"),
+        (transition("<seclevel><text>Low</text><text>High</text></seclevel>"), "<text> is repeated"),
+        (transition("<seclevel level='High'/>"), "'level'"),
+        (transition("<subject id='Bob'/>"), "'id'"),
+        (transition("<guard>x</guard>"), "the text in <guard>"),
+        (transition("<guard tokenid='x'/>"), "'tokenid'"),
+        (transition("High"), "the text in <toolspecific>"),
+        ("<transition id='t' seclevel='High'/>".to_owned(), "'seclevel'"),
+        (section("<subjectIds><subject id='Bob'><clearance>Low</clearance></subject></subjectIds>"), "<clearance>"),
+        (section("<tokenLabels><token tokenid='x'>High</token></tokenLabels>"), "the text in <token>"),
+        (format!("<place id='p'>{}</place><place id='q'>{}</place>", section(""), section("<token/>")), "<token>"),
+        (
+            format!(
+                "<transition id='t'/><referenceTransition id='r' ref='t'>{}</referenceTransition>",
+                section("<seclevel/>")
+            ),
+            "<seclevel>",
+        ),
+        ("</net><place id='p'/><net>".to_owned(), "outside a <net>"),
+    ] {
+        refused(pnml("de.unifreiburg.iig.ifnet", &body), 3, cause);
+    }
+}
+
+#[test]
 fn faulty_text_nets_are_refused() {
     refused("PLACE p;\nMARKING q: 1;", 2, "no place is called 'q'");
     refused("PLACE p, p;", 1, "repeated");
@@ -95,6 +124,8 @@ fn faulty_text_nets_are_refused() {
     refused("pl p (2G)", 1, "above the limit");
     refused("pl p (1G) pl p (1)", 1, "add up to more");
     refused("tr a p -> tr b p -> pr a > b pr b > a", 1, "circle");
+    refused("PLACE p; MARKING;\n/* TRANSITION t CONSUME; PRODUCE;", 2, "this comment is never closed");
+    refused("PLACE p,\n/*q; MARKING;", 2, "this comment is never closed");
     refused("tr {open", 1, "never closed");
 }
 

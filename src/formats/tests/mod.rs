@@ -103,8 +103,11 @@ fn the_thesis_dialect_is_read() {
     assert_eq!(outline(&net), expected);
     assert_eq!(net.activities.iter().map(|activity| activity.element.origin.line).collect::<Vec<_>>(), [4, 19, 33]);
     assert_eq!(codes(&net), [""; 0]);
-    let misspelt =
-        AUCTION.replacen("<inputoutputoption>", "<guard><token tokenid='Typo'/></guard><inputoutputoption>", 1);
+    let misspelt = AUCTION.replacen(
+        "<inputoutputoption>",
+        "<guard id='Higher'><token tokenid='Typo'/></guard><inputoutputoption>",
+        1,
+    );
     assert_eq!(codes(&read(&misspelt)), ["guard-colour-unused"]);
 }
 

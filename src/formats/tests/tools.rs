@@ -56,6 +56,18 @@ fn pipe_priorities_bind_and_its_time_is_said_to_be_left_out() {
 }
 
 #[test]
+fn a_guard_names_a_variable_by_whole_words_whatever_signs_it_has() {
+    let variables = ["org:unit", "case:unit", "unit price", "nit", "€", "$"];
+    let declared = variables.map(|name| format!("<variable><name>{name}</name></variable>")).concat();
+    let net = read(&ptnet(&format!(
+        "<transition id='t' guard='org:unit == 1 || unit_price == €'/><variables>{declared}</variables>"
+    )));
+    let guard = net.transitions.iter().flat_map(|transition| &transition.guard);
+    let named: Vec<_> = guard.map(|&colour| net.colours[colour].element.id.as_str()).collect();
+    assert_eq!(named, ["org:unit", "unit price", "€"]);
+}
+
+#[test]
 fn data_nets_have_variables_guards_silence_and_final_markings() {
     let net = read(&ptnet(&format!(
         "{}<place id='o'/><transition id='t' guard='(amount&gt;3)&amp;&amp;(fee&apos;&lt;2)'><readVariable>amount</readVariable>

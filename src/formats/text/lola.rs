@@ -27,6 +27,9 @@ pub(crate) fn compile(source: &Source) -> Result<Net> {
     let any_case = !scanner.rest.starts_with("PLACE");
     let mut parser = Parser { scanner, any_case, draft: draft_of(source), fair: false };
     parser.net()?;
+    if parser.scanner.in_comment {
+        return Err(parser.scanner.expected("the comment's end"));
+    }
     parser.draft.finish()
 }
 

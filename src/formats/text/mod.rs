@@ -11,17 +11,19 @@ use crate::net::{BLACK, Element, PlaceId, TransitionId};
 /// What opens a comment, and what closes it.
 type Comments = &'static [(&'static str, &'static str)];
 
-/// A position in a text. It never rests on white space or in a comment that is closed.
+/// A position in a text. It never rests on white space or in a comment.
 #[derive(Clone)]
 struct Scanner<'a> {
     rest: &'a str,
     origin: Origin,
     comments: Comments,
+    /// Whether the text ends within a comment. `origin` is then where that opens.
+    in_comment: bool,
 }
 
 impl<'a> Scanner<'a> {
     fn new(text: &'a str, origin: Origin, comments: Comments) -> Self {
-        let mut scanner = Self { rest: text, origin, comments };
+        let mut scanner = Self { rest: text, origin, comments, in_comment: false };
         scanner.advance(0);
         scanner
     }
@@ -31,20 +33,23 @@ impl<'a> Scanner<'a> {
         let (taken, mut rest) = self.rest.split_at(length);
         loop {
             rest = rest.trim_start();
-            let after =
-                self.comments.iter().find_map(|&(open, close)| match rest.strip_prefix(open)?.split_once(close) {
-                    Some((_, after)) => Some(after),
-                    None => (close == "\n").then_some(""),
-                });
-            let Some(after) = after else { break };
-            rest = after;
+            let opened = self.comments.iter().find_map(|&(open, close)| Some((rest.strip_prefix(open)?, close)));
+            let Some((comment, close)) = opened else { break };
+            rest = match comment.split_once(close) {
+                Some((_, after)) => after,
+                None if close == "\n" => "",
+                None => {
+                    self.in_comment = true;
+                    break;
+                }
+            };
         }
         let passed = &self.rest[..self.rest.len() - rest.len()];
         // What is missing at the end is missing in the last line that holds anything.
         if !rest.is_empty() {
             self.origin.line += passed.bytes().filter(|&byte| byte == b'\n').count() as u32;
         }
-        self.rest = rest;
+        self.rest = if self.in_comment { "" } else { rest };
         taken
     }
 
@@ -67,6 +72,7 @@ impl<'a> Scanner<'a> {
     fn expected(&self, what: &str) -> Error {
         let found: String = self.peek(|c| !c.is_whitespace()).chars().take(40).collect();
         self.origin.error(match found.as_str() {
+            "" if self.in_comment => "this comment is never closed".to_owned(),
             "" => format!("{what} is expected, but the file ends"),
             _ => format!("{what} is expected, but there is '{found}'"),
         })
