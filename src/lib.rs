@@ -3,41 +3,23 @@
 #![doc = include_str!("../docs/library.md")]
 
 mod analysis;
-
 mod api;
-
 mod budget;
-
 mod certificate;
-
 mod cli;
-
 mod criteria;
-
 mod error;
-
 mod eventb;
-
 mod explicit;
-
 mod formats;
-
 mod generate;
-
 mod limits;
-
 mod names;
-
 mod net;
-
 mod policy;
-
 mod report;
-
 mod symbolic;
-
 mod verdict;
-
 mod verify;
 
 #[doc(hidden)]

@@ -8,7 +8,7 @@ use crate::{eventb, formats, policy};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-/// Writes a model as the labelled net that `check` decides on, or in another form
+/// Write a model as the labelled net that `check` decides on, or in another form
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ifcert convert models/auction-two-bidders.pnml --to dot")]
 pub(super) struct Arguments {

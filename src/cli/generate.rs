@@ -5,7 +5,7 @@ use super::convert::{Target, emit_net};
 use crate::error::{Error, Result};
 use crate::generate::Family;
 
-/// Writes a labelled net of any size as PNML, for benchmarks and tests
+/// Write a labelled net of any size as PNML, for benchmarks and tests
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ifcert generate shared 50 -o shared-50.pnml")]
 pub(super) struct Arguments {

@@ -11,6 +11,7 @@ mod diagnose;
 mod example;
 mod explain;
 mod generate;
+mod man;
 mod monitor;
 mod opacity;
 mod policy;
@@ -21,12 +22,17 @@ mod temporal;
 mod verify;
 
 use crate::error::Result;
-use clap::{Parser, Subcommand};
+use crate::report::harmless;
+use clap::{CommandFactory, Parser, Subcommand};
+use std::io::Write;
 use std::process::ExitCode;
 
 /// Certifies business processes: can a party learn a secret?
 #[derive(Parser)]
 #[command(name = "ifcert", version)]
+#[command(after_help = "Exit codes: 0 holds, 1 violated, 2 bad input, 3 unknown (a limit was met; never a pass).\n\
+    Each command's --help ends with an example; `ifcert example --write .` writes the files that they use.\n\n\
+    Examples:\n  ifcert example\n  ifcert check models/loan.bpmn --policy models/loan.toml")]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -52,6 +58,7 @@ enum Command {
     Compare(compare::Arguments),
     Example(example::Arguments),
     Completions(completions::Arguments),
+    Man(man::Arguments),
 }
 
 impl Command {
@@ -75,7 +82,8 @@ impl Command {
             Self::Generate(arguments) => generate::run(arguments),
             Self::Compare(arguments) => compare::run(arguments),
             Self::Example(arguments) => example::run(arguments),
-            Self::Completions(arguments) => completions::run(arguments),
+            Self::Completions(arguments) => completions::run(arguments, Arguments::command()),
+            Self::Man(arguments) => man::run(arguments, Arguments::command()),
         }
     }
 }
@@ -89,6 +97,9 @@ pub fn run() -> ExitCode {
         Ok(Err(panic)) => std::panic::resume_unwind(panic),
         Err(error) => format!("cannot start a thread: {error}"),
     };
-    anstream::eprintln!("error: {cause}");
+    // A cause quotes users' files. Its own line breaks stay: a fault in a formula is underlined.
+    let lines: Vec<_> = cause.split('\n').map(harmless).collect();
+    // If even this cannot be written, the exit code still tells.
+    let _ = writeln!(std::io::stderr(), "error: {}", lines.join("\n"));
     ExitCode::from(2)
 }

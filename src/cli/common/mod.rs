@@ -3,7 +3,7 @@
 mod output;
 mod progress;
 
-pub(super) use output::{is_standard_output, spare, write};
+pub(super) use output::{is_standard_output, make_folder, spare, write};
 
 use crate::budget::Budget;
 use crate::error::Result;

@@ -21,6 +21,10 @@ pub(in crate::cli) fn is_standard_output(path: &Path) -> bool {
     path == "-" || path == "/dev/stdout"
 }
 
+pub(in crate::cli) fn make_folder(path: &Path) -> Result<()> {
+    fs::create_dir_all(path).map_err(|e| Error::in_file(path, format!("the folder cannot be made: {e}")))
+}
+
 /// Refuses an `output` that is one of `inputs`.
 pub(in crate::cli) fn spare(output: &Path, mut inputs: impl Iterator<Item = impl AsRef<Path>>) -> Result<()> {
     let existing = output.canonicalize().ok().filter(|path| path.is_file());
