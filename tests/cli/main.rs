@@ -9,6 +9,7 @@ mod bpmn;
 mod check;
 mod dataflow;
 mod flow;
+mod manual;
 mod nets;
 mod opacity;
 mod policy;

@@ -1,0 +1,85 @@
+//! The Markdown pages. docs/development.md says how a page shows a command.
+
+use super::Desk;
+use crate::support::ifcert;
+use regex::Regex;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+fn pages() -> Vec<(PathBuf, String)> {
+    let patterns = ["README.md", "docs/*.md", "papers/*.md", "models/**/*.md"];
+    let root = glob::Pattern::escape(ROOT);
+    let paths = patterns.iter().flat_map(|pattern| glob::glob(&format!("{root}/{pattern}")).unwrap());
+    paths.map(Result::unwrap).map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
+}
+
+/// The page's code blocks in `language`, with continued lines joined.
+fn blocks(page: &str, language: &str) -> Vec<String> {
+    let fenced = page.split("\n```").skip(1).step_by(2);
+    fenced.filter_map(|block| Some(block.strip_prefix(language)?.strip_prefix('\n')?.replace("\\\n", ""))).collect()
+}
+
+#[test]
+fn each_console_block_runs_and_prints_what_it_shows() {
+    let mut commands = 0;
+    for (path, page) in pages() {
+        let desk = Desk::new();
+        for block in blocks(&page, "console") {
+            for session in format!("\n{block}").split("\n$ ").skip(1) {
+                let (line, shown) = session.split_once('\n').unwrap_or((session, ""));
+                let output = desk.run(line);
+                let all = output.stdout + &output.stderr;
+                // A page may break lines elsewhere than the command does.
+                let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+                let mut rest = words(&all);
+                for wanted in shown.lines().map(|text| words(text.trim_end_matches("..."))) {
+                    let at = rest.find(&wanted);
+                    let at = at.unwrap_or_else(|| panic!("{}: `{line}` lacks '{wanted}':\n{all}", path.display()));
+                    rest.drain(..at + wanted.len());
+                }
+                commands += 1;
+            }
+        }
+    }
+    assert!(commands > 40, "only {commands} commands were found");
+}
+
+/// These name the reader's own files, or take long. With `--help` last, the flags before it are still parsed.
+#[test]
+fn each_command_in_a_shell_block_has_flags_that_exist() {
+    assert_eq!(ifcert(&["check", "--no-such-flag", "--help"]).code, 2);
+    for (path, page) in pages() {
+        for line in blocks(&page, "sh").iter().flat_map(|block| block.lines()) {
+            let Some(arguments) = line.strip_prefix("ifcert ").filter(|_| !line.contains('$')) else { continue };
+            let words = shlex::split(arguments).unwrap_or_else(|| panic!("`{line}` has an open quote"));
+            let own = words.iter().map(String::as_str).take_while(|word| !["|", ">", "<", "&&"].contains(word));
+            let output = ifcert(&own.chain(["--help"]).collect::<Vec<_>>());
+            assert_eq!(output.code, 0, "{}: `{line}`: {}", path.display(), output.stderr);
+        }
+    }
+}
+
+#[test]
+fn the_tutorial_can_be_followed() {
+    let (desk, page) = (Desk::new(), include_str!("../../../docs/tutorial.md"));
+    let (scripts, edits) = (blocks(page, "sh"), blocks(page, "toml"));
+    let ([fetch, init, check, certify, job], [assumed, labels, release]) = (&scripts[..], &edits[..]) else {
+        panic!("the tutorial has other steps");
+    };
+    assert_eq!((desk.run(fetch).code, desk.run(init).code), (0, 0));
+    let policy = desk.0.path("loan.toml");
+    assert!(fs::read_to_string(&policy).unwrap().contains(assumed.trim_start_matches("[decisions]\n")));
+    for (edit, causes) in [(labels, "from 4 causes"), (release, "from 1 cause")] {
+        // Each line takes the place of the first one that the file has for its name.
+        for (line, (name, _)) in edit.lines().filter_map(|line| Some((line, line.split_once(" = ")?))) {
+            let old = Regex::new(&format!("(?m)^(# )?{name} = .*")).unwrap();
+            fs::write(&policy, &*old.replace(&fs::read_to_string(&policy).unwrap(), line)).unwrap();
+        }
+        let output = desk.run(check);
+        assert!(output.code == 1 && output.stdout.contains(causes), "{}", output.stdout);
+    }
+    assert_eq!((desk.run(certify).code, desk.run(job).code), (0, 0));
+    assert_eq!(desk.run(&job.replace("loan-repaired.bpmn", "loan.bpmn")).code, 1);
+}
