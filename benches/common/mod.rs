@@ -18,7 +18,7 @@ pub struct Usage {
 
 /// Runs the binary once, with its output thrown away.
 pub fn measure(arguments: &[&str]) -> Usage {
-    let mut child = support::command().args(arguments).stdout(Stdio::null()).spawn().expect("the binary starts");
+    let child = support::command().args(arguments).stdout(Stdio::null()).spawn().expect("the binary starts");
     let ended = child.wait4().expect("the binary ends");
     Usage {
         code: ended.status.code().unwrap_or(-1),

@@ -66,7 +66,8 @@ impl Kind {
         let text = source.text()?;
         // DESUMA's format writes an automaton without states as blank lines, which only its name tells from nothing.
         let may_be_model = !text.trim().is_empty() || source.name.ends_with(".fsm");
-        let formats: [(fn(&str) -> bool, _); 3] =
+        type Recogniser = fn(&str) -> bool;
+        let formats: [(Recogniser, _); 3] =
             [(lola::recognises, Self::Lola), (tina::recognises, Self::Tina), (automata::recognises, Self::Automaton)];
         if let Some(&(_, kind)) = formats.iter().find(|(recognises, _)| may_be_model && recognises(&text)) {
             return Ok(kind);

@@ -4,7 +4,7 @@ use super::Desk;
 use crate::support::ifcert;
 use regex::Regex;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
