@@ -1,4 +1,4 @@
-//! The workload behind `models/permissions/kernel.strace`: random file operations, many of which the
+//! The workload behind `kernel.strace`: random file operations, many of which the
 //! kernel must refuse. Run it under `strace`, without privileges, in an empty folder of your own.
 
 use rustix::fs::{AtFlags, CWD, Mode, OFlags, chmodat, mkdirat, openat, unlinkat};
