@@ -6,4 +6,5 @@ pub(crate) mod evidence;
 pub(crate) mod flow;
 pub(crate) mod opacity;
 pub(crate) mod soundness;
+mod sums;
 pub(crate) mod temporal;

@@ -2,13 +2,13 @@
 
 use super::secret::{Condition, Kind, Language};
 use super::{Secret, View};
+use crate::analysis::sums;
 use crate::budget::{Budget, Stop};
 use crate::formats::automata;
 use crate::net::{Bag, CellId, Classification, ModeId, Net};
 use crate::policy::secrets::Notion;
 use crate::symbolic::{Encoding, Kernel, Layout, Point, Relation, Route, Rule, Set, Space, Track, Tuning, Var};
 use rustc_hash::FxHashMap;
-use std::collections::BTreeMap;
 
 /// The most rules of one product.
 const RULES: usize = 5_000_000;
@@ -207,29 +207,8 @@ fn satisfying(
             kernel.minus(states, inner)
         }
         Condition::All(parts) => parts.iter().try_fold(states, |states, part| satisfying(kernel, states, part, var)),
-        Condition::AtLeast(_, 0) => Ok(states),
-        Condition::AtLeast(cells, count) if *count == 1 || cells.len() == 1 => {
-            let tests = kernel.relation(cells.iter().map(|&cell| Rule::default().at_least(var(cell), *count)));
-            kernel.post(states, tests)
-        }
         Condition::AtLeast(cells, count) => {
-            let maxima = kernel.maxima(states);
-            // The states by what the cells so far add up to, as far as that matters.
-            let mut by_sum = BTreeMap::from([(0, states)]);
-            for var in cells.iter().map(|&cell| var(cell)) {
-                let mut next: BTreeMap<u32, Set> = BTreeMap::new();
-                for tokens in 0..=maxima[var.index()].min(*count) {
-                    let most = if tokens == *count { u32::MAX } else { tokens };
-                    let test = kernel.relation([Rule::default().between(var, tokens, most)]);
-                    for (sum, &set) in &by_sum {
-                        let (part, all) =
-                            (kernel.post(set, test)?, next.entry((sum + tokens).min(*count)).or_default());
-                        *all = kernel.union(*all, part)?;
-                    }
-                }
-                by_sum = next;
-            }
-            Ok(by_sum.get(count).copied().unwrap_or(Set::EMPTY))
+            sums::at_least(kernel, states, cells.iter().map(|&cell| (var(cell), 1)), (*count).into())
         }
     }
 }

@@ -14,6 +14,11 @@ use crate::net::{ActivityId, ModeId, Net, PlaceId};
 use goals::Goals;
 use num_bigint::BigUint;
 
+/// A marking is final if, for one of these, each cell holds exactly so many tokens.
+pub(crate) fn final_markings(net: &Net) -> Vec<goals::Exactly> {
+    Goals::of(net).finals
+}
+
 /// A run to a state that breaks a property.
 #[derive(Clone, Debug)]
 pub(crate) struct Failure {

@@ -2,10 +2,10 @@
 
 use super::formula::{ActivityState, Atom, Formula, Operator, Shape};
 use super::monitors::Monitors;
+use crate::analysis::{soundness, sums};
 use crate::budget::{Budget, Stop};
-use crate::net::{CellId, ModeId, Net, Phase, PlaceKind, tokens_in};
-use crate::symbolic::{Encoding, Kernel, Path, Relation, Rule, Set, Space, Var};
-use std::collections::BTreeMap;
+use crate::net::{ModeId, Net, Phase};
+use crate::symbolic::{Encoding, Kernel, Path, Relation, Rule, Set, Space};
 
 pub(super) struct System<'a> {
     pub(super) net: &'a Net,
@@ -143,59 +143,19 @@ impl<'a> System<'a> {
                     modes.filter(|&mode| matches!(net.transition_of(mode).phase, Phase::Whole | Phase::Start)),
                 )
             }
-            Atom::AtLeast(cells, bound) => self.at_least(cells, *bound),
+            Atom::AtLeast(cells, bound) => {
+                let terms = cells.iter().map(|&(cell, weight)| (self.encoding.cell(cell), weight));
+                sums::at_least(&mut self.kernel, self.reachable, terms, *bound)
+            }
             Atom::Deadlock => self.dead(),
-            Atom::Final => self.passing(self.reachable, final_markings(self.encoding)),
+            Atom::Final => {
+                let encoding = self.encoding;
+                let test = |exactly: Vec<_>| {
+                    exactly.into_iter().fold(Rule::default(), |rule, (cell, n)| rule.equal(encoding.cell(cell), n))
+                };
+                self.passing(self.reachable, soundness::final_markings(net).into_iter().map(test))
+            }
             _ => self.passing(self.reachable, self.monitors.tests(atom)),
         }
     }
-
-    /// Splits the states by the value of one cell after another, keeping those together whose sums
-    /// so far are equal, and setting aside those that the remaining cells can no longer turn.
-    fn at_least(&mut self, cells: &[(CellId, i64)], bound: i64) -> Result<Set, Stop> {
-        let mut weights: BTreeMap<Var, i128> = BTreeMap::new();
-        cells
-            .iter()
-            .for_each(|&(cell, weight)| *weights.entry(self.encoding.cell(cell)).or_default() += i128::from(weight));
-        if bound > 0 && weights.values().all(|&weight| weight >= bound.into()) {
-            return self.passing(self.reachable, weights.keys().map(|&var| Rule::default().at_least(var, 1)));
-        }
-        let maxima = self.kernel.maxima(self.reachable);
-        let extreme = |(var, weight): (&Var, &i128)| weight * i128::from(maxima[var.index()]);
-        let mut least: i128 = weights.iter().map(extreme).filter(|&term| term < 0).sum();
-        let mut most: i128 = weights.iter().map(extreme).filter(|&term| term > 0).sum();
-        // The states by how much their sum still lacks.
-        let mut lacking = BTreeMap::from([(i128::from(bound), self.reachable)]);
-        for (&var, &weight) in &weights {
-            least -= extreme((&var, &weight)).min(0);
-            most -= extreme((&var, &weight)).max(0);
-            let values: Vec<u32> = (0..=maxima[var.index()]).collect();
-            for (lack, set) in std::mem::take(&mut lacking) {
-                let left = |&value: &u32| (lack - weight * i128::from(value)).clamp(least, most + 1);
-                for alike in values.chunk_by(|a, b| left(a) == left(b)).filter(|alike| left(&alike[0]) <= most) {
-                    self.budget.check()?;
-                    let test = Rule::default().between(var, alike[0], alike[alike.len() - 1]);
-                    let part = if alike.len() == values.len() { set } else { self.passing(set, [test])? };
-                    if !part.is_empty() {
-                        let known = lacking.entry(left(&alike[0])).or_insert(Set::EMPTY);
-                        *known = self.kernel.union(*known, part)?;
-                    }
-                }
-            }
-        }
-        Ok(lacking.range(..=0).next().map_or(Set::EMPTY, |(_, &set)| set))
-    }
-}
-
-/// A test for each final marking, as `sound` understands them.
-fn final_markings(encoding: &Encoding) -> Vec<Rule> {
-    let net = encoding.net;
-    let mut is_sink = net.places.map(|_| !net.process && net.finals.is_empty());
-    net.modes.iter().flat_map(|mode| &mode.takes).for_each(|&(cell, _)| is_sink[net.cells[cell].place] = false);
-    let counts = |&cell: &CellId| net.place_of(cell).kind == PlaceKind::Control && !is_sink[net.cells[cell].place];
-    let test = |marking: &[(CellId, u32)]| {
-        let cells = net.cells.ids().filter(counts);
-        cells.fold(Rule::default(), |rule, cell| rule.equal(encoding.cell(cell), tokens_in(marking, cell)))
-    };
-    if net.finals.is_empty() { vec![test(&[])] } else { net.finals.iter().map(|marking| test(marking)).collect() }
 }
