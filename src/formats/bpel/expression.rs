@@ -54,6 +54,8 @@ pub(super) fn variables(text: &str) -> Vec<&str> {
         match tokens[at..] {
             [Token::Variable(name), Token::Word("in"), ..]
             | [Token::Variable(name), Token::Sign(':'), Token::Sign('='), ..] => bound.push(name),
+            // A process's variables have no prefix, so this is one of the engine's, such as `$ode:pid`.
+            [Token::Variable(_), Token::Sign(':'), Token::Word(_), ..] => {}
             [Token::Variable(name), ..] if !bound.contains(&name) => named.push(before_part(name)),
             [Token::Word("getVariableProperty" | "getVariableData"), Token::Sign('('), Token::Text(name), ..] => {
                 named.push(name);
@@ -150,6 +152,7 @@ mod tests {
         let text = "concat($a.part/x[$i], '$5') > bpel:getVariableProperty( \"b\", 'p:q')";
         assert_eq!(variables(text), ["a", "i", "b"]);
         assert_eq!(variables("some $x in $list/item satisfies $x > $limit"), ["list", "limit"]);
+        assert_eq!(variables("concat($ode:pid, $a)"), ["a"]);
     }
 
     #[test]

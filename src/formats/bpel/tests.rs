@@ -244,6 +244,14 @@ fn static_rules_are_named_by_number() {
         (r#"<validate variables="xx"/>"#.to_owned(), "the nearest is 'x'"),
         ("<sequence>[A]<sleep/></sequence>".to_owned(), "no <sleep>"),
         ("<switch/>".to_owned(), "1.1"),
+        (
+            r#"<eventHandlers><onEvent partnerLink="peer" operation="o" variable="v">
+               <scope><variables><variable name="v"/></variables>[E]</scope></onEvent></eventHandlers>[A]"#
+                .replace('\n', ""),
+            "SA00086",
+        ),
+        (r#"<extensionActivity><e:retry xmlns:e="e">[A]</e:retry></extensionActivity>"#.to_owned(), "holds <empty>"),
+        (r#"<sequence>[A]<e:retry xmlns:e="e"><e:body>[B]</e:body></e:retry></sequence>"#.to_owned(), "holds <empty>"),
     ];
     for (content, expected) in cases {
         let error = compile(&[process("P", &expanded(&content))]).unwrap_err().to_string();

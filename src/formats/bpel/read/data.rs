@@ -161,7 +161,10 @@ impl<'a> Reader<'a> {
         }
         let (kind, steps) = match tag {
             "assign" => (Kind::Work, self.assign(xml)?),
-            "extensionActivity" => (Kind::Work, vec![self.extension(xml)]),
+            "extensionActivity" => {
+                self.refuse_hidden_activity(xml)?;
+                (Kind::Work, vec![self.extension(xml)])
+            }
             "validate" => {
                 let names = given(xml, "variables").unwrap_or_default().split_whitespace();
                 (Kind::Work, reading(names.map(|name| self.resolve(xml, Sort::Variable, name)).collect::<Result<_>>()?))

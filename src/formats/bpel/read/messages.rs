@@ -178,6 +178,12 @@ impl<'a> Reader<'a> {
             for (holder, key) in parts.chain([(xml, "variable")]) {
                 given(holder, key).map(|name| reader.declare_variable(holder, name, owner)).transpose()?;
             }
+            let own = xml.all("scope").flat_map(|scope| scope.all("variables")).flat_map(|list| &list.children);
+            let is_received =
+                |name| reader.declared.last().is_some_and(|own| own.contains_key(&(Sort::Variable, name)));
+            if let Some(twin) = own.into_iter().find(|variable| given(variable, "name").is_some_and(is_received)) {
+                return Err(broken(&twin.origin(), 86, "the <onEvent> declares this variable already"));
+            }
             // The event may use what its own scope declares.
             xml.all("scope").try_for_each(|scope| reader.conversations(scope))?;
             let event = reader.nested(xml, "onEvent", |reader, node| reader.receive(xml, node))?;

@@ -1,12 +1,13 @@
-//! From the XML of a process to the [`Model`]. This file reads what all activities share, and the
-//! structured ones. An element of BPEL's namespace that has no place where it stands is refused.
+//! From the XML of a process to the [`Model`]. This file reads what all activities share. An element
+//! of BPEL's namespace that has no place where it stands is refused.
 
 mod data;
+mod links;
 mod messages;
 mod scopes;
+mod structured;
 
-use super::expression;
-use super::model::{Activity, Completion, DatumKind, Decision, ForEach, Join, Kind, Link, Model, Node, QName};
+use super::model::{Activity, Kind, Model, Node, QName};
 use super::rules::broken;
 use super::wsdl::Wsdl;
 use crate::error::Result;
@@ -220,6 +221,7 @@ impl<'a> Reader<'a> {
             let name = &*child.name;
             let is_link_end = LINK_ENDS.contains(&name) && (ACTIVITIES.contains(&&*xml.name));
             if child.namespace != self.root.namespace && !ACTIVITIES.contains(&name) && !expected.contains(&name) {
+                self.refuse_hidden_activity(child)?;
                 if self.ignored.insert(name) {
                     let text = format!("the extension element <{name}> is ignored, as the standard allows");
                     self.model.note(NoteKind::Warning, "ignored-extension", child.origin(), text);
@@ -233,6 +235,20 @@ impl<'a> Reader<'a> {
             }
         }
         Ok(activities)
+    }
+
+    /// Only an extension knows when the activities in it run, and to pass over them could hide a leak.
+    fn refuse_hidden_activity(&self, extension: &Xml) -> Result<()> {
+        let mut waiting: Vec<&Xml> = extension.children.iter().collect();
+        while let Some(xml) = waiting.pop() {
+            if xml.namespace == self.root.namespace && ACTIVITIES.contains(&&*xml.name) {
+                let cause =
+                    format!("the extension <{}> holds <{}>, and when that runs is not known", extension.name, xml.name);
+                return Err(xml.error(cause));
+            }
+            waiting.extend(xml.children.iter().filter(|child| &*child.name != "literal"));
+        }
+        Ok(())
     }
 
     /// Checks that `xml` holds only what is `expected`.
@@ -281,74 +297,10 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn several(&mut self, xml: &'a Xml, expected: &[&str]) -> Result<()> {
-        let activities = self.activities_in(xml, expected)?;
-        if activities.is_empty() {
-            return Err(xml.error(format!("<{}> has no activity", xml.name)));
-        }
-        activities.into_iter().try_for_each(|child| self.activity(child).map(drop))
-    }
-
-    fn flow(&mut self, xml: &'a Xml, flow: Node) -> Result<Kind> {
-        let first = self.model.links.len();
-        for link in self.listed(xml, "links", "link")? {
-            let name = link.required("name")?.trim();
-            if !self.declare(Sort::Link, name, self.model.links.len()) {
-                return Err(broken(&link.origin(), 64, format!("this flow declares the link '{name}' twice")));
-            }
-            let element = Element::new("", name, link.origin());
-            self.model.links.push(Link { element, flow, sources: Vec::new(), targets: Vec::new(), condition: None });
-        }
-        let links = first..self.model.links.len();
-        self.several(xml, &["links"])?;
-        Ok(Kind::Flow(links))
-    }
-
     /// The elements called `item` in the children called `list`.
     fn listed(&mut self, xml: &'a Xml, list: &'a str, item: &'a str) -> Result<Vec<&'a Xml>> {
         xml.all(list).try_for_each(|list| self.leaf(list, &[item]))?;
         Ok(xml.all(list).flat_map(|list| list.all(item)).collect())
-    }
-
-    fn link_ends(&mut self, xml: &'a Xml, node: Node) -> Result<()> {
-        for source in self.listed(xml, "sources", "source")?.into_iter().chain(xml.all("source")) {
-            let name = source.required("linkName")?.trim();
-            let link = self.resolve(source, Sort::Link, name)?;
-            if self.model.links[link].sources.contains(&node) {
-                return Err(broken(&source.origin(), 68, format!("the link '{name}' leaves this activity twice")));
-            }
-            self.refuse_old_attribute(source, "transitionCondition", "transitionCondition")?;
-            self.leaf(source, &["transitionCondition"])?;
-            let condition = only(source, "transitionCondition")?;
-            self.model.links[link].condition = condition.map(|_| self.decision([condition])).transpose()?;
-            self.model.links[link].sources.push(node);
-            self.model.activities[node].sources.push(link);
-        }
-        self.refuse_old_attribute(xml, "joinCondition", "joinCondition")?;
-        let targets = only(xml, "targets")?;
-        targets.map(|targets| self.leaf(targets, &["target", "joinCondition"])).transpose()?;
-        let mut names = Vec::new();
-        for target in targets.into_iter().chain([xml]).flat_map(|list| list.all("target")) {
-            let name = target.required("linkName")?.trim();
-            let link = self.resolve(target, Sort::Link, name)?;
-            if self.model.links[link].targets.contains(&node) {
-                return Err(broken(&target.origin(), 69, format!("the link '{name}' enters this activity twice")));
-            }
-            self.model.links[link].targets.push(node);
-            self.model.activities[node].targets.push(link);
-            names.push(name);
-        }
-        if let Some(condition) = targets.map(|targets| only(targets, "joinCondition")).transpose()?.flatten() {
-            let join = expression::join(condition.text(), &names).map_err(|name| {
-                broken(&condition.origin(), 73, format!("the join condition names '{name}', which is no incoming link"))
-            })?;
-            if matches!(join, Join::Free) {
-                let text = "this join condition is not plain Boolean logic, so it can come out either way";
-                self.model.note(NoteKind::Abstraction, "free-join", condition.origin(), text);
-            }
-            self.model.activities[node].join = Some(join);
-        }
-        Ok(())
     }
 
     fn refuse_old_attribute(&self, xml: &Xml, name: &str, element: &str) -> Result<()> {
@@ -364,54 +316,5 @@ impl<'a> Reader<'a> {
             None if !self.is_abstract => Err(xml.error(format!("<{}> has no <{name}>", xml.name))),
             found => Ok(found),
         }
-    }
-
-    fn decision(&self, conditions: impl IntoIterator<Item = Option<&'a Xml>>) -> Result<Decision> {
-        let mut decision = Decision::default();
-        for condition in conditions {
-            decision.opaque |= condition.is_none_or(|condition| condition.text().is_empty());
-            decision.guard.extend(condition.map(|condition| self.named_in(condition)).transpose()?.unwrap_or_default());
-        }
-        Ok(decision)
-    }
-
-    fn choice(&mut self, xml: &'a Xml, node: Node) -> Result<Kind> {
-        let mut conditions = vec![self.expression(xml, "condition")?];
-        self.body(xml, &["condition", "elseif", "else"])?;
-        for branch in xml.all("elseif") {
-            conditions.push(self.expression(branch, "condition")?);
-            self.body(branch, &["condition"])?;
-        }
-        self.model.activities[node].decision = Some(self.decision(conditions)?);
-        let otherwise = only(xml, "else")?.map(|branch| self.body(branch, &[])).transpose()?;
-        Ok(Kind::If { has_else: otherwise.is_some() })
-    }
-
-    fn repetition(&mut self, xml: &'a Xml, node: Node) -> Result<()> {
-        self.model.activities[node].decision = Some(self.decision([self.expression(xml, "condition")?])?);
-        self.body(xml, &["condition"]).map(drop)
-    }
-
-    fn for_each(&mut self, xml: &'a Xml, node: Node) -> Result<Kind> {
-        let (first, last) = (self.expression(xml, "startCounterValue")?, self.expression(xml, "finalCounterValue")?);
-        let branches = self.listed(xml, "completionCondition", "branches")?.first().copied();
-        let decision = self.decision([first, last].into_iter().chain(branches.map(Some)))?;
-        self.model.activities[node].decision = Some(decision);
-        let number = |xml: Option<&Xml>| xml?.text().trim_matches(['\'', '"']).parse::<u32>().ok();
-        let count = number(first).zip(number(last)).map(|(first, last)| last.saturating_add(1).saturating_sub(first));
-        let successful_only = branches.map(|xml| yes(xml, "successfulBranchesOnly")).transpose()?;
-        let completion = successful_only
-            .map(|only| Completion { branches: number(branches), successful_only: only.unwrap_or_default() });
-        let name = given(xml, "counterName").unwrap_or("counter");
-        let mut variables = xml.all("scope").flat_map(|scope| scope.all("variables")).flat_map(|list| &list.children);
-        if let Some(twin) = variables.find(|variable| given(variable, "name") == Some(name)) {
-            return Err(broken(&twin.origin(), 76, format!("'{name}' is already the counter of the <forEach>")));
-        }
-        let counter = self.model.add_datum(name, xml.origin(), DatumKind::Implicit, Some(node + 1));
-        self.declaring(|reader| {
-            reader.declare(Sort::Variable, name, counter);
-            reader.body(xml, &["startCounterValue", "finalCounterValue", "completionCondition"])
-        })?;
-        Ok(Kind::ForEach(ForEach { parallel: yes(xml, "parallel")?.unwrap_or_default(), counter, count, completion }))
     }
 }
