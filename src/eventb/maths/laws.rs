@@ -2,7 +2,7 @@
 //! running through every value of every bound variable.
 
 use super::formula::Variable;
-use super::{Compiler, Env, Evaluated, Fault, Pred, Scope, Value};
+use super::{Compiler, Env, Evaluated, Fault, Pred, Rule, Scope, Value};
 use crate::budget::Budget;
 use fastrand::Rng;
 use rossi::formula::{Type, TypeEnvironmentBuilder};
@@ -156,6 +156,22 @@ fn sets_too_large_to_list_answer_exactly() {
         (∀i · i ∈ ℕ ⇒ ((ℕ × {3}) <+ f)(i) ≤ ((ℕ × {3}) <+ f)(i + 1)) ⇔ (∀i · i ∈ 0 ‥ 2 ⇒ f(i) ≤ f(i + 1))
         (∃i · i > a ∧ i ∉ A) ∧ ¬(∀i · i ∈ ℤ ⇒ i ≥ a)";
     check(laws, 60);
+}
+
+#[test]
+fn finite_changes_to_an_endless_set_are_merged() {
+    let laws = "a ∈ ((((ℕ1 ∖ A) ∪ B) ∖ C) ∪ {b}) ∩ ℤ ⇔ a = b ∨ (a ∉ C ∧ (a ∈ B ∨ (a > 0 ∧ a ∉ A)))
+        (((ℕ ∖ A) ∖ B) ∪ A) ∪ B = ℕ
+        U ◁ (((ℕ × {a}) <+ p) <+ q) = ((U × {a}) <+ p) <+ q";
+    check(laws, 100);
+    let (one, mut pool) = (|n| Value::set(vec![Value::Int(n)]), Value::rule(Rule::Interval(Some(Value::Int(0)), None)));
+    let mut table = pool.product(&one(0));
+    for n in 0..50 {
+        pool = pool.difference(&one(n)).unwrap().union(&one(n - 1));
+        table = table.overridden(&Value::set(vec![Value::pair(Value::Int(n % 2), Value::Int(n))])).unwrap();
+    }
+    assert_eq!(pool.to_string(), "((ℕ ∖ {49}) ∪ {-1})");
+    assert_eq!(table.to_string(), "(({0, 1} ⩤ (ℕ × {0})) ∪ {0 ↦ 48, 1 ↦ 49})");
 }
 
 #[test]

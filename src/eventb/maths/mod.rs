@@ -13,6 +13,7 @@ mod landmarks;
 #[cfg(test)]
 mod laws;
 mod listed;
+mod patches;
 mod plan;
 mod relations;
 mod rule;

@@ -102,6 +102,7 @@ impl Value {
                 Ok(pairs.retaining(|pair| !is_key(pair.halves().0)))
             }
             (Self::Set(_), _) => self.filtered(|pair| Ok(keys.contains(pair.halves().0)? == keep)),
+            (_, Self::Set(_)) if !keep => self.without_keys(keys),
             _ => Ok(Self::rule(Rule::Restricted { keys: keys.clone(), keep, relation: self.clone() })),
         }
     }

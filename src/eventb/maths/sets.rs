@@ -171,6 +171,8 @@ impl Value {
             (Self::Set(a), _) if a.is_empty() => other.clone(),
             (Self::Set(a), Self::Set(b)) if b.len() <= 1 && b.is_subset(a) => self.clone(),
             (Self::Set(a), Self::Set(b)) => Self::sorted(a.union(b)),
+            (Self::Rule(_), Self::Set(_)) => self.with(other),
+            (Self::Set(_), Self::Rule(_)) => other.with(self),
             _ => Self::rule(Rule::Union(self.clone(), other.clone())),
         }
     }
@@ -192,6 +194,7 @@ impl Value {
                 Ok(a.retaining(|item| !is_removed(item)))
             }
             (Self::Set(_), _) => self.filtered(|item| Ok(!other.contains(item)?)),
+            (_, Self::Set(_)) => Ok(self.without(other)),
             _ => Ok(Self::rule(Rule::Difference(self.clone(), other.clone()))),
         }
     }
