@@ -1,6 +1,7 @@
 //! Between Rodin's files and Event-B text.
 
-use super::project::{Project, opens_a_component};
+use super::files::opens_a_component;
+use super::project::Project;
 use super::rodin;
 use crate::error::Result;
 use crate::formats::source::Source;

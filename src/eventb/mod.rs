@@ -12,6 +12,7 @@ pub(crate) mod coverage;
 mod decode;
 mod elements;
 mod event;
+mod files;
 mod maths;
 pub(crate) mod model;
 pub(crate) mod oracle;

@@ -4,10 +4,12 @@ use super::monitor::Heading;
 use super::observer::{Follower, Knowledge};
 use super::view::start_name;
 use crate::budget::{Budget, Stop};
-use crate::formats::logs::{Entry, Lifecycle, Listener};
+use crate::error::Error;
+use crate::formats::logs::{self, Entry, Lifecycle, Listener};
 use crate::names;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
+use std::io::Read;
 use std::ops::ControlFlow;
 
 /// How many alarms, and how many deviations, a summary lists. It counts them all.
@@ -95,9 +97,13 @@ impl<'a, F: Follower, T: FnMut(&Entry, Answer) -> bool> Watch<'a, F, T> {
         Self { follower, tell, budget, meanings, cases: FxHashMap::default(), summary: Summary::default() }
     }
 
-    pub(crate) fn finish(mut self) -> Summary {
+    /// Watches the log called `name` to its end, or until the budget is spent.
+    pub(crate) fn over(mut self, name: &str, input: impl Read, options: &logs::Options) -> Result<Summary, Error> {
+        if let Err(error) = logs::read(name, input, options, &mut self) {
+            self.summary.stop = Some(self.budget.check().err().ok_or(error)?);
+        }
         self.cases.values().for_each(|case| *self.summary.endings.entry(case.last).or_default() += 1);
-        self.summary
+        Ok(self.summary)
     }
 
     fn meaning(&self, name: &str) -> Option<Meaning> {

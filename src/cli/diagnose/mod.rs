@@ -3,7 +3,8 @@
 mod report;
 
 use super::common::Common;
-use super::opacity::asking::{Asking, Keeper, Task};
+use super::opacity::asking::{Asking, Task};
+use super::opacity::keeper::Keeper;
 use crate::analysis::opacity::View;
 use crate::analysis::opacity::diagnosis::{self, Outcome, Silence};
 use crate::budget::Budget;

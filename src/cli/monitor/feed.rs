@@ -9,19 +9,18 @@ use crate::analysis::opacity::observer::Follower;
 use crate::analysis::opacity::watch::{Answer, Summary, Watch};
 use crate::budget::Budget;
 use crate::cli::common::{self, Common};
-use crate::error::{Error, Result};
-use crate::formats::logs::{self, Entry};
+use crate::error::Result;
+use crate::formats::logs::{self, Entry, input};
 use crate::report::{Format, Report, harmless};
 use std::cell::RefCell;
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, BufWriter, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
-
-pub(super) const STANDARD_INPUT: &str = "-";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "The events")]
 pub(super) struct Feed {
     /// Run over this log: XES, CSV, or lines of 'event' or 'case,event'; - is standard input
+    /// [default: -, unless a monitor is written or drawn]
     #[arg(long, value_name = "FILE")]
     pub(super) log: Option<PathBuf>,
     /// The column, or the XES key, that names the case
@@ -62,30 +61,26 @@ impl Feed {
         common: &Common,
         budget: &Budget,
     ) -> Result<u8> {
-        let piped = log == Path::new(STANDARD_INPUT);
-        let name = if piped { "standard input".to_owned() } else { log.display().to_string() };
-        let input: Box<dyn Read> = match piped {
-            true => Box::new(io::stdin().lock()),
-            false => Box::new(std::fs::File::open(log).map_err(|e| Error::in_file(log, e))?),
-        };
+        let (name, input) = (input::origin(log).file, input::open(log, budget)?);
+        if log == input::STANDARD_INPUT && io::stdin().is_terminal() {
+            anstream::eprintln!("Reading events from standard input, one to a line. See --log and --write.");
+        }
         let options = logs::Options {
             case_column: self.case_column.clone(),
             activity_column: self.activity_column.clone(),
             file_order: self.file_order,
-            live: piped || !log.is_file(),
+            live: input::is_live(log),
         };
         if self.summary || !matches!(common.format, Format::Text | Format::Json) {
-            let mut watch = Watch::new(heading, follower, budget, |_: &Entry, _| true);
-            logs::read(&name, input, &options, &mut watch)?;
-            return common.emit(&report::watched(report, heading, &name, watch.finish()));
+            let summary = Watch::new(heading, follower, budget, |_: &Entry, _| true).over(&name, input, &options)?;
+            return common.emit(&report::watched(report, heading, &name, summary));
         }
         let mut outcome: Result<Summary> = Ok(Summary::default());
         let written = common::write(common.output.as_deref(), |out| {
             let output = RefCell::new(BufWriter::with_capacity(64 << 10, out));
             let tell = |entry: &Entry, answer| line(&mut *output.borrow_mut(), common.format, entry, answer).is_ok();
-            let mut watch = Watch::new(heading, follower, budget, tell);
             outcome =
-                logs::read(&name, Flushing { input, output: &output }, &options, &mut watch).map(|()| watch.finish());
+                Watch::new(heading, follower, budget, tell).over(&name, Flushing { input, output: &output }, &options);
             output.borrow_mut().flush()?;
             // A file of verdicts on half a log must not appear.
             outcome.as_ref().map(drop).map_err(|error| io::Error::other(error.to_string()))

@@ -5,12 +5,14 @@ mod feed;
 mod report;
 
 use super::common::{self, Common};
-use super::opacity::asking::{Asking, Keeper, Task};
+use super::opacity::asking::{Asking, Task};
+use super::opacity::keeper::Keeper;
 use crate::analysis::opacity::View;
 use crate::analysis::opacity::monitor::{Heading, Monitor};
 use crate::analysis::opacity::observer::Observer;
 use crate::budget::{Budget, Stop};
 use crate::error::{Error, Result};
+use crate::formats::logs::input::STANDARD_INPUT;
 use crate::formats::source::Source;
 use crate::net::NoteKind;
 use crate::report::Report;
@@ -21,7 +23,8 @@ use std::path::{Path, PathBuf};
 ///
 /// With an administrator, the verdicts are about the leak: that the observer has learnt the secret.
 /// With --fault they are about the fault. With neither, they are what the observer knows of the secret.
-/// In place of MODEL may stand a monitor that was written before; it reads standard input unless --log is given.
+/// In place of MODEL may stand a monitor that was written before. Without --log, --write and --drawing, events are
+/// read from standard input.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
     ifcert monitor models/opacity/dubreil.fsm --policy models/opacity/dubreil.toml --write monitor.json\n  \
@@ -56,8 +59,7 @@ pub(super) fn run(arguments: Arguments) -> Result<u8> {
     let mut monitor = Monitor::read(&source)?;
     arguments.save(&monitor)?;
     let report = Report::new("monitor", &source.name, false, None);
-    let saves = arguments.write.is_some() || arguments.drawing.is_some();
-    match arguments.feed.log.as_deref().or((!saves).then_some(Path::new(feed::STANDARD_INPUT))) {
+    match arguments.log() {
         Some(log) => {
             arguments.feed.run(log, &monitor.heading.clone(), &mut monitor, report, &arguments.common, &budget)
         }
@@ -93,7 +95,7 @@ fn from_model(arguments: &Arguments, budget: &Budget) -> Result<u8> {
         Err(stop) => return unmade(stop),
     };
     // A log alone needs only the estimates that its cases pass through.
-    if let (Some(log), None, None) = (&feed.log, &arguments.write, &arguments.drawing) {
+    if let (Some(log), None, None) = (arguments.log(), &arguments.write, &arguments.drawing) {
         return feed.run(log, &heading, &mut observer, report(None), common, budget);
     }
     let mut monitor = match Monitor::new(heading.clone(), &mut observer, budget) {
@@ -101,13 +103,19 @@ fn from_model(arguments: &Arguments, budget: &Budget) -> Result<u8> {
         Err(stop) => return unmade(stop),
     };
     arguments.save(&monitor)?;
-    match &feed.log {
+    match arguments.log() {
         Some(log) => feed.run(log, &heading, &mut monitor, report(None), common, budget),
         None => common.emit(&report::made(report(None), &monitor)),
     }
 }
 
 impl Arguments {
+    /// Events that are piped in must never go unread while the command passes.
+    fn log(&self) -> Option<&Path> {
+        let saves = self.write.is_some() || self.drawing.is_some();
+        self.feed.log.as_deref().or((!saves).then_some(Path::new(STANDARD_INPUT)))
+    }
+
     fn spare_the_inputs(&self) -> Result<()> {
         let inputs = self.asking.models.iter().chain(&self.asking.policy).chain(&self.feed.log);
         let mut outputs = self.write.iter().chain(&self.common.output).chain(self.drawing.iter().map(|(path, _)| path));

@@ -1,40 +1,14 @@
-//! The flags with which `opacity`, `diagnose` and `monitor` state a secret and its parties.
+//! The flags with which `opacity`, `diagnose` and `monitor` state a secret and its observer.
 
+use super::lists::{Names, party, patterns};
 use crate::analysis::opacity::{Detail, Secret, View, observer};
 use crate::budget::{Budget, Stop};
 use crate::error::{Error, Origin, Result};
 use crate::formats::automata;
-use crate::names::{self, Pattern};
+use crate::names;
 use crate::net::{Net, NoteKind};
-use crate::policy::secrets::{Form, Notion, Party, Stated};
+use crate::policy::secrets::{Form, Notion, Stated};
 use std::path::PathBuf;
-
-/// Names with commas between them. A comma inside brackets is part of its name, as in `(1,2)`.
-#[derive(Clone)]
-pub(in crate::cli) struct Names(Vec<Pattern>);
-
-impl std::str::FromStr for Names {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let mut depth = 0;
-        let separates = |c| {
-            depth += i32::from("([{".contains(c)) - i32::from(")]}".contains(c));
-            c == ',' && depth <= 0
-        };
-        let names = text.split(separates).map(|name| Pattern::new(name, Origin::default()));
-        let names: Vec<_> = names.filter(|name| !name.text.is_empty()).collect();
-        if names.is_empty() { Err("expected a name") } else { Ok(Self(names)) }
-    }
-}
-
-fn patterns(lists: &[Names]) -> Vec<Pattern> {
-    lists.iter().flat_map(|names| names.0.iter().cloned()).collect()
-}
-
-fn party(subjects: &[Names], activities: &[Names]) -> Option<Party> {
-    Some(Party { subjects: patterns(subjects), activities: patterns(activities) }).filter(|party| !party.is_empty())
-}
 
 #[derive(clap::Args)]
 #[group(id = "the-secret", multiple = false)]
@@ -90,7 +64,7 @@ pub(in crate::cli) struct Asking {
     observes: Vec<Names>,
     /// Whoever sees a transition also sees which of its modes fired
     #[arg(long)]
-    see_modes: bool,
+    pub(super) see_modes: bool,
     /// What the observer must never be sure of [default: current-state for a secret of states, else trace]
     #[arg(long, value_enum, ignore_case = true)]
     notion: Option<Notion>,
@@ -115,7 +89,7 @@ impl Asking {
         self.speaks_of_a_leak() || self.policy.is_some() || !self.initial.is_empty() || self.see_modes
     }
 
-    fn speaks_of_a_leak(&self) -> bool {
+    pub(super) fn speaks_of_a_leak(&self) -> bool {
         let secret = self.secret.form().is_some() || self.secret.secret.is_some();
         secret || self.notion.is_some() || party(&self.observer, &self.observes).is_some()
     }
@@ -188,59 +162,5 @@ impl Task {
             return Err(self.stated.origin.error(cause));
         }
         Ok(observer::leak(&self.net, &self.secret, &self.attacker, self.notion, budget))
-    }
-}
-
-/// Who keeps watch, and for what if not for a leak.
-#[derive(clap::Args)]
-#[command(next_help_heading = "The administrator")]
-pub(in crate::cli) struct Keeper {
-    /// The administrator sees what these subjects do
-    #[arg(long, value_name = "SUBJECT,…")]
-    administrator: Vec<Names>,
-    /// The administrator sees these activities or events
-    #[arg(long, value_name = "A,…")]
-    administrator_observes: Vec<Names>,
-    /// Watch for one of these events itself, not for a leak
-    #[arg(long, value_name = "A,…")]
-    fault: Vec<Names>,
-    /// Where an activity's start is a step of its own, that is seen too
-    #[arg(long)]
-    see_starts: bool,
-}
-
-impl Keeper {
-    pub(in crate::cli) fn says_more(&self) -> bool {
-        !self.fault.is_empty() || self.see_starts || self.named().is_some()
-    }
-
-    /// The faults as secrets that have happened: those of `--fault`, then `more`.
-    pub(in crate::cli) fn faults(&self, asking: &Asking, more: Vec<Stated>) -> Result<Vec<Stated>> {
-        let own = Stated { form: Some(Form::Happened(patterns(&self.fault))), ..Stated::default() };
-        let faults: Vec<_> = (!self.fault.is_empty()).then_some(own).into_iter().chain(more).collect();
-        if !faults.is_empty() && asking.speaks_of_a_leak() {
-            return Err(Error::usage(
-                "a fault has no secret and no observer; --administrator and --administrator-observes say what is seen",
-            ));
-        }
-        Ok(faults)
-    }
-
-    fn named(&self) -> Option<Party> {
-        party(&self.administrator, &self.administrator_observes)
-    }
-
-    pub(in crate::cli) fn is_named(&self, task: &Task) -> bool {
-        self.named().is_some() || !task.stated.administrator.is_empty()
-    }
-
-    pub(in crate::cli) fn detail(&self, asking: &Asking) -> Detail {
-        Detail { starts: self.see_starts, modes: asking.see_modes }
-    }
-
-    /// An administrator who is not named sees every observable event.
-    pub(in crate::cli) fn view(&self, asking: &Asking, task: &Task) -> Result<View> {
-        let party = self.named().unwrap_or_else(|| task.stated.administrator.clone());
-        View::of(&task.net, &party, "the administrator", self.detail(asking))
     }
 }

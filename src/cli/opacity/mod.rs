@@ -1,6 +1,8 @@
 //! `ifcert opacity`: whether an observer can ever be sure of a secret.
 
 pub(super) mod asking;
+pub(super) mod keeper;
+mod lists;
 mod report;
 pub(super) mod showing;
 

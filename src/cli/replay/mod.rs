@@ -8,6 +8,7 @@ use crate::error::{Error, Origin, Result};
 use crate::eventb::coverage::Coverage;
 use crate::eventb::model::Model;
 use crate::eventb::oracle::{self, Options};
+use crate::eventb::outcome::Outcome;
 use crate::eventb::project::Project;
 use crate::eventb::trace::{Mapping, Mediator, Program, Start, Trace};
 use crate::names::Pattern;
@@ -96,9 +97,14 @@ pub(super) fn run(arguments: Arguments) -> Result<u8> {
     let mut outcomes = Vec::new();
     for path in &arguments.traces {
         budget.phase(&format!("replaying {}", path.display()));
-        let mut trace = Trace::open(path, &mediator, &budget)?;
-        outcomes
-            .push((path.display().to_string(), oracle::replay(&model, &mut trace, &options, &mut coverage, &budget)?));
+        let trace = Trace::open(path, &mediator, &budget);
+        let outcome =
+            match trace.and_then(|mut trace| oracle::replay(&model, &mut trace, &options, &mut coverage, &budget)) {
+                // A pipe that stayed silent from the start.
+                Err(error) => Outcome { stop: Some(budget.check().err().ok_or(error)?), ..Outcome::default() },
+                Ok(outcome) => outcome,
+            };
+        outcomes.push((path.display().to_string(), outcome));
     }
     let mut report = report::build(&arguments, &project, &model, &outcomes);
     coverage::add(&mut report, &project, &model, &coverage, &arguments);

@@ -118,7 +118,9 @@ impl Mapping {
     }
 
     pub(super) fn apply(&self, mut record: Record, at: Origin) -> Result<Option<Entry>> {
-        let Some(rule) = self.rules.iter().find(|rule| rule.when.holds(&record)) else {
+        // A last rule that ignores all else must not swallow the first state.
+        let is_start = Start::is_one(&record) && record.keys().all(|key| Start::PARTS.contains(&key.as_str()));
+        let Some(rule) = self.rules.iter().find(|rule| !is_start && rule.when.holds(&record)) else {
             if Start::is_one(&record) {
                 return Start::of(record, at).map(|start| Some(Entry::Start(start)));
             }

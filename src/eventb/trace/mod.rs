@@ -13,6 +13,7 @@ pub(crate) use program::Program;
 use super::Halt;
 use crate::budget::Budget;
 use crate::error::{Origin, Result};
+use crate::formats::logs::input;
 use crate::formats::source::Source;
 use records::{Format, Records};
 use serde_json::Value as Json;
@@ -73,11 +74,11 @@ impl<'a> Trace<'a> {
     /// `-` is standard input.
     pub(crate) fn open(path: &Path, mediator: &'a Mediator, budget: &Budget) -> Result<Self> {
         let feed = match mediator {
-            Mediator::None => Feed::Direct(Records::open(path, true)?),
-            Mediator::Mapping(mapping) => Feed::Mapped(Records::open(path, false)?, mapping),
+            Mediator::None => Feed::Direct(Records::open(path, true, budget)?),
+            Mediator::Mapping(mapping) => Feed::Mapped(Records::open(path, false, budget)?, mapping),
             Mediator::Program(program) => Feed::Piped(program.start(path, budget)?),
         };
-        Ok(Self { file: records::origin_of(path), feed, waiting: VecDeque::new() })
+        Ok(Self { file: input::origin(path), feed, waiting: VecDeque::new() })
     }
 
     pub(super) fn next(&mut self) -> Result<Option<Entry>, Halt> {
@@ -156,6 +157,8 @@ fn object(key: &str, value: Json, at: &Origin) -> Result<Record> {
 }
 
 impl Start {
+    const PARTS: [&str; 4] = ["format", "constants", "sets", "state"];
+
     /// Reads a file that holds what a trace's first line may.
     pub(crate) fn read(path: &Path) -> Result<Self> {
         let source = Source::read(path)?;

@@ -5,10 +5,11 @@
 //! may buffer its output.
 
 use super::Record;
-use super::records::{Records, malformed, origin_of};
+use super::records::{Records, malformed};
 use crate::budget::{Budget, Stop};
 use crate::error::{Error, Origin, Result};
 use crate::eventb::Halt;
+use crate::formats::logs::input;
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::Value as Json;
 use std::io::{BufRead, BufReader, BufWriter, Read, Write};
@@ -50,16 +51,19 @@ impl Program {
         let mut child = shell.spawn().map_err(|e| Error::usage(format!("the mediator cannot be started: {e}")))?;
         let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both were asked for as pipes");
         let ((lines, sent), (answered, answers), own_path) = (channel(), sync_channel(WAITING), path.to_owned());
-        std::thread::spawn(move || send_records(&own_path, input, &lines).map_err(|error| lines.send(Err(error))));
+        let own_budget = budget.clone();
+        std::thread::spawn(move || {
+            send_records(&own_path, input, &lines, &own_budget).map_err(|error| lines.send(Err(error)))
+        });
         std::thread::spawn(move || receive_answers(output, &answered));
-        Ok(Running { child, sent, answers, patience: self.patience, budget: budget.clone(), file: origin_of(path) })
+        Ok(Running { child, sent, answers, patience: self.patience, budget: budget.clone(), file: input::origin(path) })
     }
 }
 
-fn send_records(path: &Path, input: ChildStdin, lines: &Sender<Result<u32>>) -> Result<()> {
-    let (mut records, mut input) = (Records::open(path, false)?, BufWriter::new(input));
+fn send_records(path: &Path, input: ChildStdin, lines: &Sender<Result<u32>>, budget: &Budget) -> Result<()> {
+    let (mut records, mut input) = (Records::open(path, false, budget)?, BufWriter::new(input));
     // Records that come slowly must not wait in a buffer while the mediator is blamed for silence.
-    let live = !path.is_file();
+    let live = input::is_live(path);
     while let Some((line, record)) = records.next()? {
         let announced = lines.send(Ok(line)).is_ok();
         let written =

@@ -3,8 +3,9 @@
 use super::Record;
 use super::strace::{self, Strace};
 use super::table::Table;
-use crate::error::{Error, Origin, Result};
-use crate::formats::logs::stream::Text;
+use crate::budget::Budget;
+use crate::error::{Origin, Result};
+use crate::formats::logs::{input, stream::Text};
 use std::collections::VecDeque;
 use std::path::Path;
 
@@ -67,18 +68,10 @@ pub(super) struct Records {
     reader: Reader,
 }
 
-pub(super) fn origin_of(path: &Path) -> Origin {
-    let name = if path == Path::new("-") { "standard input".into() } else { path.display().to_string() };
-    Origin { file: name.into(), line: 0 }
-}
-
 impl Records {
     /// `of_events` says that a table must have the column `event`.
-    pub(super) fn open(path: &Path, of_events: bool) -> Result<Self> {
-        let text = match path == Path::new("-") {
-            true => Text::open(std::io::stdin(), &origin_of(path))?,
-            false => Text::open(std::fs::File::open(path).map_err(|e| Error::in_file(path, e))?, &origin_of(path))?,
-        };
+    pub(super) fn open(path: &Path, of_events: bool, budget: &Budget) -> Result<Self> {
+        let text = Text::open(input::open(path, budget)?, &input::origin(path))?;
         let (mut lines, mut line) = (Lines { text, ahead: VecDeque::new() }, String::new());
         let Some(number) = lines.next_filled(&mut line)? else {
             return Ok(Self { lines, line, reader: Reader::JsonLines });

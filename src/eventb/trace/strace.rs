@@ -82,7 +82,8 @@ fn call(pid: &str, text: &str) -> Option<Record> {
     let (arguments, rest) = arguments(rest)?;
     let mut ending = rest.trim_start().strip_prefix('=')?.split_whitespace();
     let result = ending.next()?;
-    let error = ending.next().filter(|word| word.starts_with('E')).unwrap_or_default();
+    // A call that never returned has not succeeded.
+    let error = ending.next().filter(|word| word.starts_with('E')).unwrap_or(if result == "?" { result } else { "" });
     // A failure whose cause was cut off must not pass for a success.
     if result.starts_with('-') && error.is_empty() {
         return None;
@@ -201,6 +202,11 @@ mod tests {
             found.iter().map(|call| &call["args"]).collect::<Vec<_>>(),
             [&json!([]), &json!(["3", "abc...", "9"])]
         );
+    }
+
+    #[test]
+    fn a_call_that_never_returned_has_an_error() {
+        assert_eq!(records(&[r#"unlink("a") = ?"#])[0]["error"], "?");
     }
 
     #[test]

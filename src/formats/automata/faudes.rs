@@ -1,5 +1,5 @@
 //! libFAUDES `.gen`, in its token form (long and short section names), its XML form and the old
-//! `<cGenerator>` wrapper; and its maps of failure types.
+//! `<cGenerator>` wrapper.
 //!
 //! Clocks, guards and acceptance conditions are refused: without them the automaton would have
 //! runs that the system lacks, and such a run can hide a leak.
@@ -7,7 +7,6 @@
 use super::faudes_tokens::{self, Section, Token, skip_blanks};
 use super::{Automaton, Edge};
 use crate::error::{Error, Origin, Result};
-use crate::formats::source::Source;
 use rustc_hash::FxHashMap;
 
 const OBSERVABLE_BIT: u64 = 0x02;
@@ -249,7 +248,7 @@ impl Reader<'_> {
     }
 }
 
-fn unexpected(origin: &Origin, token: &Token, parent: &Section) -> Error {
+pub(super) fn unexpected(origin: &Origin, token: &Token, parent: &Section) -> Error {
     let what = match token {
         Token::Section(section) => {
             let cause = format!("<{}> is not supported in <{}>: only plain automata are", section.name, parent.name);
@@ -260,41 +259,4 @@ fn unexpected(origin: &Origin, token: &Token, parent: &Section) -> Error {
         Token::Letters(_) | Token::Bits(_) => "an attribute".to_owned(),
     };
     origin.error(format!("{what} is out of place in <{}>", parent.name))
-}
-
-/// A kind of fault, and the events that are one.
-pub(crate) struct FailureType {
-    pub(crate) name: String,
-    pub(crate) events: Vec<(String, Origin)>,
-    /// It lists events that must follow a fault before anyone has to detect it.
-    pub(crate) has_indicators: bool,
-}
-
-/// Reads a `<FailureTypes>` map.
-pub(crate) fn failure_types(source: &Source) -> Result<Vec<FailureType>> {
-    let root = faudes_tokens::parse(&source.text()?, &source.origin(0))?;
-    let mut types: Vec<FailureType> = Vec::new();
-    for (line, token) in &root.tokens {
-        match (token, types.last_mut()) {
-            (Token::Name(name), _) => {
-                types.push(FailureType { name: name.clone(), events: Vec::new(), has_indicators: false });
-            }
-            (Token::Section(list), Some(last)) if list.name == "FailureEvents" => {
-                for (line, token) in &list.tokens {
-                    let Token::Name(event) = token else {
-                        return Err(unexpected(&source.origin(*line), token, list));
-                    };
-                    last.events.push((event.clone(), source.origin(*line)));
-                }
-            }
-            (Token::Section(list), Some(last)) if list.name == "IndicatorEvents" => {
-                last.has_indicators |= !list.tokens.is_empty();
-            }
-            _ => return Err(unexpected(&source.origin(*line), token, &root)),
-        }
-    }
-    if types.is_empty() || types.iter().any(|kind| kind.events.is_empty()) {
-        return Err(source.origin(root.line).error("expected failure types, each with its <FailureEvents>"));
-    }
-    Ok(types)
 }

@@ -4,15 +4,17 @@
 //! for each state and an activity for each event.
 
 mod aldebaran;
+mod components;
 mod compose;
 mod faudes;
+mod faudes_failures;
 mod faudes_tokens;
 #[cfg(test)]
 mod tests;
 mod umdes;
 
-pub(crate) use compose::{components, start_in};
-pub(crate) use faudes::{FailureType, failure_types};
+pub(crate) use components::{components, start_in};
+pub(crate) use faudes_failures::{FailureType, failure_types};
 
 use super::source::Source;
 use crate::error::{Origin, Result};

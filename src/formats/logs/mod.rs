@@ -1,8 +1,9 @@
 //! Event logs, read as they come: XES, CSV, or one event to a line.
 //!
-//! Nothing is kept of an event once it is handed over, and no reader asks for more input than the
+//! Nothing is kept of an event once it is handed over, and no reader waits for more input than the
 //! next event needs, so a log may be a pipe that never ends.
 
+pub(crate) mod input;
 pub(crate) mod stream;
 mod table;
 #[cfg(test)]

@@ -101,6 +101,20 @@ fn a_verdict_comes_before_the_next_event_is_sent() {
 }
 
 #[test]
+fn a_model_reads_standard_input_too_and_a_silent_pipe_meets_the_timeout() {
+    for (event, code) in [("X", 1), ("Y", 3)] {
+        let mut command = command();
+        command.arg("monitor").args(PAPER.split(' ')).args(["--timeout", "1"]);
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut input = child.stdin.take().unwrap();
+        writeln!(input, "{event}").unwrap();
+        let output = child.wait_with_output().unwrap();
+        assert!(String::from_utf8_lossy(&output.stderr).contains("--timeout"));
+        assert_eq!(output.status.code(), Some(code));
+    }
+}
+
+#[test]
 fn drawings_keep_names_as_text() {
     let scratch = Scratch::new();
     let model = scratch.file("m.fsm", "2\np\t0\t1\n<b>\"\tq\tc\to\nq\t0\t0\n");

@@ -53,6 +53,13 @@ fn a_mapping_drops_nothing_silently() {
 }
 
 #[test]
+fn a_rule_that_ignores_the_rest_leaves_the_first_state_alone() {
+    let lines =
+        [r#"{"state": {"day": true, "coins": 1}}"#, r#"{"path": "/take/2", "user": {"id": 1000}, "status": 200}"#];
+    expect(&mapped(&format!("{MAPPING}[[rule]]\nignore = true"), &lines), 1, &["wrong-grant"]);
+}
+
+#[test]
 fn a_table_of_events_needs_no_mediator() {
     let scratch = Scratch::new();
     let start = scratch.file("start.json", START);
