@@ -115,16 +115,21 @@ impl Conflict {
     fn moves(&self, net: &Net, things: &BTreeSet<Node>) -> Table<ModeId, Vec<Move>> {
         let duties = self.duty_of(net);
         let reached = copies_of(net, things);
+        // A lane of a called process is a subject for each caller, but the same people.
+        let mut by_id = FxHashMap::default();
+        let people: Table<SubjectId, SubjectId> =
+            net.subjects.entries().map(|(id, subject)| *by_id.entry(&subject.element.id).or_insert(id)).collect();
+        let with = |subject: SubjectId| Spot::With(people[subject]);
         let of_mode = |id: ModeId| {
             let transition = net.transition_of(id);
             let mut moves = Vec::new();
             let duty = duties[net.modes[id].transition].filter(|duty| things.contains(duty));
             if let (Some(duty), Some(subject)) = (duty, transition.subject) {
-                moves.push(Move { from: Spot::Idle, to: Spot::With(subject), sets_out: Some(duty) });
+                moves.push(Move { from: Spot::Idle, to: with(subject), sets_out: Some(duty) });
             }
             for read in sees(net, id).into_iter().filter(|&colour| reached[colour]) {
                 let written = passes_on(net, id).filter(|&colour| colour != read).map(Spot::In);
-                for to in written.chain(self.learners(net, transition).into_iter().map(Spot::With)) {
+                for to in written.chain(self.learners(net, transition).into_iter().map(with)) {
                     moves.push(Move { from: Spot::In(read), to, sets_out: None });
                     if things.contains(&Node::Colour(read)) {
                         moves.push(Move { from: Spot::Idle, to, sets_out: Some(Node::Colour(read)) });

@@ -4,7 +4,8 @@
 //! Two departures. A copied colour gets its initial tokens on shared places too, or the copy would
 //! be dead and pass unseen. And the control tokens of a compiled process are black, so they cannot
 //! carry whom the other pools are serving, as the thesis's coloured ones do: each cell that only
-//! an exchange with an instance can mark is copied as well.
+//! an exchange with an instance can mark is copied as well, and so is a whole process that only an
+//! instance starts.
 
 use super::labelling::Labelling;
 use super::requirement::InstanceTerms;
@@ -16,6 +17,7 @@ use crate::net::{
     Activity, ActivityId, BLACK, Bag, Cell, CellId, Colour, ColourId, Element, Id, Level, Mode, ModeId, Net, Note,
     NoteKind, Place, PlaceId, Subject, SubjectId, Table, Transition, TransitionId, bag,
 };
+use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashSet;
 
 /// What is copied for each further instance.
@@ -56,6 +58,7 @@ impl Instances {
         let mut copied = net.colours.map(|_| false);
         inside.iter().flat_map(|&mode| data_of(net, mode)).for_each(|colour| copied[colour] = true);
         let (data, places) = (select::data(net), select::places(net));
+        data.select(&terms.per_instance)?.into_iter().for_each(|colour| copied[colour] = true);
         let mut common = net.places.map(|_| false);
         for name in &terms.shared {
             if data.find(name).is_empty() && !places.find(name).is_empty() {
@@ -68,6 +71,7 @@ impl Instances {
         let mut instances = Self { subjects, count: terms.instances, own, private, copied, serving, bound };
         if net.process && terms.correlated {
             instances.correlate(net, &common);
+            instances.separate_servers(net, &common);
         }
         Ok(instances)
     }
@@ -80,8 +84,7 @@ impl Instances {
         let mut takers = net.cells.map(|_| Vec::new());
         let mut reasons = net.modes.map(|_| 0);
         for (id, mode) in net.modes.entries() {
-            let exchanges = mode.deltas().any(|(cell, _)| self.copied[net.cells[cell].colour]);
-            reasons[id] = usize::from(exchanges || self.own.of_mode(net, id).is_some());
+            reasons[id] = usize::from(self.exchanges(net, id) || self.own.of_mode(net, id).is_some());
             for &(cell, _) in mode.takes.iter().filter(|&&(cell, _)| self.serving[cell]) {
                 takers[cell].push(id);
                 reasons[id] += 1;
@@ -98,6 +101,33 @@ impl Instances {
             }
         }
         self.bound = reasons.map(|&count| count > 0);
+    }
+
+    fn exchanges(&self, net: &Net, id: ModeId) -> bool {
+        let mode = &net.modes[id];
+        // A collapsed pool's message is read in place.
+        let receives = |&colour: &ColourId| {
+            let from_instance = net.colours[colour].label_from.is_some_and(|from| self.own.subjects[from].is_some());
+            from_instance && self.copied[colour] && !net.transition_of(id).assumed.contains(&colour)
+        };
+        mode.deltas().any(|(cell, _)| self.copied[net.cells[cell].colour]) || mode.reads.iter().any(receives)
+    }
+
+    /// A translation runs one instance of a process at a time, which would make the parties wait for
+    /// each other. So where all of a process is bound, its marked cells are copied too.
+    fn separate_servers(&mut self, net: &Net, common: &Table<PlaceId, bool>) {
+        let is_control = |&cell: &CellId| net.cells[cell].colour == BLACK && !common[net.cells[cell].place];
+        let mut processes = UnionFind::new(net.cells.len() + net.modes.len());
+        for (id, mode) in net.modes.entries() {
+            cells_of(mode)
+                .filter(is_control)
+                .for_each(|c| _ = processes.union(c.index(), net.cells.len() + id.index()));
+        }
+        let unbound = net.modes.ids().filter(|&mode| !self.bound[mode]);
+        let shared: FxHashSet<usize> = unbound.map(|mode| processes.find(net.cells.len() + mode.index())).collect();
+        for cell in net.cells.ids().filter(is_control).filter(|&cell| !self.private[net.cells[cell].place]) {
+            self.serving[cell] |= !shared.contains(&processes.find(cell.index()));
+        }
     }
 
     pub(super) fn name<'a>(&self, net: &'a Net) -> &'a str {

@@ -54,6 +54,8 @@ pub(super) enum Terms {
 pub(super) struct InstanceTerms {
     pub(super) subjects: Vec<Pattern>,
     pub(super) shared: Vec<Pattern>,
+    /// Data of other subjects that exist once for each instance.
+    pub(super) per_instance: Vec<Pattern>,
     pub(super) instances: usize,
     pub(super) correlated: bool,
 }
@@ -69,7 +71,9 @@ impl Requirement {
         let (word, kind) = kind.choice("kind of requirement", &KINDS.map(|pair| (pair.0, pair)))?;
         let fields = |own: &[&'static str]| item.fields(&[&["kind", "name"], own].concat());
         let terms = match kind {
-            Kind::InstanceIsolation => instance_isolation(&fields(&["subject", "shared", "instances", "correlated"])?)?,
+            Kind::InstanceIsolation => {
+                instance_isolation(&fields(&["subject", "shared", "per-instance", "instances", "correlated"])?)?
+            }
             Kind::Tenants => {
                 let fields = fields(&["subjects", "data"])?;
                 let data = fields.table("data", |entry| Ok((entry.key_pattern(), entry.patterns()?)))?;
@@ -110,6 +114,7 @@ fn instance_isolation(fields: &Fields) -> Result<Terms> {
     Ok(Terms::InstanceIsolation(InstanceTerms {
         subjects: fields.required("subject")?.patterns()?,
         shared: fields.patterns("shared")?,
+        per_instance: fields.patterns("per-instance")?,
         instances: fields.optional("instances", count)?.unwrap_or(2),
         correlated: fields.optional("correlated", Item::flag)?.unwrap_or(true),
     }))

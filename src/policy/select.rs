@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::names::Pattern;
 use crate::net::{ActivityId, BLACK, ColourId, Element, Id, Net, PlaceId, SubjectId, Table, Transition};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::OnceCell;
 
 pub(crate) struct Catalogue<'a, I> {
@@ -13,7 +13,12 @@ pub(crate) struct Catalogue<'a, I> {
     /// Positions in `elements` by id, name and alias, so that a long policy takes linear time.
     by_word: FxHashMap<&'a str, Vec<usize>>,
     by_lower_case: OnceCell<FxHashMap<String, Vec<&'a str>>>,
+    /// The positions that a wildcard selects only if it selects nothing else.
+    last_resorts: FxHashSet<usize>,
 }
+
+/// The kinds of activity that a modeller does not think of as one.
+pub(super) const INCIDENTAL: [&str; 3] = ["flow", "pool", "process"];
 
 pub(crate) fn subjects(net: &Net) -> Catalogue<'_, SubjectId> {
     Catalogue::new("subject", net.subjects.len(), net.subjects.entries().map(|(id, s)| (id, &s.element)))
@@ -28,8 +33,13 @@ pub(crate) fn data(net: &Net) -> Catalogue<'_, ColourId> {
     catalogue
 }
 
+/// `Publish*` means tasks. It must not make a downgrader of the pool `Publisher` or the flow `Published`.
 pub(crate) fn activities(net: &Net) -> Catalogue<'_, ActivityId> {
-    Catalogue::new("activity", net.activities.len(), net.activities.entries().map(|(id, a)| (id, &a.element)))
+    let incidental = net.activities.entries().filter(|(_, activity)| INCIDENTAL.contains(&activity.kind));
+    Catalogue {
+        last_resorts: incidental.map(|(id, _)| id.index()).collect(),
+        ..Catalogue::new("activity", net.activities.len(), net.activities.entries().map(|(id, a)| (id, &a.element)))
+    }
 }
 
 pub(crate) fn places(net: &Net) -> Catalogue<'_, PlaceId> {
@@ -39,8 +49,8 @@ pub(crate) fn places(net: &Net) -> Catalogue<'_, PlaceId> {
 impl<'a, I: Id> Catalogue<'a, I> {
     fn new(kind: &'static str, size: usize, elements: impl Iterator<Item = (I, &'a Element)>) -> Self {
         let elements = elements.collect();
-        let mut catalogue =
-            Self { kind, size, elements, by_word: FxHashMap::default(), by_lower_case: OnceCell::new() };
+        let (by_word, by_lower_case, last_resorts) = Default::default();
+        let mut catalogue = Self { kind, size, elements, by_word, by_lower_case, last_resorts };
         for position in 0..catalogue.elements.len() {
             let element = catalogue.elements[position].1;
             catalogue.add_word(&element.id, position);
@@ -57,7 +67,9 @@ impl<'a, I: Id> Catalogue<'a, I> {
 
     fn positions(&self, pattern: &Pattern) -> Vec<usize> {
         let mut positions = if pattern.text.contains('*') {
-            self.by_word.iter().filter(|(word, _)| pattern.matches(word, "")).flat_map(|(_, at)| at).copied().collect()
+            let matched = self.by_word.iter().filter(|(word, _)| pattern.matches(word, "")).flat_map(|(_, at)| at);
+            let (incidental, meant): (Vec<_>, Vec<_>) = matched.copied().partition(|at| self.last_resorts.contains(at));
+            if meant.is_empty() { incidental } else { meant }
         } else {
             self.by_word.get(pattern.text.as_str()).cloned().unwrap_or_default()
         };

@@ -1,7 +1,7 @@
 //! A policy to start from. As written it changes nothing; each line that starts with `# "` is a
 //! valid entry once the `#` is taken off, and under the correcting tables it states what is assumed now.
 
-use super::select::{self, Catalogue};
+use super::select::{self, Catalogue, INCIDENTAL};
 use crate::names::Pattern;
 use crate::net::{ActivityId, BLACK, ColourId, Element, Id, Net, Note, NoteKind, PlaceKind, Table};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -40,8 +40,6 @@ const CLOSING: &str = r#"
 # describes them, and also [levels] and [[waiver]].
 "#;
 
-/// The kinds of activity that a modeller does not think of as one.
-const UNNAMED: [&str; 3] = ["flow", "pool", "process"];
 const READS: [&str; 1] = ["assumed-reads"];
 const GUARDS: [&str; 2] = ["assumed-guard", "empty-guard"];
 const MESSAGES: [&str; 2] = ["unpaired-send", "unpaired-receive"];
@@ -79,6 +77,22 @@ fn key<I: Id>(catalogue: &Catalogue<I>, element: &Element) -> String {
     quote(if name.contains('*') || others(name) { &element.id } else { name })
 }
 
+/// The notes with `codes`, each at the activity that it is about, and those that are about none.
+fn noted<'a>(net: &'a Net, codes: &[&str]) -> (Table<ActivityId, Vec<&'a Note>>, Vec<&'a Note>) {
+    let mut by_origin: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    net.activities.entries().for_each(|(id, activity)| by_origin.entry(&activity.element.origin).or_default().push(id));
+    let (mut placed, mut others) = (net.activities.map(|_| Vec::new()), Vec::new());
+    for note in net.notes.iter().filter(|note| codes.contains(&note.code)) {
+        let named =
+            |&id: &ActivityId| Some((note.text.find(&format!("'{}'", net.activities[id].element.display()))?, id));
+        match by_origin.get(&note.origin).and_then(|ids| ids.iter().filter_map(named).min()) {
+            Some((_, id)) => placed[id].push(note),
+            None => others.push(note),
+        }
+    }
+    (placed, others)
+}
+
 struct Page<'a> {
     net: &'a Net,
     activities: Catalogue<'a, ActivityId>,
@@ -86,7 +100,7 @@ struct Page<'a> {
     text: String,
 }
 
-impl Page<'_> {
+impl<'a> Page<'a> {
     fn comment(&mut self, text: &str) {
         let options = textwrap::Options::new(100).initial_indent("# ").subsequent_indent("#   ");
         self.text += &(textwrap::fill(&printable(text), options) + "\n");
@@ -129,7 +143,7 @@ impl Page<'_> {
         }
         self.table("activities", ACTIVITIES);
         seen.clear();
-        let nameable = net.activities.iter().filter(|activity| !UNNAMED.contains(&activity.kind));
+        let nameable = net.activities.iter().filter(|activity| !INCIDENTAL.contains(&activity.kind));
         let nameable: Vec<_> = nameable.filter(|activity| seen.insert(&activity.element.id)).collect();
         for activity in &nameable {
             let label = activity.modes.first().and_then(|&mode| net.transition_of(mode).label);
@@ -163,16 +177,17 @@ impl Page<'_> {
             let activity = net.activity_of(id);
             let gateway = net.activities[activity].parent.filter(|&parent| net.activities[parent].kind == "gateway");
             guards[gateway.unwrap_or(activity)].extend(&net.transition_of(id).guard);
-            if gateway.is_none() {
-                reads[activity].extend(&mode.reads);
-                writes[activity].extend(mode.writes.iter().filter(|colour| !messages.contains(colour)));
-            }
+            reads[activity].extend(&mode.reads);
+            writes[activity].extend(mode.writes.iter().filter(|colour| !messages.contains(colour)));
         }
-        // A boundary event's guard is its activity's, and is corrected there.
+        // The guard of a boundary event, or of a handler's start, is its parent's, and is corrected there.
         let events = net.activities.ids().filter(|&id| net.activities[id].kind == "event");
-        let own: FxHashSet<_> =
-            net.notes.iter().filter(|note| GUARDS.contains(&note.code)).map(|note| &note.origin).collect();
-        events.filter(|&id| !own.contains(&net.activities[id].element.origin)).for_each(|id| guards[id].clear());
+        let (deciders, _) = noted(net, &GUARDS);
+        let decides = |id: &ActivityId| !deciders[*id].is_empty();
+        for event in events.filter(|event| !decides(event)) {
+            let guard = std::mem::take(&mut guards[event]);
+            net.activities[event].parent.filter(decides).into_iter().for_each(|parent| guards[parent].extend(&guard));
+        }
         self.table("decisions", "The data that each decision depends on. A line replaces what is drawn or assumed.");
         self.accesses(&guards, &GUARDS);
         self.table(
@@ -196,23 +211,11 @@ impl Page<'_> {
         }
     }
 
-    /// The notes with `codes`, each at the activity that it is about. One that fits none is written at once.
-    fn noted(&mut self, codes: &[&str]) -> Table<ActivityId, Vec<Note>> {
-        let net = self.net;
-        let mut by_origin: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        net.activities
-            .entries()
-            .for_each(|(id, activity)| by_origin.entry(&activity.element.origin).or_default().push(id));
-        let mut noted = net.activities.map(|_| Vec::new());
-        for note in net.notes.iter().filter(|note| codes.contains(&note.code)) {
-            let named =
-                |&id: &ActivityId| Some((note.text.find(&format!("'{}'", net.activities[id].element.display()))?, id));
-            match by_origin.get(&note.origin).and_then(|ids| ids.iter().filter_map(named).min()) {
-                Some((_, id)) => noted[id].push(note.clone()),
-                None => self.note(note),
-            }
-        }
-        noted
+    /// The notes with `codes` by activity. One that fits none is written at once.
+    fn noted(&mut self, codes: &[&str]) -> Table<ActivityId, Vec<&'a Note>> {
+        let (placed, others) = noted(self.net, codes);
+        others.into_iter().for_each(|note| self.note(note));
+        placed
     }
 
     fn accesses(&mut self, data: &Table<ActivityId, BTreeSet<ColourId>>, codes: &[&str]) {
@@ -220,7 +223,7 @@ impl Page<'_> {
         let mut seen = FxHashSet::default();
         for (id, activity) in net.activities.entries() {
             noted[id].iter().for_each(|note| self.note(note));
-            let correctable = !UNNAMED.contains(&activity.kind);
+            let correctable = !INCIDENTAL.contains(&activity.kind);
             if correctable && !(data[id].is_empty() && noted[id].is_empty()) && seen.insert(&activity.element.id) {
                 let names: BTreeSet<_> = data[id].iter().map(|&c| key(&self.data, &net.colours[c].element)).collect();
                 let list = format!("[{}]", Vec::from_iter(names).join(", "));

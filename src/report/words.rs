@@ -11,6 +11,9 @@ pub(super) fn element_of(net: &Net, mode: ModeId) -> &Element {
 pub(super) fn step(net: &Net, mode: ModeId) -> String {
     let (transition, name) = (net.transition_of(mode), element_of(net, mode).display());
     match transition.phase {
+        Phase::Whole if net.activities[transition.activity].kind == "pool" && !net.modes[mode].reads.is_empty() => {
+            format!("{name} reads '{}'", net.colours[net.modes[mode].reads[0]].element.display())
+        }
         Phase::Whole if !net.process && transition.modes.len() > 1 => {
             // Where a mode is just an edge, as in an automaton, its target says more than its number.
             match (&net.modes[mode].takes[..], &net.modes[mode].gives[..]) {
@@ -33,7 +36,7 @@ pub(super) fn step(net: &Net, mode: ModeId) -> String {
 pub(super) fn performer(net: &Net, mode: ModeId) -> Option<&str> {
     net.transition_of(mode)
         .subject
-        .filter(|_| net.subjects.len() > 1)
+        .filter(|_| net.subjects.len() > 1 && net.activities[net.activity_of(mode)].kind != "pool")
         .map(|subject| net.subjects[subject].element.display())
 }
 

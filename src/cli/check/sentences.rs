@@ -130,7 +130,7 @@ fn grade_remark(shown: Shown) -> Option<String> {
     Some(match shown.violation.grade.filter(|_| shown.part.monitor.is_none())? {
         Grade::Inevitable => format!("Inevitable: {event} happens in every run{when}."),
         Grade::Deferrable => format!("Deferrable: only looping puts {event} off{when}."),
-        Grade::Possible => format!("Possible: {event} can be avoided{when}."),
+        Grade::Possible => format!("Possible: {event} happens in some runs{when}, but not in all."),
         Grade::Permanent => format!("Permanent: {target} can be blocked for good."),
         Grade::Temporary => format!("Temporary: {target} is only delayed."),
     })

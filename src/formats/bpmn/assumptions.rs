@@ -19,9 +19,10 @@ pub(super) fn settle(model: &mut Model, policy: &Corrections) -> Result<()> {
         model.nodes[node].access.writes = writes;
     }
     let decisions = corrected(model, &policy.decisions, "decision", |model, node| {
-        model.decides(node) || model.nodes[node].kind == Kind::Handler
+        model.decides(node) || matches!(model.nodes[node].kind, Kind::Handler | Kind::EventBased)
     })?;
     settle_reads(model, &reads);
+    (0..model.nodes.len()).for_each(|thrower| assume_payload(model, thrower, &reads));
     for node in (0..model.nodes.len()).rev().filter(|node| !reads.contains_key(node)) {
         assume_results(model, node);
     }
@@ -56,7 +57,8 @@ fn settle_reads(model: &mut Model, corrected: &Corrected) {
     let mut handed_down: FxHashMap<NodeId, (Data, Data)> = FxHashMap::default();
     for scope in 0..model.scopes.len() {
         let owner = model.scopes[scope].owner;
-        let (inputs, earlier) = owner.and_then(|owner| handed_down.remove(&owner)).unwrap_or_default();
+        let (inputs, mut earlier) = owner.and_then(|owner| handed_down.remove(&owner)).unwrap_or_default();
+        earlier.extend(&model.scopes[scope].inbox);
         let mut before = received_before(model, scope);
         for id in model.scopes[scope].nodes.clone() {
             let node = &model.nodes[id];
@@ -104,11 +106,13 @@ fn received_before(model: &Model, scope: ScopeId) -> FxHashMap<NodeId, Data> {
     // Starts that are alternatives in one part of a process still run beside those of its other parts.
     let concurrency = Concurrency::of(model, scope, starts);
     let is_aside = |node: NodeId| model.nodes[node].kind == Kind::Handler || model.nodes[node].compensates;
+    let in_any_order = model.scopes[scope].owner.is_some_and(|owner| model.nodes[owner].is_ad_hoc());
     for (receiver, messages) in receivers {
         let node = &model.nodes[receiver];
-        let mut later = closure(model.successors(receiver), |node| model.successors(node));
+        let goes_on = node.attached_to.filter(|_| !node.interrupts);
+        let mut later = closure(model.successors(receiver).chain(goes_on), |node| model.successors(node));
         later.extend(node.repeat.map(|_| receiver));
-        let everywhere = is_aside(receiver) && !(node.kind == Kind::Handler && node.interrupts);
+        let everywhere = in_any_order || (is_aside(receiver) && !(node.kind == Kind::Handler && node.interrupts));
         let is_beside = |&&other: &&NodeId| {
             other != receiver
                 && (everywhere || is_aside(other) || concurrency.as_ref().is_some_and(|c| c.overlap(receiver, other)))
@@ -118,6 +122,25 @@ fn received_before(model: &Model, scope: ScopeId) -> FxHashMap<NodeId, Data> {
         }
     }
     before
+}
+
+/// An error, an escalation or a link carries what its thrower reads, if either end shows that it carries data.
+fn assume_payload(model: &mut Model, thrower: NodeId, corrected: &Corrected) {
+    let node = &model.nodes[thrower];
+    let linked = model.successors(thrower).filter(|_| node.kind == Kind::Throw && node.has(Event::Link));
+    let catchers: Vec<NodeId> = node.raises.iter().filter_map(|raise| raise.catcher).chain(linked).collect();
+    let (sent, is_stated) =
+        (node.access.reads.clone(), node.access.has_drawn_input || corrected.contains_key(&thrower));
+    for catcher in catchers.into_iter().filter(|catcher| !corrected.contains_key(catcher)) {
+        let access = &mut model.nodes[catcher].access;
+        let payload = &sent - &access.reads;
+        if !payload.is_empty() && (is_stated || !access.writes.is_empty()) {
+            access.reads.extend(&payload);
+            access.assumed.extend(&payload);
+            let clause = format!("is assumed to read what its thrower does: {}", listed(model, &payload));
+            model.note(catcher, NoteKind::Assumption, "assumed-reads", clause);
+        }
+    }
 }
 
 /// All that `node` and its contents read, write or receive.
@@ -167,11 +190,21 @@ fn looked_back(model: &Model, gateway: NodeId) -> Data {
     closure([gateway], before).into_iter().flat_map(|node| touched(model, node)).collect()
 }
 
-/// Whether `catcher` is an error or an escalation that no event throws, so that any activity in its reach may.
+/// Whether no event in its `reach` throws to `catcher`, so that the work of any activity there may settle if it fires.
 fn is_unprompted(model: &Model, catcher: NodeId, reach: &[NodeId]) -> bool {
-    let mut raises = reach.iter().flat_map(|&node| &model.nodes[node].raises);
-    let node = &model.nodes[catcher];
-    (node.has(Event::Error) || node.has(Event::Escalation)) && !raises.any(|raise| raise.catcher == Some(catcher))
+    !reach.iter().flat_map(|&node| &model.nodes[node].raises).any(|raise| raise.catcher == Some(catcher))
+}
+
+/// The messages and signals for `catchers` that no drawn element sends. They are always there in
+/// the net, so no token shows whether they came: that is a part of the datum.
+fn from_outside(model: &Model, catchers: impl IntoIterator<Item = NodeId>) -> Data {
+    let of = |id: NodeId| {
+        let node = &model.nodes[id];
+        let channels = node.receives.iter().map(|&channel| &model.channels[channel]);
+        let signals = node.hears.iter().copied().filter(|_| node.signalled_by.is_empty());
+        channels.filter(|channel| !channel.queues()).map(|channel| channel.colour).chain(signals)
+    };
+    catchers.into_iter().flat_map(of).collect()
 }
 
 fn assume_guard(model: &mut Model, id: NodeId) {
@@ -185,19 +218,27 @@ fn assume_guard(model: &mut Model, id: NodeId) {
             let beside = model.scopes[node.scope].nodes.iter().filter(|&&other| other != id);
             let reach: Vec<NodeId> = beside.flat_map(|&other| model.with_contents(other)).collect();
             let start = node.body.map(|body| model.scopes[body].starts[0]);
-            if start.is_some_and(|start| is_unprompted(model, start, &reach)) { read_by(&reach) } else { return }
+            let is_fault =
+                |&start: &NodeId| [Event::Error, Event::Escalation].iter().any(|&e| model.nodes[start].has(e));
+            match from_outside(model, start) {
+                _ if start.filter(is_fault).is_some_and(|start| is_unprompted(model, start, &reach)) => read_by(&reach),
+                awaited if awaited.is_empty() => return,
+                awaited => awaited,
+            }
         }
+        Kind::EventBased => match from_outside(model, model.successors(id)) {
+            awaited if awaited.is_empty() => return,
+            awaited => awaited,
+        },
         _ if !model.decides(id) => return,
         Kind::Activity => {
             stated.extend(read_by(&[id]));
             let reach = model.with_contents(id);
             let by_contents = node.repeat.is_some() || node.is_ad_hoc() || model.branches(id);
             let by_contents = by_contents && !node.access.has_drawn_conditions;
-            if by_contents || node.boundaries.iter().any(|&event| is_unprompted(model, event, &reach)) {
-                read_by(&reach)
-            } else {
-                Data::new()
-            }
+            let is_open = node.boundaries.iter().any(|&event| is_unprompted(model, event, &reach));
+            let awaited = from_outside(model, node.boundaries.iter().copied());
+            if by_contents || is_open { &awaited | &read_by(&reach) } else { awaited }
         }
         _ if node.access.has_drawn_conditions => Data::new(),
         _ => looked_back(model, id),

@@ -4,6 +4,7 @@
 //! the drawn datum of that name if there is one, and else a datum of its own. A process shares its
 //! variables with all that it calls.
 
+use super::associations;
 use super::engines::Mappings;
 use super::expression::{fold, variables};
 use super::files::{Files, Key, children, filled, key, refuse};
@@ -48,7 +49,7 @@ pub(super) fn read<'a>(files: &Files<'a>, model: &mut Model<'a>) -> Result<()> {
         reader.read_associations(node)?;
         reader.read_writes(node, mappings);
     }
-    reader.read_plain_associations();
+    associations::read(files, reader.model, &reader.drawn);
     nodes.clone().for_each(|node| reader.read_expressions(node, &mappings[node]));
     nodes.for_each(|node| reader.read_mentions(node, &mappings[node]));
     Ok(())
@@ -242,48 +243,6 @@ impl<'a> Reader<'_, 'a> {
         access.has_drawn_input = !access.reads.is_empty();
         self.model.nodes[id].access = access;
         Ok(())
-    }
-
-    /// Older tools, and hurried people, join data to a node or a flow with a plain association.
-    fn read_plain_associations(&mut self) {
-        let files = self.files;
-        let mut seen = FxHashSet::default();
-        let containers = self.model.scopes.iter().map(|scope| scope.xml).chain(files.all("collaboration"));
-        let containers: Vec<&Xml> = containers.filter(|xml| seen.insert(key(xml))).collect();
-        for association in containers.into_iter().flat_map(|container| container.all("association")) {
-            let ends = ["sourceRef", "targetRef"].map(|end| files.follow(association, end).map(key));
-            let [Some(source), Some(target)] = ends else { continue };
-            let directed = filled(association, "associationDirection") == Some("One");
-            for (datum, other, is_input) in [(source, target, true), (target, source, false)] {
-                let Some(&colour) = self.drawn.get(&datum) else { continue };
-                let (readers, writers) = self.users(other, is_input || !directed, !is_input || !directed);
-                for node in readers {
-                    let access = &mut self.model.nodes[node].access;
-                    access.reads.insert(colour);
-                    access.has_drawn_input = true;
-                }
-                for node in writers {
-                    self.model.nodes[node].access.writes.insert(colour);
-                }
-            }
-        }
-    }
-
-    /// Who reads and who writes a datum that is associated with `element`.
-    fn users(&self, element: Key, reads: bool, writes: bool) -> (Vec<NodeId>, Vec<NodeId>) {
-        let model = &*self.model;
-        if let Some(nodes) = model.copies.get(&element) {
-            let is_gateway = model.nodes[nodes[0]].kind.is_gateway();
-            let all_if = |test: bool| if test { nodes.clone() } else { Vec::new() };
-            return (all_if(reads || is_gateway), all_if(writes && !is_gateway));
-        }
-        if let Some(channels) = model.message_flows.get(&element) {
-            let using = |own: &[usize]| own.iter().any(|channel| channels.contains(channel));
-            let nodes = 0..model.nodes.len();
-            let senders = nodes.clone().filter(|&node| using(&model.nodes[node].sends));
-            return (senders.collect(), nodes.filter(|&node| using(&model.nodes[node].receives)).collect());
-        }
-        model.flows.iter().filter(|flow| key(flow.xml) == element).map(|flow| (flow.target, flow.source)).unzip()
     }
 
     fn read_writes(&mut self, node: NodeId, mappings: &Mappings) {

@@ -1,7 +1,7 @@
 //! The variables that process engines' extensions read and write: Camunda 7 and 8, Flowable,
 //! Activiti and their kin. Any other extension counts for the known data that it mentions.
 
-use super::expression::{assigned, embedded};
+use super::expression::{assigned, embedded, set_by_call};
 use super::files::children;
 use super::nodes::kind_of;
 use crate::formats::xml::Xml;
@@ -76,7 +76,8 @@ impl<'a> Mappings<'a> {
             }
             "script" | "transformation" | "from" | "text" => {
                 self.mentions.push(xml.text());
-                self.writes.extend(assigned(xml.text()));
+                self.writes.extend(set_by_call(xml.text()));
+                self.writes.extend(assigned(if &*xml.name == "script" { xml.text() } else { "" }));
                 self.reads.extend(attribute("expression").into_iter().flat_map(embedded));
             }
             "loopCharacteristics" | "multiInstanceLoopCharacteristics" => {
@@ -91,7 +92,10 @@ impl<'a> Mappings<'a> {
         }
         self.write(attribute("resultVariable").or_else(|| attribute("resultVariableName")));
         let values = xml.attributes.iter().filter(|(name, _)| &**name != "name").map(|(_, value)| value.as_str());
-        self.mentions.extend(values.chain([xml.text()]).flat_map(embedded));
+        for expression in values.chain([xml.text()]).flat_map(embedded) {
+            self.mentions.push(expression);
+            self.writes.extend(set_by_call(expression));
+        }
     }
 
     fn write(&mut self, target: Option<&str>) {

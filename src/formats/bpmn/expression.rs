@@ -119,8 +119,20 @@ pub(super) fn embedded(value: &str) -> Vec<&str> {
     opened.filter_map(|(at, _)| value[at + 1..].split('}').next()).collect()
 }
 
-/// The variables that a script sets through its engine.
-pub(super) fn assigned(script: &str) -> Vec<String> {
+/// The variables that a script's statements assign to, but for those that they declare as their own.
+pub(super) fn assigned(script: &str) -> impl Iterator<Item = String> {
+    static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
+        let name = r"[A-Z_a-z[^\x00-\x7F\s]][0-9A-Z_a-z[^\x00-\x7F\s]]*";
+        let pattern = format!(r"(?m)(?:^|[;{{}})]|\selse\s)\s*({name})(?:\.{name}|\[[^\]]*\])*\s*[-+*/]?=[^=>]");
+        Regex::new(&pattern).expect("the pattern is valid")
+    });
+    // Most elements have no script, and compiling the pattern would cost more than reading their file.
+    let found = script.contains('=').then(|| ASSIGNMENT.captures_iter(script));
+    found.into_iter().flatten().map(|found| found[1].to_owned())
+}
+
+/// The variables that a script or an expression sets through its engine.
+pub(super) fn set_by_call(script: &str) -> Vec<String> {
     let name = |call: &[(usize, Token)]| match (call[0].1, call[1].1, call[2].1) {
         (Token::Word(function), Token::Mark("("), Token::Text(name)) if function.starts_with("setVariable") => {
             Some(name.to_owned())
@@ -159,6 +171,8 @@ mod tests {
     fn finds_expressions_in_text_and_assignments_in_scripts() {
         assert_eq!(embedded("Dear ${name}, #{sum}"), ["name", "sum"]);
         assert!(embedded("demo@example.org").is_empty());
-        assert_eq!(assigned("execution.setVariable(\"risk\", score * 2)"), ["risk"]);
+        assert_eq!(set_by_call("execution.setVariable(\"risk\", score * 2)"), ["risk"]);
+        let script = "var own = 1; total += own\nif (a == b) order.sum = 2; else list[0] = 3\nf(x => x)";
+        assert_eq!(assigned(script).collect::<Vec<_>>(), ["total", "order", "list"]);
     }
 }

@@ -3,7 +3,7 @@
 
 use super::corrections;
 use super::files::{Files, filled, key, refuse};
-use super::model::{BlackBox, Channel, ChannelId, Event, Kind, Model, NodeId};
+use super::model::{BlackBox, Channel, ChannelId, Event, Kind, Model, NodeId, Scope};
 use super::order;
 use crate::error::{Origin, Result};
 use crate::formats::Correction;
@@ -38,15 +38,15 @@ struct Pairing<'f, 'a> {
     files: &'f Files<'a>,
     model: &'f mut Model<'a>,
     links: Vec<Link<'a>>,
-    boxes: FxHashMap<SubjectId, BlackBox>,
 }
 
 pub(super) fn pair<'a>(files: &Files<'a>, model: &mut Model<'a>, corrections: &[Correction]) -> Result<()> {
-    let mut pairing = Pairing { files, model, links: Vec::new(), boxes: FxHashMap::default() };
+    let mut pairing = Pairing { files, model, links: Vec::new() };
     pairing.read_flows()?;
     pairing.correct(corrections)?;
     pairing.add_open_ends();
     pairing.join_by_name();
+    pairing.join_drawn_namesakes();
     for link in std::mem::take(&mut pairing.links) {
         pairing.add_channel(&link);
     }
@@ -178,6 +178,11 @@ impl<'a> Pairing<'_, 'a> {
         *end == End::Open || nodes.iter().any(|node| *end == End::Pool(pool(node)))
     }
 
+    /// A process that passes a message on does not send it to itself.
+    fn passes_on(&self, receivers: &[NodeId], senders: &[NodeId]) -> bool {
+        receivers.iter().any(|&receiver| senders.iter().any(|&sender| order::leads_to(self.model, receiver, sender)))
+    }
+
     /// Joins each half that has only a sender with the halves of the same name that have only a receiver.
     fn join_by_name(&mut self) {
         let mut inbound: FxHashMap<String, Vec<usize>> = FxHashMap::default();
@@ -193,9 +198,9 @@ impl<'a> Pairing<'_, 'a> {
             let fits = |&other: &usize| {
                 let receive = &self.links[other];
                 let receivers = receive.to.nodes();
-                // A process that passes a message on does not send it to itself.
-                let passes_on = receivers.iter().any(|&r| senders.iter().any(|&s| order::leads_to(self.model, r, s)));
-                self.admits(&send.to, receivers) && self.admits(&receive.from, senders) && !passes_on
+                self.admits(&send.to, receivers)
+                    && self.admits(&receive.from, senders)
+                    && !self.passes_on(receivers, senders)
             };
             let candidates = self.word(send).and_then(|word| inbound.get(&word));
             let partners: Vec<usize> = candidates.into_iter().flatten().copied().filter(fits).collect();
@@ -217,6 +222,34 @@ impl<'a> Pairing<'_, 'a> {
         self.links = unused.map(|(_, link)| link).chain(joined).collect();
     }
 
+    /// Modellers draw one flow for a message that several elements send, or several receive. The
+    /// others share that flow.
+    fn join_drawn_namesakes(&mut self) {
+        let is_open = |link: &mut Link| link.from == End::Open || link.to == End::Open;
+        let halves: Vec<Link> = self.links.extract_if(.., is_open).collect();
+        let mut drawn: FxHashMap<String, Vec<usize>> = FxHashMap::default();
+        for (at, link) in self.links.iter().enumerate() {
+            self.word(link).into_iter().for_each(|word| drawn.entry(word).or_default().push(at));
+        }
+        for half in halves {
+            let sends = half.to == End::Open;
+            let fits = |&at: &usize| match &self.links[at] {
+                Link { from: End::Nodes(_), to, .. } if sends => !self.passes_on(to.nodes(), half.from.nodes()),
+                Link { from, to: End::Nodes(_), .. } if !sends => !self.passes_on(half.to.nodes(), from.nodes()),
+                _ => false,
+            };
+            let namesakes = self.word(&half).and_then(|word| drawn.get(&word));
+            let shared: Vec<usize> = namesakes.into_iter().flatten().copied().filter(fits).collect();
+            for &at in &shared {
+                let link = &mut self.links[at];
+                let (end, own) = if sends { (&mut link.from, &half.from) } else { (&mut link.to, &half.to) };
+                *end = End::Nodes([end.nodes(), own.nodes()].concat());
+                link.names.extend(&half.names);
+            }
+            self.links.extend(shared.is_empty().then_some(half));
+        }
+    }
+
     fn black_box(&mut self, end: &End, origin: &Origin) -> Option<BlackBox> {
         let subject = match end {
             End::Nodes(_) => return None,
@@ -226,9 +259,27 @@ impl<'a> Pairing<'_, 'a> {
                 known.map(|(id, _)| id).unwrap_or_else(|| self.new_subject("outside", origin.clone()))
             }
         };
-        let net = &mut self.model.net;
-        let new = || BlackBox { subject, activity: net.add_activity(net.subjects[subject].element.clone(), "pool") };
-        Some(*self.boxes.entry(subject).or_insert_with(new))
+        Some(self.model.black_box(subject))
+    }
+
+    /// A flow at the border of a pool that shows its process does not say which element it belongs to.
+    fn cross_borders(&mut self, channel: ChannelId) {
+        let model = &mut *self.model;
+        let Channel { colour, from, to } = model.channels[channel];
+        for (end, arrives) in [(to, true), (from, false)] {
+            let Some(BlackBox { subject, .. }) = end else { continue };
+            let is_inside = |scope: &Scope| scope.owner.is_none() && model.lies_in(subject, scope.subject);
+            let Some(root) = model.scopes.iter().position(is_inside) else { continue };
+            let (scope, message) = (&mut model.scopes[root], model.net.colours[colour].element.clone());
+            let (held, clause) = match arrives {
+                true => (&mut scope.inbox, "goes to no element of '{}': any may have received it"),
+                false => (&mut scope.outbox, "comes from no element of '{}': it may hold all that they receive"),
+            };
+            held.insert(colour);
+            let clause = clause.replace("{}", model.net.subjects[subject].element.display());
+            let text = format!("the message '{}' {clause}", message.display());
+            model.net.note(NoteKind::Assumption, "pool-border", &message.origin, text);
+        }
     }
 
     fn add_channel(&mut self, link: &Link<'a>) {
@@ -241,6 +292,7 @@ impl<'a> Pairing<'_, 'a> {
         self.model.net.colours[colour].persistent = true;
         let id: ChannelId = self.model.channels.len();
         self.model.channels.push(Channel { colour, from, to });
+        self.cross_borders(id);
         for (xml, element) in link.names.iter().zip(&elements).filter(|(xml, _)| xml.name.starts_with("message")) {
             self.model.alias(colour, &element.id);
             self.model.alias(colour, &element.name);

@@ -5,6 +5,7 @@
 //! Only then are places and transitions made. An element is translated, or abstracted with a note,
 //! or refused by its id and line.
 
+mod associations;
 mod assumptions;
 mod corrections;
 mod data;

@@ -6,7 +6,7 @@ use super::files::Key;
 use crate::formats::xml::Xml;
 use crate::net::{ActivityId, ColourId, Element, Net, NoteKind, SubjectId};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub(super) type NodeId = usize;
 pub(super) type FlowId = usize;
@@ -169,10 +169,14 @@ pub(super) struct Scope<'a> {
     pub(super) nodes: Vec<NodeId>,
     pub(super) flows: Vec<FlowId>,
     pub(super) starts: Vec<NodeId>,
+    /// The messages whose flows end at its pool's border.
+    pub(super) inbox: Data,
+    /// Those whose flows start there.
+    pub(super) outbox: Data,
 }
 
-/// A subject whose inside is not drawn.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+/// A subject whose inside is not drawn, or the border of a pool whose inside is.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct BlackBox {
     pub(super) subject: SubjectId,
     pub(super) activity: ActivityId,
@@ -213,6 +217,11 @@ pub(super) struct Model<'a> {
     pub(super) pools: FxHashMap<Key, SubjectId>,
     /// The channels of each message flow.
     pub(super) message_flows: FxHashMap<Key, Vec<ChannelId>>,
+    /// The subjects of each lane. It has one for each subject that calls its process.
+    pub(super) lanes: FxHashMap<Key, Vec<SubjectId>>,
+    /// The data that associations give to black boxes.
+    pub(super) box_access: BTreeMap<BlackBox, Access>,
+    boxes: FxHashMap<SubjectId, BlackBox>,
     colour_ids: FxHashSet<String>,
 }
 
@@ -221,9 +230,20 @@ impl<'a> Model<'a> {
         let mut net = Net::new(name);
         net.process = true;
         let colour_ids = net.colours.iter().map(|colour| colour.element.id.clone()).collect();
-        let (copies, pools, message_flows) = Default::default();
+        let (copies, pools, message_flows, lanes, box_access, boxes) = Default::default();
         let (nodes, flows, scopes, channels) = Default::default();
-        Self { net, nodes, flows, scopes, channels, copies, pools, message_flows, colour_ids }
+        Self { net, nodes, flows, scopes, channels, copies, pools, message_flows, lanes, box_access, boxes, colour_ids }
+    }
+
+    pub(super) fn black_box(&mut self, subject: SubjectId) -> BlackBox {
+        let net = &mut self.net;
+        let new = || BlackBox { subject, activity: net.add_activity(net.subjects[subject].element.clone(), "pool") };
+        *self.boxes.entry(subject).or_insert_with(new)
+    }
+
+    /// Whether `subject` is `outer` or a lane in it.
+    pub(super) fn lies_in(&self, subject: SubjectId, outer: SubjectId) -> bool {
+        std::iter::successors(Some(subject), |&lane| self.net.subjects[lane].parent).any(|around| around == outer)
     }
 
     pub(super) fn element(&self, node: NodeId) -> &Element {
@@ -327,9 +347,9 @@ impl<'a> Model<'a> {
         }
     }
 
-    /// Whether it competes with the other events behind an event-based gateway.
-    pub(super) fn races(&self, node: NodeId) -> bool {
-        self.predecessors(node).any(|before| self.nodes[before].kind == Kind::EventBased)
+    /// The event-based gateway behind which it competes with other events.
+    pub(super) fn race(&self, node: NodeId) -> Option<NodeId> {
+        self.predecessors(node).find(|&before| self.nodes[before].kind == Kind::EventBased)
     }
 
     /// Whether something about it can turn on data.

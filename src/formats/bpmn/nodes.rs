@@ -6,7 +6,7 @@ use super::processes::Reader;
 use crate::error::Result;
 use crate::formats::xml::Xml;
 use crate::names::collapse;
-use crate::net::{NoteKind, SubjectId};
+use crate::net::NoteKind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The children of a process or a subprocess that are no nodes: other passes read them, or they only describe.
@@ -86,14 +86,25 @@ impl<'a> Reader<'_, 'a> {
         }
         for node in self.model.scopes[scope].nodes.clone() {
             self.check(node)?;
-            if self.model.branches(node) {
-                for flow in self.model.nodes[node].outgoing.clone() {
-                    let parent = Some(self.model.nodes[node].activity);
-                    self.model.flows[flow].activity = Some(self.activity(self.model.flows[flow].xml, "flow", parent));
-                }
-            }
+            self.adopt_branches(node);
         }
         Ok(())
+    }
+
+    /// The flows of a decision, and the events that compete behind a gateway, are its parts.
+    fn adopt_branches(&mut self, node: NodeId) {
+        let parent = Some(self.model.nodes[node].activity);
+        if self.model.branches(node) {
+            for flow in self.model.nodes[node].outgoing.clone() {
+                let activity = self.activity(self.model.flows[flow].xml, "flow", parent);
+                self.model.net.activities[activity].element = self.model.flows[flow].element.clone();
+                self.model.flows[flow].activity = Some(activity);
+            }
+        }
+        let Node { kind, activity, incoming, .. } = &self.model.nodes[node];
+        if let Some(gateway) = self.model.race(node).filter(|_| incoming.len() == 1 && !kind.is_gateway()) {
+            self.model.net.activities[*activity].parent = Some(self.model.nodes[gateway].activity);
+        }
     }
 
     fn add_node(&mut self, xml: &'a Xml, mut kind: Kind, scope: ScopeId) -> Result<NodeId> {
@@ -125,7 +136,7 @@ impl<'a> Reader<'_, 'a> {
             kind,
             scope,
             activity: self.activity(xml, word, self.owner_activity(scope)),
-            subject: self.lane_of(xml, scope),
+            subject: self.subject_of(xml, scope),
             incoming: Vec::new(),
             outgoing: Vec::new(),
             events,
@@ -153,12 +164,6 @@ impl<'a> Reader<'_, 'a> {
         Ok(id)
     }
 
-    fn lane_of(&self, xml: &Xml, scope: ScopeId) -> SubjectId {
-        let host = self.files.follow(xml, "attachedToRef");
-        let lane = std::iter::once(xml).chain(host).find_map(|xml| self.lanes.get(&key(xml)));
-        lane.copied().unwrap_or(self.model.scopes[scope].subject)
-    }
-
     fn end_of(&self, from: &Xml, attribute: &str, local: &FxHashMap<Key, NodeId>) -> Result<NodeId> {
         let end = self.files.require(from, attribute)?;
         local.get(&key(end)).copied().ok_or_else(|| {
@@ -173,7 +178,12 @@ impl<'a> Reader<'_, 'a> {
         let is_default = self.files.follow(model.nodes[source].xml, "default").is_some_and(|d| key(d) == key(xml));
         let flows = &mut model.scopes[model.nodes[source].scope].flows;
         let condition = xml.child("conditionExpression");
-        let (element, position) = (self.files.element(xml), flows.len());
+        let (mut element, position) = (self.files.element(xml), flows.len());
+        // Few flows have a name, and a modeller never sees their ids.
+        let next = &model.net.activities[model.nodes[target].activity].element.name;
+        if element.name.is_empty() && !next.is_empty() {
+            element.name = format!("flow to {next}");
+        }
         model.flows.push(Flow { xml, element, source, target, activity: None, condition, is_default, position });
         flows.push(id);
         model.nodes[source].outgoing.push(id);
@@ -247,7 +257,6 @@ impl<'a> Reader<'_, 'a> {
         let node = &self.model.nodes[id];
         let xml = node.xml;
         let many = |attribute| filled(xml, attribute).is_some_and(|n| n != "1" && n != "0");
-
         let fault = match node.kind {
             _ if node.events.len() > 1 && flag(xml, "parallelMultiple", false)? => "waits for several triggers at once",
             Kind::Inclusive if &*xml.name == "complexGateway" && node.joins() => "joins flows by a rule of its own",
@@ -261,7 +270,6 @@ impl<'a> Reader<'_, 'a> {
             }
             Kind::Throw if node.has(Event::Timer) || node.has(Event::Conditional) => "throws what can only be caught",
             kind if kind != Kind::Throw && node.has(Event::Terminate) => "catches a termination",
-
             _ => "",
         };
         if !fault.is_empty() {

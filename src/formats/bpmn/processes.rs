@@ -13,10 +13,10 @@ pub(super) struct Reader<'f, 'a> {
     pub(super) files: &'f Files<'a>,
     pub(super) model: Model<'a>,
     activities: FxHashMap<Key, ActivityId>,
-    /// The subjects of lanes, and of processes that have one of their own.
+    /// The subjects of the processes that have one of their own.
     subjects: FxHashMap<Key, SubjectId>,
-    /// The innermost lane of each node that has one.
-    pub(super) lanes: FxHashMap<Key, SubjectId>,
+    /// The innermost lane of each node that has one, in each copy of its process.
+    lanes: FxHashMap<(ScopeId, Key), SubjectId>,
 }
 
 pub(super) fn read<'a>(files: &Files<'a>) -> Result<Model<'a>> {
@@ -116,22 +116,40 @@ impl<'a> Reader<'_, 'a> {
 
     fn add_subject(&mut self, xml: &Xml, parent: Option<SubjectId>) -> SubjectId {
         let subject = Subject { element: self.files.element(xml), parent, ..Subject::default() };
-        let subject = self.model.net.subjects.push(subject);
-        self.subjects.insert(key(xml), subject);
-        subject
+        self.model.net.subjects.push(subject)
     }
 
-    fn read_lanes(&mut self, container: &'a Xml, around: SubjectId) -> Result<()> {
-        for lane in container.all("laneSet").chain(container.all("childLaneSet")).flat_map(|set| set.all("lane")) {
-            if self.subjects.contains_key(&key(lane)) {
-                continue;
-            }
+    /// The copy of a process that `scope` is, or lies in.
+    fn home(&self, scope: ScopeId) -> ScopeId {
+        let scopes = &self.model.scopes;
+        let mut outwards = std::iter::successors(Some(scope), |&s| Some(self.model.nodes[scopes[s].owner?].scope));
+        outwards.find(|&outer| &*scopes[outer].xml.name == "process").unwrap_or(scope)
+    }
+
+    /// A boundary event outside any lane goes with its activity.
+    pub(super) fn subject_of(&self, xml: &Xml, scope: ScopeId) -> SubjectId {
+        let (host, home) = (self.files.follow(xml, "attachedToRef"), self.home(scope));
+        let lane = std::iter::once(xml).chain(host).find_map(|xml| self.lanes.get(&(home, key(xml))));
+        lane.copied().unwrap_or(self.model.scopes[scope].subject)
+    }
+
+    /// A lane of a called process has its caller's clearance, so each calling subject has its own.
+    fn lane_in(&mut self, lane: &Xml, around: SubjectId) -> SubjectId {
+        let mut known = self.model.lanes.get(&key(lane)).into_iter().flatten().copied();
+        known.find(|&subject| self.model.net.subjects[subject].parent == Some(around)).unwrap_or_else(|| {
             let subject = self.add_subject(lane, Some(around));
+            self.model.lanes.entry(key(lane)).or_default().push(subject);
+            subject
+        })
+    }
+
+    fn read_lanes(&mut self, home: ScopeId, container: &'a Xml, around: SubjectId) -> Result<()> {
+        for lane in container.all("laneSet").chain(container.all("childLaneSet")).flat_map(|set| set.all("lane")) {
+            let subject = self.lane_in(lane, around);
             for node in lane.all("flowNodeRef").filter_map(|member| self.files.find(member, member.text())) {
                 let subjects = &self.model.net.subjects;
-                let Some(other) = self.lanes.insert(key(node), subject) else { continue };
-                let mut outwards = std::iter::successors(Some(subject), |&s| subjects[s].parent);
-                if !outwards.any(|s| s == other) && nodes::kind_of(node).is_some() {
+                let Some(other) = self.lanes.insert((home, key(node)), subject) else { continue };
+                if !self.model.lies_in(subject, other) && nodes::kind_of(node).is_some() {
                     let (one, two) = (subjects[other].element.display(), subjects[subject].element.display());
                     return Err(refuse(
                         node,
@@ -140,18 +158,18 @@ impl<'a> Reader<'_, 'a> {
                 }
             }
             if lane.child("flowNodeRef").is_none() {
-                self.fill_by_drawing(lane, subject, around);
+                self.fill_by_drawing(home, lane, subject, around);
             }
-            self.read_lanes(lane, subject)?;
+            self.read_lanes(home, lane, subject)?;
         }
         Ok(())
     }
 
     /// Some tools list no nodes in a lane, and leave it to the drawing.
-    fn fill_by_drawing(&mut self, lane: &Xml, subject: SubjectId, around: SubjectId) {
+    fn fill_by_drawing(&mut self, home: ScopeId, lane: &Xml, subject: SubjectId, around: SubjectId) {
         let mut nodes = drawing::inside(self.files, lane);
         nodes.retain(|node| {
-            nodes::kind_of(node).is_some() && self.lanes.get(&key(node)).is_none_or(|&own| own == around)
+            nodes::kind_of(node).is_some() && self.lanes.get(&(home, key(node))).is_none_or(|&own| own == around)
         });
         if !nodes.is_empty() {
             let element = self.files.element(lane);
@@ -159,17 +177,18 @@ impl<'a> Reader<'_, 'a> {
                 format!("the lane '{}' lists no nodes: it is assumed to have those drawn in it", element.display());
             self.model.net.note(NoteKind::Assumption, "drawn-lane", &element.origin, text);
         }
-        self.lanes.extend(nodes.into_iter().map(|node| (key(node), subject)));
+        self.lanes.extend(nodes.into_iter().map(|node| ((home, key(node)), subject)));
     }
 
     fn read_root(&mut self, process: &'a Xml) -> Result<()> {
         let subject = self.subjects.get(&key(process)).copied().unwrap_or_else(|| self.add_subject(process, None));
+        self.subjects.insert(key(process), subject);
         let root = self.model.scopes.len();
         self.add_scope(process, None, subject, Vec::new());
         // Breadth first, so that an owner always has a lower number than what it contains.
         let mut next = root;
         while next < self.model.scopes.len() {
-            self.read_lanes(self.model.scopes[next].xml, self.model.scopes[next].subject)?;
+            self.read_lanes(self.home(next), self.model.scopes[next].xml, self.model.scopes[next].subject)?;
             self.read_nodes(next)?;
             for node in self.model.scopes[next].nodes.clone() {
                 self.open_body(node)?;
@@ -182,8 +201,8 @@ impl<'a> Reader<'_, 'a> {
     fn add_scope(&mut self, xml: &'a Xml, owner: Option<NodeId>, subject: SubjectId, callers: Vec<ActivityId>) {
         let id = self.model.scopes.len();
         let root = owner.map_or(id, |owner| self.model.root_of(owner));
-        let (nodes, flows, starts) = Default::default();
-        self.model.scopes.push(Scope { xml, owner, root, subject, callers, nodes, flows, starts });
+        let (nodes, flows, starts, inbox, outbox) = Default::default();
+        self.model.scopes.push(Scope { xml, owner, root, subject, callers, nodes, flows, starts, inbox, outbox });
         if let Some(owner) = owner {
             self.model.nodes[owner].body = Some(id);
         }

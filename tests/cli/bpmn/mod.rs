@@ -1,8 +1,10 @@
 //! BPMN: one diagram that leaks by each rule of the translation and one that does not.
 
+mod assumptions;
 mod constellations;
 mod control;
 pub mod diagram;
+mod instances;
 mod models;
 mod refusals;
 mod rules;

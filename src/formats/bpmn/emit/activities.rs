@@ -28,7 +28,9 @@ impl Emitter<'_, '_> {
         if node.has_several_exits() {
             self.guard(&mut last, id);
         }
+        let race = self.model.race(id);
         if at_once {
+            race.into_iter().for_each(|gateway| self.guard(&mut last, gateway));
             let (ways, exit) = (self.triggered(id, &entries), self.send(site, exit));
             self.add(last, each(&ways, &exit));
             return Ok(());
@@ -45,7 +47,7 @@ impl Emitter<'_, '_> {
             }
         };
         // Contents may use what their subprocess receives, and a race is won by the message.
-        let receives_first = self.model.races(id) || node.instantiates || (node.body.is_some() && !both);
+        let receives_first = race.is_some() || node.instantiates || (node.body.is_some() && !both);
         let starts = if receives_first { self.triggered(id, &entries) } else { untriggered(&entries) };
         if !receives_first {
             finishes = self.triggers(id).iter().flat_map(|received| each(&finishes, received)).collect();
@@ -55,6 +57,7 @@ impl Emitter<'_, '_> {
         if node.repeat.is_some() {
             self.guard(&mut first, id);
         }
+        race.into_iter().for_each(|gateway| self.guard(&mut first, gateway));
         if !node.boundaries.is_empty() {
             last.transition.chooses = self.chosen(&node.outgoing);
         }

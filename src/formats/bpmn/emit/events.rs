@@ -28,10 +28,10 @@ impl Emitter<'_, '_> {
         }
         let owner = model.scopes[node.scope].owner;
         let handler = owner.filter(|&owner| node.kind == Kind::Start && model.nodes[owner].kind == Kind::Handler);
-        if let Some(handler) = handler {
-            self.guard(&mut step, handler);
+        for decider in handler.into_iter().chain(model.race(id)) {
+            self.guard(&mut step, decider);
         }
-        if model.races(id) || handler.is_some_and(|handler| model.nodes[handler].interrupts) {
+        if model.race(id).is_some() || handler.is_some_and(|handler| model.nodes[handler].interrupts) {
             step.transition.chooses = self.chosen(&node.outgoing);
         }
         let ways = self.triggered(id, entries);

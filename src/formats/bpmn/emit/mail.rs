@@ -1,13 +1,14 @@
 //! Messages and signals: queues between pools, and black boxes, which answer at once.
 
-use super::super::model::{BlackBox, ChannelId, Event, NodeId};
+use super::super::model::{Access, BlackBox, Channel, ChannelId, Event, NodeId};
 use super::super::order::closure;
 use super::arcs::{Arcs, Entry, each};
 use super::{Emitter, Site, Step};
 use crate::net::{BLACK, CellId, PlaceKind, Transition};
 
 impl Emitter<'_, '_> {
-    /// A message between two black boxes arrives at some time, and again whenever its sender hears something.
+    /// A message between two black boxes arrives at some time, and again whenever its sender hears
+    /// something. So too a black box uses the data that it is associated with.
     pub(super) fn open_black_boxes(&mut self) {
         let channels = &self.model.channels;
         for (id, channel) in channels.iter().enumerate() {
@@ -17,6 +18,19 @@ impl Emitter<'_, '_> {
             let arrival = self.receipts(None, vec![id], Arcs::default());
             self.net.initial[0].extend(arrival.gives.into_iter().map(|cell| (cell, 1)));
         }
+        for &pool in self.model.box_access.keys() {
+            let element = self.net.activities[pool.activity].element.clone();
+            let unused = self.loose_cell(element, PlaceKind::Auxiliary, BLACK, 1);
+            self.add(self.box_step(pool), vec![Arcs::take(unused)]);
+        }
+    }
+
+    /// A step in which a black box uses its data, and writes all its messages anew.
+    fn box_step(&self, pool: BlackBox) -> Step {
+        let Access { reads, mut writes, .. } = self.model.box_access.get(&pool).cloned().unwrap_or_default();
+        writes.extend(self.outboxes.get(&pool).into_iter().flatten().map(|&answer| self.model.channels[answer].colour));
+        let transition = Transition { activity: pool.activity, subject: Some(pool.subject), ..Transition::default() };
+        Step { transition, reads, writes, frame: None }
     }
 
     fn queue(&mut self, channel: ChannelId) -> CellId {
@@ -44,7 +58,8 @@ impl Emitter<'_, '_> {
         let mut ways = Vec::new();
         for &channel in &node.receives {
             let takes = Vec::from_iter(model.channels[channel].queues().then(|| self.queue(channel)));
-            ways.push(Arcs { takes, reads: vec![model.channels[channel].colour], ..Arcs::default() });
+            let writes = model.scopes[model.root_of(id)].outbox.iter().copied().collect();
+            ways.push(Arcs { takes, reads: vec![model.channels[channel].colour], writes, ..Arcs::default() });
         }
         for &thrower in &node.signalled_by {
             let thrown = match self.repeats(thrower) {
@@ -94,16 +109,10 @@ impl Emitter<'_, '_> {
             model.channels[channel].to.and_then(|pool| self.outboxes.get(&pool)).cloned().unwrap_or_default()
         };
         let passed_on = |channel| answers(channel).into_iter().filter(|&next| model.channels[next].to.is_some());
-        let all: Vec<_> = closure(channels, passed_on).into_iter().map(|channel| (channel, answers(channel))).collect();
-        for (channel, answers) in all.into_iter().rev() {
-            let Some(BlackBox { subject, activity }) = model.channels[channel].to else { continue };
-            let colour = model.channels[channel].colour;
-            let step = Step {
-                transition: Transition { activity, subject: Some(subject), ..Transition::default() },
-                reads: [colour].into(),
-                writes: answers.into_iter().map(|answer| model.channels[answer].colour).collect(),
-                frame: site.map(|site| site.frame),
-            };
+        for channel in closure(channels, passed_on).into_iter().rev() {
+            let Channel { colour, to: Some(pool), .. } = model.channels[channel] else { continue };
+            let mut step = Step { frame: site.map(|site| site.frame), ..self.box_step(pool) };
+            step.reads.insert(colour);
             let element = self.net.colours[colour].element.clone();
             let sent = match site {
                 Some(site) => self.control(site, element, None),

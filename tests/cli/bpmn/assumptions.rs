@@ -1,0 +1,147 @@
+//! What diagrams leave vague, where taking them literally would pass a leak.
+
+use super::{certificate, has_note, holds, leaks, run};
+
+const FORWARDS: &str = "box Source; box Public; tell => Public Told";
+
+#[test]
+fn a_message_that_does_not_interrupt_comes_before_the_rest_of_the_path() {
+    let diagram = format!(
+        "pool P {{ start -> work -> tell; boundaryEvent news attachedToRef=work cancelActivity=false +message }}
+        Source => news Secret; {FORWARDS}"
+    );
+    leaks(&diagram, "decisions.work = []", "NoRead Told Public");
+    holds(&diagram.replace("cancelActivity=false", ""), "decisions.work = []");
+}
+
+#[test]
+fn in_an_ad_hoc_subprocess_any_message_can_come_before() {
+    let diagram = format!("pool P {{ adHocSubProcess sub {{ tell -> take }} }}; Source => take Secret; {FORWARDS}");
+    leaks(&diagram, "decisions.sub = []", "NoRead Told Public");
+    holds(&diagram.replace("adHocSubProcess", "subProcess"), "");
+}
+
+#[test]
+fn a_flow_at_a_pools_border_belongs_to_any_of_its_elements() {
+    let arriving = format!("pool P {{ start -> tell }}; Source => P Secret; {FORWARDS}");
+    leaks(&arriving, "", "NoRead Told Public");
+    assert!(has_note(&certificate(&[&arriving], ""), "assumption", "pool-border"));
+    holds(&arriving, "reads.tell = []");
+    let leaving = "pool P { start -> take }; box Source; box Public; Source => take Secret; P => Public Told";
+    leaks(leaving, "", "NoRead Told Public");
+    holds(leaving, "activities.take = 'Downgrade'");
+}
+
+#[test]
+fn an_element_without_a_flow_shares_that_of_its_message() {
+    let spy =
+        "message m name=Word; pool P { sendTask tell messageRef=m <Secret }; pool Q { receiveTask hear messageRef=m }
+        pool Public { receiveTask spy messageRef=m }; tell => hear Drawn";
+    leaks(spy, "", "NoRead Drawn spy");
+    holds(&spy.replace("spy messageRef=m", "spy"), "");
+    let again =
+        "message m name=Word; pool P { tell -> again; sendTask tell messageRef=m; sendTask again messageRef=m <Secret }
+        box Public; tell => Public Drawn";
+    leaks(again, "", "NoRead Drawn Public");
+    holds(&again.replace("again messageRef=m", "again"), "");
+}
+
+#[test]
+fn a_datum_that_is_joined_to_a_lane_or_a_pool_is_used_by_it() {
+    let joined = "association a sourceRef=Secret targetRef=Public";
+    for (subject, reader) in [("pool Public { task look }", "look"), ("box Public", "Public")] {
+        let diagram = format!("pool P {{ task keep <Secret; {joined} }}; {subject}");
+        leaks(&diagram, "", &format!("NoRead Secret {reader}"));
+        holds(&diagram.replace(joined, "association a sourceRef=Public targetRef=Secret associationDirection=One"), "");
+    }
+    leaks(
+        &format!("pool P {{ lane Public look; keep -> look; task keep <Secret; {joined} }}"),
+        "",
+        "NoRead Secret look",
+    );
+}
+
+#[test]
+fn a_datum_on_a_collapsed_pools_message_is_its_content() {
+    let diagram = "pool Public { start -> hear; dataObject Secret; association a sourceRef=Secret targetRef=Word }
+        box Bureau; Bureau => hear Word";
+    leaks(diagram, "", "NoRead Word hear");
+    holds(&diagram.replace("targetRef=Word", "targetRef=Other"), "");
+}
+
+#[test]
+fn scripts_and_expressions_write_what_they_assign() {
+    let diagram =
+        |body| format!("pool P {{ lane Public look; copy -> look; task look <Board; task copy <Secret {{ {body} }} }}");
+    let listener = "extensionElements e { <x:listener expression='${execution.setVariable(\"Board\", 1)}'/> }";
+    leaks(&diagram("<script>Board = Secret + 1</script>"), "", "NoRead Board look");
+    leaks(&diagram(listener), "", "NoRead Board look");
+    holds(&diagram("<script>return Board == Secret</script>"), "");
+}
+
+#[test]
+fn an_error_carries_the_data_of_its_thrower() {
+    let diagram =
+        "pool P { lane Public look; start -> sub; subProcess sub { start2 -> fail; endEvent fail +error <Secret }
+        boundaryEvent caught attachedToRef=sub +error >Board; caught -> look; task look <Board }";
+    leaks(diagram, "", "NoRead Board look");
+    holds(diagram, "reads.caught = []");
+}
+
+#[test]
+fn whether_a_collapsed_pools_message_comes_is_a_decision_on_it() {
+    let around =
+        |inside| format!("pool P {{ lane Public look; task look <Open; {inside} }}; box Bureau; Bureau => news Secret");
+    for (inside, decider, via) in [
+        (
+            "start -> race -> news; race -> late -> look; intermediateCatchEvent news +message; intermediateCatchEvent late +timer",
+            "race",
+            "late",
+        ),
+        ("start -> work -> look; boundaryEvent news attachedToRef=work +message", "work", "work"),
+        ("start -> look; subProcess handler triggeredByEvent=true { startEvent news +message }", "handler", "news"),
+    ] {
+        leaks(&around(inside), "", &format!("StrongCond Secret look {via}"));
+        holds(&around(inside), &format!("decisions.{decider} = []"));
+        let template = run(&["policy", "init"], &[&around(inside)], None).json();
+        assert!(
+            template["policy"].as_str().unwrap().contains(&format!("# \"{decider}\" = [\"Secret\"]")),
+            "{template}"
+        );
+    }
+}
+
+const CALLED_TWICE: &str =
+    "pool P { callActivity one calledElement=Inner }; pool Public { callActivity two calledElement=Inner }
+    process Inner { lane Clerk look; task look <Secret }";
+
+#[test]
+fn a_called_lane_has_the_clearance_of_each_caller() {
+    leaks(CALLED_TWICE, "", "NoRead Secret look");
+    holds(CALLED_TWICE, "subjects.Clerk = 'neutral'");
+}
+
+#[test]
+fn a_called_lane_is_the_same_people_for_each_caller() {
+    let diagram = CALLED_TWICE.replace("Clerk look;", "Clerk look sign; xor -> look; xor -> sign;");
+    let duties =
+        "subjects.Clerk = 'neutral'; [[requirement]]; kind = 'separation-of-duty'; activities = ['look', 'sign']";
+    leaks(&diagram, duties, "SeparationOfDuty look sign Clerk");
+}
+
+#[test]
+fn a_wildcard_for_tasks_spares_a_collapsed_pool() {
+    let diagram = "pool P { start -> Publish -> plot -> tell }; box Public; tell => Public Word";
+    let secret = "activities.plot = 'High'";
+    leaks(diagram, &format!("{secret}; activities.'Publi*' = 'Downgrade'"), "StrongCausal plot Public");
+    leaks(diagram, &format!("{secret}; performers.'*' = 'P'"), "StrongCausal plot Public");
+    holds(diagram, &format!("{secret}; activities.Public = 'Downgrade'"));
+}
+
+#[test]
+fn a_subprocess_with_a_boundary_event_decides_on_what_its_contents_read() {
+    let diagram = "pool P { lane Public look; start -> sub; subProcess sub { task work <Secret }
+        boundaryEvent late attachedToRef=sub +timer; late -> look }";
+    leaks(diagram, "", "StrongCond Secret look late");
+    holds(diagram, "decisions.sub = []");
+}
