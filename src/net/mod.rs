@@ -52,12 +52,19 @@ pub(crate) struct Element {
     pub(crate) id: String,
     /// The display name with white space collapsed, or empty.
     pub(crate) name: String,
+    /// For one without a name, where to find it, such as "gateway after Pay". No policy or log can use it.
+    pub(crate) description: Option<Box<str>>,
     pub(crate) origin: Origin,
 }
 
 impl Element {
     pub(crate) fn new(id: impl Into<String>, name: &str, origin: Origin) -> Self {
-        Self { id: id.into(), name: crate::names::collapse(name), origin }
+        Self { id: id.into(), name: crate::names::collapse(name), description: None, origin }
+    }
+
+    /// What a sentence calls it. A modeller never sees the ids that a tool makes up.
+    pub(crate) fn described(&self) -> &str {
+        self.description.as_deref().unwrap_or(self.display())
     }
 
     /// What text for people shows: the name, else the id.

@@ -214,7 +214,8 @@ fn renamed((kind, element): (u8, &Element), instance: usize, taken: &mut Ids) ->
         stem.push('_');
     }
     let name = if element.display() == element.id { String::new() } else { format!("{} ({instance})", element.name) };
-    Element::new(format!("{stem}{instance}"), &name, element.origin.clone())
+    let description = element.description.as_ref().map(|description| format!("{description} ({instance})").into());
+    Element { description, ..Element::new(format!("{stem}{instance}"), &name, element.origin.clone()) }
 }
 
 /// One further instance: each element's counterpart, which is the element itself if it is shared.

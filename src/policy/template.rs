@@ -84,7 +84,7 @@ fn noted<'a>(net: &'a Net, codes: &[&str]) -> (Table<ActivityId, Vec<&'a Note>>,
     let (mut placed, mut others) = (net.activities.map(|_| Vec::new()), Vec::new());
     for note in net.notes.iter().filter(|note| codes.contains(&note.code)) {
         let named =
-            |&id: &ActivityId| Some((note.text.find(&format!("'{}'", net.activities[id].element.display()))?, id));
+            |&id: &ActivityId| Some((note.text.find(&format!("'{}'", net.activities[id].element.described()))?, id));
         match by_origin.get(&note.origin).and_then(|ids| ids.iter().filter_map(named).min()) {
             Some((_, id)) => placed[id].push(note),
             None => others.push(note),
@@ -116,8 +116,8 @@ impl<'a> Page<'a> {
     }
 
     fn entry(&mut self, active: bool, key: &str, value: &str, element: &Element, kind: &str) {
-        let unnamed = element.name.is_empty() || key == quote(&element.name);
-        let remark = if unnamed { kind.to_owned() } else { format!("{kind} '{}'", printable(&element.name)) };
+        let name = element.described();
+        let remark = if key == quote(name) { kind.to_owned() } else { format!("{kind} '{}'", printable(name)) };
         self.text += &format!("{}{key} = {value}    # {remark}\n", if active { "" } else { "# " });
     }
 

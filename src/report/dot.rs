@@ -54,7 +54,7 @@ fn steps(number: usize, run: &Run, out: &mut dyn Write) -> Result<()> {
                 let taken = left.min(wanted);
                 wanted -= taken;
                 givers.extend((left > taken).then_some((giver, left - taken)));
-                let (place, tokens) = (net.place_of(cell).element.display(), words::tokens(net, cell, taken));
+                let (place, tokens) = (net.place_of(cell).element.described(), words::tokens(net, cell, taken));
                 let text =
                     if tokens.is_empty() || tokens == place { place.into() } else { format!("{place}: {tokens}") };
                 causes.entry(giver).or_default().push(text);
@@ -91,15 +91,15 @@ pub(crate) fn net(net: &Net, out: &mut dyn Write) -> Result<()> {
         marking[net.cells[cell].place].push(if tokens.is_empty() { "•".to_owned() } else { tokens });
     }
     for (id, place) in net.places.entries() {
-        let (name, tokens) = (dot_string(&[place.element.display()]), dot_string(&marking[id]));
+        let (name, tokens) = (dot_string(&[place.element.described()]), dot_string(&marking[id]));
         writeln!(out, "  p{} [shape=circle, width=0.35, margin=0, xlabel={name}, label={tokens}];", id.index())?;
     }
     for (id, transition) in net.transitions.entries() {
-        let mut label = vec![net.activities[transition.activity].element.display().to_owned()];
+        let mut label = vec![net.activities[transition.activity].element.described().to_owned()];
         if let [mode] = transition.modes[..] {
             label[0] = words::step(net, mode);
         }
-        label.extend(transition.subject.map(|subject| net.subjects[subject].element.display().to_owned()));
+        label.extend(transition.subject.map(|subject| net.subjects[subject].element.described().to_owned()));
         label.extend(transition.label.map(|level| format!("{level:?}")));
         let (label, fill) = (dot_string(&label), fill(net, transition));
         writeln!(out, "  t{} [shape=box, style=filled, fillcolor=\"{fill}\", label={label}];", id.index())?;

@@ -9,16 +9,16 @@ pub(super) fn element_of(net: &Net, mode: ModeId) -> &Element {
 
 /// What happens in a step, such as "Pay starts".
 pub(super) fn step(net: &Net, mode: ModeId) -> String {
-    let (transition, name) = (net.transition_of(mode), element_of(net, mode).display());
+    let (transition, name) = (net.transition_of(mode), element_of(net, mode).described());
     match transition.phase {
         Phase::Whole if net.activities[transition.activity].kind == "pool" && !net.modes[mode].reads.is_empty() => {
-            format!("{name} reads '{}'", net.colours[net.modes[mode].reads[0]].element.display())
+            format!("{name} reads '{}'", net.colours[net.modes[mode].reads[0]].element.described())
         }
         Phase::Whole if !net.process && transition.modes.len() > 1 => {
             // Where a mode is just an edge, as in an automaton, its target says more than its number.
             match (&net.modes[mode].takes[..], &net.modes[mode].gives[..]) {
                 ([_], &[(cell, 1)]) if net.cells[cell].colour == BLACK => {
-                    format!("{name} (to {})", net.place_of(cell).element.display())
+                    format!("{name} (to {})", net.place_of(cell).element.described())
                 }
                 _ => format!("{name} (mode {})", net.mode_number(mode)),
             }
@@ -37,7 +37,7 @@ pub(super) fn performer(net: &Net, mode: ModeId) -> Option<&str> {
     net.transition_of(mode)
         .subject
         .filter(|_| net.subjects.len() > 1 && net.activities[net.activity_of(mode)].kind != "pool")
-        .map(|subject| net.subjects[subject].element.display())
+        .map(|subject| net.subjects[subject].element.described())
 }
 
 /// A step with its performer, such as "Pay starts (Customer)".
@@ -49,7 +49,7 @@ pub(super) fn step_by(net: &Net, mode: ModeId) -> String {
 /// Some tokens of a cell, without their place: "2", "Bid", "2 Bid", or nothing for one black token.
 pub(super) fn tokens(net: &Net, cell: CellId, count: u32) -> String {
     let colour = net.cells[cell].colour;
-    let name = net.colours[colour].element.display();
+    let name = net.colours[colour].element.described();
     match (count, colour == BLACK) {
         (1, true) => String::new(),
         (1, false) => name.to_owned(),

@@ -10,7 +10,7 @@ use crate::error::Error;
 use crate::formats::source::Source;
 use crate::net::InputFile;
 use crate::policy::{Labelled, Part};
-use crate::report::Verdict;
+use crate::verdict::Verdict;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use std::collections::BTreeSet;

@@ -32,7 +32,10 @@ impl Remarks<'_> {
         let mut notes = self.empty_pass(&high);
         notes.extend(self.never_firing(&dead));
         notes.extend(unread_secrets(net));
-        notes.extend(unguarded_rivals(net, &high));
+        // A translation gives each branch its guard. What else competes there is its own bookkeeping.
+        if !net.process {
+            notes.extend(unguarded_rivals(net, &high));
+        }
         if self.several {
             notes.iter_mut().for_each(|note| note.text = format!("in {}, {}", self.part.name, note.text));
         }
@@ -105,7 +108,7 @@ fn about<'a>(
 ) -> Option<Note> {
     let elements: Vec<_> = elements.collect();
     let origin = elements.first()?.origin.clone();
-    let mut names: Vec<_> = elements.iter().take(NAMED).map(|element| format!("'{}'", element.display())).collect();
+    let mut names: Vec<_> = elements.iter().take(NAMED).map(|element| format!("'{}'", element.described())).collect();
     if elements.len() > NAMED {
         names.push(format!("and {} more", elements.len() - NAMED));
     }
@@ -139,9 +142,9 @@ fn unguarded_rivals(net: &Net, high: &Table<ColourId, bool>) -> Vec<Note> {
         let text = format!(
             "'{}' has no guard, but is a rival of '{}', which decides on the secret '{}'; \
              if it is a default branch, give it that guard too",
-            element.display(),
-            net.activities[guarded].element.display(),
-            net.colours[secret].element.display()
+            element.described(),
+            net.activities[guarded].element.described(),
+            net.colours[secret].element.described()
         );
         notes.push(Note { kind: NoteKind::Warning, code: "unguarded-rival", text, origin: element.origin.clone() });
     }

@@ -44,7 +44,12 @@ fn secret_activity(part: &Part, mode: ModeId) -> Option<String> {
 
 fn lane(part: &Part, subject: SubjectId) -> Option<String> {
     let (own, pool) = (&part.net.subjects[subject], &part.net.subjects[*part.derived.subjects.get(&subject)?]);
-    Some(format!("{} is cleared {:?} because {} is.", own.element.display(), own.clearance?, pool.element.display()))
+    Some(format!(
+        "{} is cleared {:?} because {} is.",
+        own.element.described(),
+        own.clearance?,
+        pool.element.described()
+    ))
 }
 
 /// A firing that gave a datum its label, and the High datum that it read, if that was the cause.

@@ -144,7 +144,7 @@ fn facts(certified: &Certified) -> Vec<(&'static str, String)> {
         facts.extend(listed(parts.into_iter().map(line).collect()).into_iter().map(|line| ("Requirement", line)));
     }
     facts.push(("Classification", format!("{:?}", certified.request.question.classification).to_lowercase()));
-    let trusted = listed(certified.downgraders.values().map(|element| format!("'{}'", element.display())).collect());
+    let trusted = listed(certified.downgraders.values().map(|element| format!("'{}'", element.described())).collect());
     facts.push(("Trusted downgraders", if trusted.is_empty() { "none".to_owned() } else { trusted.join(", ") }));
     let uncounted = if certified.stop().is_some() { "not counted" } else { "none needed" };
     facts.push(("States", states(certified).unwrap_or_else(|| uncounted.to_owned())));

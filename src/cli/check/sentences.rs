@@ -7,11 +7,11 @@ use crate::policy::{Breach, Rule};
 use crate::report::{Finding, Run};
 
 pub(super) fn quoted(element: &Element) -> String {
-    format!("'{}'", element.display())
+    format!("'{}'", element.described())
 }
 
 pub(super) fn subject_name(net: &Net, subject: Option<SubjectId>) -> &str {
-    subject.map_or("A neutral party", |subject| net.subjects[subject].element.display())
+    subject.map_or("A neutral party", |subject| net.subjects[subject].element.described())
 }
 
 /// The firing that observes, or that breaks a data criterion.
@@ -23,6 +23,12 @@ pub(super) fn last_firing(shown: Shown) -> Option<ModeId> {
 /// Whether the target is a collapsed pool, whose only steps are its receipts.
 pub(super) fn at_pool(shown: Shown) -> bool {
     matches!(shown.violation.leak.target, Node::Activity(target) if shown.part.net.activities[target].kind == "pool")
+}
+
+/// The message by which a collapsed pool observes.
+fn received(shown: Shown<'_>) -> Option<&Element> {
+    let (net, mode) = (&shown.part.net, last_firing(shown).filter(|_| at_pool(shown))?);
+    Some(&net.colours[*net.modes[mode].reads.first()?].element)
 }
 
 /// The subject that learns the secret, or that writes it down.
@@ -66,15 +72,14 @@ pub(super) fn heading(shown: Shown) -> String {
 
 fn message(shown: Shown) -> String {
     let Words { breach, who, source, target, via } = Words::of(shown);
-    let net = &shown.part.net;
     let (leak, robs) = (&shown.violation.leak, shown.violation.witness.alternative.is_some());
     let criterion = match breach.rule {
         Rule::SeparationOfDuty => return format!("{who} can perform both {source} and {target} in one run."),
         Rule::ChineseWall => return format!("{who} can learn of both {source} and {target} in one run."),
         Rule::Flow(criterion) => criterion.strong(),
     };
-    let received = last_firing(shown).filter(|_| at_pool(shown)).and_then(|mode| net.modes[mode].reads.first());
-    let target = received.map_or(target, |&sent| format!("the message {}", quoted(&net.colours[sent].element)));
+    let received = received(shown);
+    let target = received.map_or(target, |message| format!("the message {}", quoted(message)));
     match criterion {
         Criterion::NoRead if received.is_some() => format!("{who} receives the secret {source}."),
         Criterion::NoRead => format!("{who} reads the secret {source} in {target}."),
@@ -161,7 +166,7 @@ fn learns(shown: Shown) -> Option<[String; 3]> {
     let (net, witness) = (&shown.part.net, &shown.violation.witness);
     let performer = |mode: ModeId| subject_name(net, net.transition_of(mode).subject).to_owned();
     let first = *witness.run.get(*witness.chain.first()?)?;
-    let secret = breach.source.display().to_owned();
+    let secret = breach.source.described().to_owned();
     match (breach.rule, shown.violation.leak.source) {
         (Rule::SeparationOfDuty | Rule::ChineseWall, _) => None,
         (Rule::Flow(Criterion::NoWriteHigh), _) => {
@@ -188,7 +193,8 @@ pub(super) fn finding<'a>(shown: Shown<'a>, weak: Option<Shown>) -> Finding<'a> 
         rule: breach.rule.to_string(),
         message: message(shown),
         details: weak.and_then(weak_remark).into_iter().chain(grade_remark(shown)).collect(),
-        elements: elements.into_iter().flatten().cloned().collect(),
+        // A collapsed pool has nothing inside to point at, and may stand in the policy alone.
+        elements: received(shown).into_iter().chain(elements.into_iter().flatten()).cloned().collect(),
         runs: runs(shown),
         learns: learns(shown),
         waived: shown.waiver.map(|waiver| waiver.reason.clone()),

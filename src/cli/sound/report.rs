@@ -60,14 +60,14 @@ pub(super) fn of<'a>(net: &'a Net, result: &Soundness) -> Report<'a> {
         result.no_dead_activities.failure().into_iter().flatten().map(|&id| &net.activities[id].element).collect();
     report.findings.extend(dead.iter().map(|&element| Finding {
         rule: NO_DEAD_ACTIVITIES.to_owned(),
-        message: format!("'{}' can never run.", element.display()),
+        message: format!("'{}' can never run.", element.described()),
         elements: vec![element.clone()],
         ..Finding::default()
     }));
     report.notes.extend(result.unread.iter().map(|&queue| &net.places[queue].element).map(|message| Note {
         kind: NoteKind::Note,
         code: "unread-message",
-        text: format!("the message '{}' can be left unread at the end", message.display()),
+        text: format!("the message '{}' can be left unread at the end", message.described()),
         origin: message.origin.clone(),
     }));
     report.field("properties", properties.iter().map(|p| (p.0.to_owned(), json!(p.3))).collect::<Map<String, Value>>());
@@ -90,7 +90,7 @@ fn kind(fault: Fault) -> &'static str {
 fn finding<'a>(net: &'a Net, rule: &str, failure: &Failure) -> Finding<'a> {
     let mut elements: Vec<Element> = failure.places.iter().map(|&place| net.places[place].element.clone()).collect();
     elements.dedup();
-    let names: Vec<String> = elements.iter().map(|element| format!("'{}'", element.display())).collect();
+    let names: Vec<String> = elements.iter().map(|element| format!("'{}'", element.described())).collect();
     let at = if names.is_empty() { "no place".to_owned() } else { names.join(", ") };
     let message = match failure.fault {
         Fault::Unsafe => format!("Two tokens can lie on {at} at once."),

@@ -1,5 +1,7 @@
 //! The checker's answer as a [`Report`]. Its verdict is about the certificate, not about the model.
 
+use crate::criteria::{Criterion, Question};
+use crate::net::Classification;
 use crate::report::{Check, Finding, Report};
 use crate::verify::Fault;
 use crate::verify::document::Accepted;
@@ -7,7 +9,21 @@ use crate::verify::document::Accepted;
 const RULE: &str = "certificate";
 
 /// The fields of a certificate that no acceptance covers.
-const UNCHECKED: [&str; 7] = ["grade", "states", "notes", "summary", "reason", "engine", "version"];
+const UNCHECKED: [&str; 8] = ["grade", "states", "statistics", "notes", "summary", "reason", "engine", "version"];
+
+/// Whoever wrote the certificate chose its question, and a narrow one makes a pass easy.
+fn narrowing(question: &Question) -> String {
+    let left_out = Criterion::ALL.iter().filter(|&&criterion| !question.asks(criterion));
+    let left_out: Vec<_> = left_out.map(ToString::to_string).collect();
+    let mut text = String::new();
+    if !left_out.is_empty() {
+        text += &format!(" It says nothing of {}.", left_out.join(", "));
+    }
+    if question.classification == Classification::Static {
+        text += " Its labels are static, so it misses secrets copied into unlabelled data.";
+    }
+    text
+}
 
 pub(super) fn report(path: &str, answer: &Result<Accepted, Fault>) -> Report<'static> {
     let (headline, refusal, stop) = match answer {
@@ -21,7 +37,8 @@ pub(super) fn report(path: &str, answer: &Result<Accepted, Fault>) -> Report<'st
         Err(Fault::Stopped(stop)) => ("The certificate was not checked to its end.", None, Some(stop.clone())),
     };
     let mut report = Report::new("verify", path, refusal.is_some(), stop);
-    report.headline = headline.to_owned();
+    report.headline =
+        format!("{headline}{}", answer.as_ref().map(|accepted| narrowing(&accepted.question)).unwrap_or_default());
     let description = "The certificate is true of its model and policy".to_owned();
     report.checks.push(Check { rule: RULE.to_owned(), description, verdict: report.verdict });
     let finding = |why| Finding { rule: RULE.to_owned(), message: format!("Refused: {why}."), ..Finding::default() };

@@ -47,7 +47,7 @@ fn corrected(
 
 fn listed(model: &Model, data: &Data) -> String {
     data.iter()
-        .map(|&colour| format!("'{}'", model.net.colours[colour].element.display()))
+        .map(|&colour| format!("'{}'", model.net.colours[colour].element.described()))
         .collect::<Vec<_>>()
         .join(", ")
 }

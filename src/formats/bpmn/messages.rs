@@ -1,10 +1,9 @@
 //! Where messages go: by the policy, else by message flows, else by their message's name. What
 //! stays unpaired goes to, or comes from, a black box.
 
-use super::corrections;
 use super::files::{Files, filled, key, refuse};
 use super::model::{BlackBox, Channel, ChannelId, Event, Kind, Model, NodeId, Scope};
-use super::order;
+use super::{corrections, descriptions, order};
 use crate::error::{Origin, Result};
 use crate::formats::Correction;
 use crate::formats::xml::Xml;
@@ -277,7 +276,7 @@ impl<'a> Pairing<'_, 'a> {
             };
             held.insert(colour);
             let clause = clause.replace("{}", model.net.subjects[subject].element.display());
-            let text = format!("the message '{}' {clause}", message.display());
+            let text = format!("the message '{}' {clause}", message.described());
             model.net.note(NoteKind::Assumption, "pool-border", &message.origin, text);
         }
     }
@@ -292,6 +291,7 @@ impl<'a> Pairing<'_, 'a> {
         self.model.net.colours[colour].persistent = true;
         let id: ChannelId = self.model.channels.len();
         self.model.channels.push(Channel { colour, from, to });
+        descriptions::of_message(self.model, id, link.from.nodes(), link.to.nodes());
         self.cross_borders(id);
         for (xml, element) in link.names.iter().zip(&elements).filter(|(xml, _)| xml.name.starts_with("message")) {
             self.model.alias(colour, &element.id);

@@ -9,6 +9,7 @@ mod associations;
 mod assumptions;
 mod corrections;
 mod data;
+mod descriptions;
 mod drawing;
 mod emit;
 mod engines;

@@ -253,7 +253,7 @@ impl<'a> Model<'a> {
     /// Notes that the node, which the text names first, `clause`.
     pub(super) fn note(&mut self, node: NodeId, kind: NoteKind, code: &'static str, clause: impl AsRef<str>) {
         let element = self.element(node).clone();
-        self.net.note(kind, code, &element.origin, format!("'{}' {}", element.display(), clause.as_ref()));
+        self.net.note(kind, code, &element.origin, format!("'{}' {}", element.described(), clause.as_ref()));
     }
 
     /// A new datum. If its id is taken, as a variable's name may be by another process, it gets a number.

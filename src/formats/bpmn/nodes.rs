@@ -1,5 +1,6 @@
 //! The nodes and flows of one scope. Whatever has behaviour and no translation is refused here.
 
+use super::descriptions;
 use super::files::{Key, children, filled, flag, key, refuse};
 use super::model::{Access, Event, Flow, Kind, Node, NodeId, Repeat, ScopeId};
 use super::processes::Reader;
@@ -84,6 +85,7 @@ impl<'a> Reader<'_, 'a> {
             self.attach(node, &local)?;
             self.link(node)?;
         }
+        descriptions::of_scope(&mut self.model, scope);
         for node in self.model.scopes[scope].nodes.clone() {
             self.check(node)?;
             self.adopt_branches(node);
@@ -178,12 +180,7 @@ impl<'a> Reader<'_, 'a> {
         let is_default = self.files.follow(model.nodes[source].xml, "default").is_some_and(|d| key(d) == key(xml));
         let flows = &mut model.scopes[model.nodes[source].scope].flows;
         let condition = xml.child("conditionExpression");
-        let (mut element, position) = (self.files.element(xml), flows.len());
-        // Few flows have a name, and a modeller never sees their ids.
-        let next = &model.net.activities[model.nodes[target].activity].element.name;
-        if element.name.is_empty() && !next.is_empty() {
-            element.name = format!("flow to {next}");
-        }
+        let (element, position) = (self.files.element(xml), flows.len());
         model.flows.push(Flow { xml, element, source, target, activity: None, condition, is_default, position });
         flows.push(id);
         model.nodes[source].outgoing.push(id);

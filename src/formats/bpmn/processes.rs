@@ -2,7 +2,7 @@
 
 use super::files::{Files, Key, children, filled, key, refuse};
 use super::model::{Kind, Model, NodeId, Scope, ScopeId};
-use super::{drawing, nodes};
+use super::{descriptions, drawing, nodes};
 use crate::error::Result;
 use crate::formats::xml::Xml;
 use crate::limits;
@@ -139,6 +139,7 @@ impl<'a> Reader<'_, 'a> {
         known.find(|&subject| self.model.net.subjects[subject].parent == Some(around)).unwrap_or_else(|| {
             let subject = self.add_subject(lane, Some(around));
             self.model.lanes.entry(key(lane)).or_default().push(subject);
+            descriptions::of_lane(&mut self.model, subject);
             subject
         })
     }

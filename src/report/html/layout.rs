@@ -98,7 +98,7 @@ fn place(net: &Net, nodes: &BTreeSet<Node>, edges: &BTreeSet<(Node, Node)>) -> V
             Node::End(id) => (&net.activities[id].element, "end of ", Figure::Box(bounds)),
             Node::Place(id) => (&net.places[id].element, "", Figure::Circle(bounds)),
         };
-        Shape { id: element.id.clone(), text: format!("{prefix}{}", element.display()), figure, sheet: 0 }
+        Shape { id: element.id.clone(), text: format!("{prefix}{}", element.described()), figure, sheet: 0 }
     };
     handles.iter().map(shape).chain(arrows.0).collect()
 }

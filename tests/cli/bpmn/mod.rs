@@ -8,6 +8,7 @@ mod instances;
 mod models;
 mod refusals;
 mod rules;
+mod wording;
 
 use crate::support::{Output, Scratch, ifcert};
 use serde_json::Value;

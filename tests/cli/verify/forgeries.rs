@@ -191,3 +191,14 @@ fn another_policy() {
     partial["evidence"][1] = Value::Null;
     assert_eq!(verify(&partial, &inputs).code, 3);
 }
+
+/// Such a certificate is true, but of another question.
+#[test]
+fn a_pass_by_leaving_criteria_out_is_named_as_such() {
+    let Original { model, mut certificate } = Original::new("read-up");
+    claim_holds(&mut certificate);
+    certificate["violations"] = json!([]);
+    list(&mut certificate["criteria"]).retain(|criterion| criterion != "NoRead");
+    let summary = verify(&certificate, &[&model]).json()["summary"].to_string();
+    assert!(summary.contains("It says nothing of NoRead."), "{summary}");
+}

@@ -139,7 +139,7 @@ impl Emitter<'_, '_> {
 
     fn note(&mut self, node: NodeId, kind: NoteKind, code: &'static str, clause: &str) {
         let element = self.element(node);
-        self.net.note(kind, code, &element.origin, format!("'{}' {clause}", element.display()));
+        self.net.note(kind, code, &element.origin, format!("'{}' {clause}", element.described()));
     }
 
     fn check_size(&self, node: NodeId) -> Result<()> {
@@ -180,7 +180,8 @@ impl Emitter<'_, '_> {
         let Paths { most, proven } = self.frames[frame].paths;
         let size = 2 * most;
         if !proven {
-            let text = format!("'{}' waits for paths that may multiply: at most {size} run at once", element.display());
+            let text =
+                format!("'{}' waits for paths that may multiply: at most {size} run at once", element.described());
             self.net.note(NoteKind::Bound, "paths", &element.origin, text);
         }
         let room = self.loose_cell(element, PlaceKind::Auxiliary, BLACK, 0);

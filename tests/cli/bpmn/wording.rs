@@ -1,0 +1,33 @@
+//! Findings speak of what the modeller sees.
+
+use super::diagram;
+use crate::support::{Output, Scratch, ifcert};
+
+fn check(policy: &str) -> Output {
+    let diagram = "pool Bank { lane L1 tell; start1 -> rate -> xor1 -> tell; xor1 -> end; task rate name=Rate <Secret; task tell name=Warn }
+        box Public; tell => Public F1";
+    let scratch = Scratch::new();
+    let model = scratch.file("model.bpmn", diagram::xml(diagram).replace(" name='L1'", "").replace(" name='F1'", ""));
+    let policy = scratch.file("policy.toml", format!("subjects.Public = 'Low'\ndata.Secret = 'High'\n{policy}"));
+    ifcert(&["check", &model, "--policy", &policy])
+}
+
+#[test]
+fn what_has_no_name_is_described_by_its_neighbours() {
+    let text = check("").stdout;
+    for words in [
+        "through the decision 'exclusive gateway after Rate'",
+        "because 'flow to Warn' depends on it and leads to the message 'message from Warn'",
+        "start event before Rate (Bank)",
+        "Warn (lane of Bank)",
+        "Public reads 'message from Warn'",
+    ] {
+        assert!(text.contains(words), "{words} in {text}");
+    }
+}
+
+#[test]
+fn a_description_is_no_name_for_a_policy() {
+    assert_eq!(check("activities.'*Rate' = 'Downgrade'").code, 1);
+    assert_eq!(check("activities.'flow to Warn' = 'Downgrade'").code, 2);
+}
