@@ -116,7 +116,12 @@ impl Sheet {
             }
             let cell = |party: usize| if turned { grid.rights[object][party] } else { grid.rights[party][object] };
             let lines: Vec<_> = parties.iter().enumerate().map(|(party, name)| (name.clone(), cell(party))).collect();
-            columns.push(Column { name: name.text, data: colours, rights: subjects.assign(&lines)?, readers });
+            columns.push(Column {
+                name: name.text,
+                data: colours,
+                rights: select::assign_subjects(net, &lines)?,
+                readers,
+            });
         }
         Ok(columns)
     }

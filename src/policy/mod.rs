@@ -10,6 +10,7 @@ mod instances;
 mod labelling;
 mod levels;
 mod matrix;
+mod misspelt;
 mod plan;
 mod requirement;
 pub(crate) mod secrets;
@@ -29,7 +30,7 @@ pub(crate) use waiver::{Breach, Rule, Waiver};
 use crate::criteria::{Criterion, Leak, Node, Question};
 use crate::error::{Error, Result};
 use crate::names;
-use crate::net::{Classification, Element, Label, Net, Note, NoteKind};
+use crate::net::{Classification, Element, Label, Net, Note};
 use labelling::Labelling;
 use plan::{Plan, Strategy};
 use std::path::{Path, PathBuf};
@@ -114,18 +115,15 @@ pub(crate) fn load_net(models: &[PathBuf], policy: Option<&Path>) -> Result<Net>
 impl Labelled {
     /// `net` was compiled with the policy's corrections.
     pub(crate) fn new(mut net: Net, policy: Policy) -> Result<Self> {
-        let added = tables::assign_performers(&mut net, &policy.performers)?;
+        tables::assign_performers(&mut net, &policy.performers)?;
         tables::assign_deletes(&mut net, &policy.deletes)?;
         let marks = Marks::resolve(&net, &policy)?;
         let cuts = policy.levels.cuts(marks.used());
         let labelling = marks.cut(&net, &policy.levels, cuts[0]);
         labelling.apply(&mut net);
         let (plans, mut notes) = plan::all(&net, &policy, &cuts)?;
-        // A misspelt performer would otherwise turn an observer into a relay unnoticed.
-        for id in added.into_iter().filter(|&id| plans[0].kind == Kind::Labels && labelling.subjects[id].is_none()) {
-            let element = &net.subjects[id].element;
-            let text = format!("the performer '{}' is new and has no clearance, so it is neutral", element.id);
-            notes.push(Note { kind: NoteKind::Warning, code: "new-performer", text, origin: element.origin.clone() });
+        if let Some(file) = policy.files.first().filter(|_| plans[0].kind == Kind::Labels) {
+            notes.extend(misspelt::suspects(&net, &file.path, &labelling));
         }
         Ok(Self { policy, net, notes, marks, plans })
     }

@@ -151,6 +151,17 @@ impl<'a, I: Id> Catalogue<'a, I> {
     }
 }
 
+/// What `lines` give each subject. A bare `*` does not count as naming a lane, which would hide its pool's line.
+pub(super) fn assign_subjects<T: Copy + PartialEq>(
+    net: &Net,
+    lines: &[(Pattern, T)],
+) -> Result<Table<SubjectId, Option<T>>> {
+    let catalogue = subjects(net);
+    let named: Vec<_> = lines.iter().filter(|(name, _)| name.text != "*").cloned().collect();
+    let (all, named) = (catalogue.assign(lines)?, catalogue.assign(&named)?);
+    Ok(net.subjects.entries().map(|(id, subject)| if subject.parent.is_some() { named[id] } else { all[id] }).collect())
+}
+
 fn precision(pattern: &Pattern, element: &Element) -> usize {
     match &pattern.text {
         text if *text == element.id => usize::MAX,

@@ -3,7 +3,7 @@
 use super::file::{Mark, Policy};
 use super::labelling::Labelling;
 use super::levels::{Levels, Rank};
-use super::select::{self, around};
+use super::select::{self, around, outwards};
 use crate::error::Result;
 use crate::formats::Correction;
 use crate::names::Pattern;
@@ -20,7 +20,7 @@ pub(super) struct Marks {
 impl Marks {
     pub(super) fn resolve(net: &Net, policy: &Policy) -> Result<Self> {
         let at = |level: Level| Mark::At(level.into());
-        let mut subjects = select::subjects(net).assign(&policy.subjects)?;
+        let mut subjects = select::assign_subjects(net, &policy.subjects)?;
         for (id, subject) in net.subjects.entries() {
             subjects[id] = subjects[id].or(subject.clearance.map(at));
         }
@@ -61,18 +61,16 @@ impl Marks {
     }
 }
 
-/// Applies `[performers]`, and gives the subjects that it had to add.
-pub(super) fn assign_performers(net: &mut Net, lines: &[(Pattern, Pattern)]) -> Result<Vec<SubjectId>> {
+pub(super) fn assign_performers(net: &mut Net, lines: &[(Pattern, Pattern)]) -> Result<()> {
     if lines.is_empty() {
-        return Ok(Vec::new());
+        return Ok(());
     }
-    let mut added = Vec::new();
     let mut known: FxHashMap<&str, SubjectId> = FxHashMap::default();
     let mut resolved = Vec::new();
     for (activities, subject) in lines {
         let id = match known.get(subject.text.as_str()) {
             Some(&id) => id,
-            None => performer(net, subject, &mut added)?,
+            None => performer(net, subject)?,
         };
         known.insert(&subject.text, id);
         resolved.push((activities.clone(), id));
@@ -95,7 +93,7 @@ pub(super) fn assign_performers(net: &mut Net, lines: &[(Pattern, Pattern)]) -> 
             net.transitions[id].subject = performers[activity];
         }
     }
-    Ok(added)
+    Ok(())
 }
 
 /// Applies `[deletes]`, which only the data-flow analysis reads.
@@ -118,18 +116,27 @@ pub(super) fn assign_deletes(net: &mut Net, lines: &[Correction]) -> Result<()> 
     Ok(())
 }
 
-fn performer(net: &mut Net, name: &Pattern, added: &mut Vec<SubjectId>) -> Result<SubjectId> {
+fn performer(net: &mut Net, name: &Pattern) -> Result<SubjectId> {
     let catalogue = select::subjects(net);
     let found = catalogue.find(name);
     if name.text.contains('*') && found.len() != 1 {
         let count = catalogue.select([name])?.len();
         return Err(name.origin.error(format!("'{}' selects {count} subjects, but a performer is one", name.text)));
     }
-    if let Some(&(id, _)) = found.iter().find(|(_, element)| element.id == name.text).or(found.first()) {
+    if let Some(&(id, _)) = found.iter().find(|(_, element)| element.id == name.text) {
         return Ok(id);
     }
-    let id =
-        net.subjects.push(Subject { element: Element::new(&name.text, "", name.origin.clone()), ..Subject::default() });
-    added.push(id);
-    Ok(id)
+    let Some(&(first, element)) = found.first() else {
+        let element = Element::new(&name.text, "", name.origin.clone());
+        return Ok(net.subjects.push(Subject { element, ..Subject::default() }));
+    };
+    // Tools give a pool's only lane the pool's name.
+    let is_within = |id| outwards(id, |s| net.subjects[s].parent).any(|outer| net.subjects[outer].element == *element);
+    match found.iter().find(|&&(id, _)| !is_within(id)) {
+        Some((_, other)) => Err(name.origin.error(format!(
+            "several subjects are called '{}'; give the id of one, such as '{}' or '{}'",
+            name.text, element.id, other.id
+        ))),
+        None => Ok(first),
+    }
 }

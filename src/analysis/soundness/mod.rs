@@ -106,6 +106,11 @@ impl Soundness {
     }
 }
 
+/// The work allowed to a search that cannot change the verdict.
+fn short_effort(net: &Net) -> u64 {
+    300_000 + 200 * net.modes.len() as u64
+}
+
 /// Unless `exhaustive`, a net that is known to be unsafe and unsound gets only a short search for its other properties.
 pub(crate) fn check(net: &Net, exhaustive: bool, budget: &Budget) -> Soundness {
     let goals = Goals::of(net);
@@ -122,7 +127,7 @@ pub(crate) fn check(net: &Net, exhaustive: bool, budget: &Budget) -> Soundness {
         }
         // Tokens that pile up make the states many, and here those could no longer change the verdict.
         let lost = result.verdicts().contains(&Some(false)) && result.safeness.decided() == Some(false);
-        let effort = (lost && !exhaustive).then_some(300_000 + 200 * net.modes.len() as u64);
+        let effort = (lost && !exhaustive).then(|| short_effort(net));
         sets::decide(&goals, effort, budget, &mut result).map_err(|stop| match stop {
             Stop::Limit(_) if effort.is_some() => {
                 Stop::Limit("the verdict was known, so the search was kept short (--exhaustive)".into())

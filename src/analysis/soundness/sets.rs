@@ -4,9 +4,9 @@
 //! A state there cannot complete if it can reach neither a final marking nor the part's edge.
 
 use super::goals::Goals;
-use super::{Answer, Failure, Fault, Soundness};
+use super::{Answer, Failure, Fault, Soundness, short_effort};
 use crate::budget::{Budget, Stop};
-use crate::net::{CellId, Classification, Net, PlaceKind};
+use crate::net::{CellId, Classification, PlaceKind};
 use crate::symbolic::{Encoding, Rule, Set, Space, Tuning};
 
 struct Search<'a> {
@@ -38,29 +38,33 @@ pub(super) fn decide(goals: &Goals, effort: Option<u64>, budget: &Budget, result
         search.settle(&mut result.option_to_complete, &stuck)?;
     }
     drop(search);
-    if let Some(queue) = growing.filter(|&cell| goals.net.place_of(cell).kind == PlaceKind::Message) {
-        decide_without(queue, goals.net, effort, budget, result);
+    let open = [result.safeness.decided(), result.proper_completion.decided(), result.no_dead_activities.decided()];
+    if let Some(cell) = growing.filter(|&cell| goals.ends[cell].is_none() && open.contains(&None)) {
+        decide_without(cell, goals, effort, budget, result);
     }
     stop.map_or(Ok(()), Err)
 }
 
-/// A queue that is never empty allows every run and more. What cannot happen even then, cannot happen.
-fn decide_without(queue: CellId, net: &Net, effort: Option<u64>, budget: &Budget, result: &mut Soundness) {
-    let mut relaxed = net.clone();
+/// A cell that is never empty allows every run and more. What cannot happen even then, cannot happen.
+fn decide_without(growing: CellId, goals: &Goals, effort: Option<u64>, budget: &Budget, result: &mut Soundness) {
+    let mut relaxed = goals.net.clone();
     for mode in relaxed.modes.iter_mut() {
-        mode.takes.retain(|&(cell, _)| cell != queue);
-        mode.gives.retain(|&(cell, _)| cell != queue);
-        mode.inhibitors.retain(|&(cell, _)| cell != queue);
+        mode.takes.retain(|&(cell, _)| cell != growing);
+        mode.gives.retain(|&(cell, _)| cell != growing);
+        mode.inhibitors.retain(|&(cell, _)| cell != growing);
     }
+    // The relaxed net is blind to the cell's own tokens, which count if it is one of control.
+    let counts = goals.net.place_of(growing).kind == PlaceKind::Control;
+    // A free source of control can multiply the states without measure.
+    let effort = effort.or(counts.then(|| short_effort(goals.net)));
     // Only what holds is kept, so a search that stops here just leaves the answers as they were.
     let mut wider = Soundness { option_to_complete: Answer::Holds, ..Soundness::default() };
     decide(&Goals::of(&relaxed), effort, budget, &mut wider).ok();
-    for (own, wider) in
-        [(&mut result.safeness, wider.safeness), (&mut result.proper_completion, wider.proper_completion)]
-    {
-        if wider.decided() == Some(true) {
-            *own = wider;
-        }
+    if wider.safeness.decided() == Some(true) && !counts {
+        result.safeness = Answer::Holds;
+    }
+    if wider.proper_completion.decided() == Some(true) && (!counts || goals.sole_sink.is_empty()) {
+        result.proper_completion = Answer::Holds;
     }
     if wider.no_dead_activities.decided() == Some(false) {
         result.no_dead_activities = wider.no_dead_activities;

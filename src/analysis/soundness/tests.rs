@@ -109,7 +109,7 @@ fn an_unbounded_net_gets_its_failures_and_no_false_pass() {
     assert_eq!(answers(&result), [Some(false), Some(false), Some(false), Some(true)]);
     let drained = net(3, &[(vec![0], vec![0, 1]), (vec![1], vec![]), (vec![0], vec![])]);
     let result = check(&drained, false, &Budget::default());
-    assert_eq!(answers(&result), [Some(false), None, None, Some(true)]);
+    assert_eq!(answers(&result), [Some(false), None, Some(true), Some(true)]);
     assert!(matches!(result.stop, Some(Stop::Unbounded(_))));
 }
 

@@ -10,12 +10,14 @@ const OPTION_TO_COMPLETE: &str = "option_to_complete";
 const PROPER_COMPLETION: &str = "proper_completion";
 const NO_DEAD_ACTIVITIES: &str = "no_dead_activities";
 
+/// What was assumed about data has no bearing on control.
+const ON_DATA: [&str; 6] = ["assumed-reads", "assumed-guard", "empty-guard", "same-datum", "lane-data", "pool-border"];
+
 pub(super) fn of<'a>(net: &'a Net, result: &Soundness) -> Report<'a> {
     let [completes, proper, alive] = result.verdicts();
     let violated = result.verdicts().contains(&Some(false));
     let mut report = Report::about("sound", net, violated, result.stop.clone());
-    // What was assumed about data has no bearing on control.
-    report.notes.retain(|note| !["assumed-reads", "assumed-guard", "empty-guard", "same-datum"].contains(&note.code));
+    report.notes.retain(|note| !ON_DATA.contains(&note.code));
     let properties = [
         (SAFENESS, "Safeness", "no place or flow ever holds two tokens", result.safeness.decided()),
         (OPTION_TO_COMPLETE, "Option to complete", "a final marking can always be reached", completes),

@@ -26,10 +26,12 @@ pub(super) fn settle(model: &mut Model, policy: &Corrections) -> Result<()> {
     for node in (0..model.nodes.len()).rev().filter(|node| !reads.contains_key(node)) {
         assume_results(model, node);
     }
+    let written = model.nodes.iter().flat_map(|node| node.access.writes.iter().chain(&node.access.passes));
+    let unwritten = &model.variables - &written.copied().collect();
     for node in 0..model.nodes.len() {
         match decisions.get(&node) {
             Some(data) => model.nodes[node].access.guard.extend(data),
-            None => assume_guard(model, node),
+            None => assume_guard(model, node, &unwritten),
         }
     }
     Ok(())
@@ -207,7 +209,8 @@ fn from_outside(model: &Model, catchers: impl IntoIterator<Item = NodeId>) -> Da
     catchers.into_iter().flat_map(of).collect()
 }
 
-fn assume_guard(model: &mut Model, id: NodeId) {
+/// `unwritten` are the variables whose values come from nowhere.
+fn assume_guard(model: &mut Model, id: NodeId, unwritten: &Data) {
     let node = &model.nodes[id];
     let read_by = |nodes: &[NodeId]| -> Data {
         nodes.iter().flat_map(|&n| model.nodes[n].access.reads.iter().copied().chain(model.received(n))).collect()
@@ -250,6 +253,12 @@ fn assume_guard(model: &mut Model, id: NodeId) {
         model.note(id, NoteKind::Assumption, "assumed-guard", clause);
     } else if stated.is_empty() {
         model.note(id, NoteKind::Assumption, "empty-guard", "is a decision that is assumed to depend on no data");
+    } else if stated.is_subset(unwritten) {
+        let clause = format!(
+            "decides on {}, which nothing writes: it is assumed to depend on no other data",
+            listed(model, &stated)
+        );
+        model.note(id, NoteKind::Assumption, "empty-guard", clause);
     }
     let access = &mut model.nodes[id].access;
     access.guard = &stated | &assumed;

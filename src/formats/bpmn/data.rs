@@ -192,6 +192,7 @@ impl<'a> Reader<'_, 'a> {
             let colour = self.model.add_colour(Element::new(name, name, self.model.nodes[node].xml.origin()));
             // An engine's workers and forms use variables that no file shows.
             self.model.net.colours[colour].persistent = true;
+            self.model.variables.insert(colour);
             data.insert(colour);
             self.visible.insert((Some(root), fold(name)), data.clone());
         }

@@ -9,6 +9,7 @@ use crate::formats::Correction;
 use crate::formats::xml::Xml;
 use crate::net::{Element, NoteKind, Subject, SubjectId};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, PartialEq)]
 enum End {
@@ -46,6 +47,7 @@ pub(super) fn pair<'a>(files: &Files<'a>, model: &mut Model<'a>, corrections: &[
     pairing.add_open_ends();
     pairing.join_by_name();
     pairing.join_drawn_namesakes();
+    pairing.note_intermediaries();
     for link in std::mem::take(&mut pairing.links) {
         pairing.add_channel(&link);
     }
@@ -246,6 +248,28 @@ impl<'a> Pairing<'_, 'a> {
                 link.names.extend(&half.names);
             }
             self.links.extend(shared.is_empty().then_some(half));
+        }
+    }
+
+    /// An activity that does both sends first, which suits a request. Between two other parties it may
+    /// rather be meant to pass its message on.
+    fn note_intermediaries(&mut self) {
+        let model = &*self.model;
+        let party = |end: &End| match end {
+            End::Nodes(nodes) => Some(model.scopes[model.root_of(nodes[0])].subject),
+            End::Pool(subject) => Some(*subject),
+            End::Open => None,
+        };
+        let mut parties: BTreeMap<NodeId, [BTreeSet<_>; 2]> = BTreeMap::new();
+        for Link { from, to, .. } in &self.links {
+            from.nodes().iter().for_each(|&node| _ = parties.entry(node).or_default()[0].insert(party(to)));
+            to.nodes().iter().for_each(|&node| _ = parties.entry(node).or_default()[1].insert(party(from)));
+        }
+        for (node, [told, heard]) in parties {
+            if self.model.nodes[node].kind == Kind::Activity && !heard.is_empty() && !told.is_subset(&heard) {
+                let clause = "is assumed to send before it receives, so it passes on nothing that it receives";
+                self.model.note(node, NoteKind::Assumption, "sends-first", clause);
+            }
         }
     }
 

@@ -219,6 +219,8 @@ pub(super) struct Model<'a> {
     pub(super) message_flows: FxHashMap<Key, Vec<ChannelId>>,
     /// The subjects of each lane. It has one for each subject that calls its process.
     pub(super) lanes: FxHashMap<Key, Vec<SubjectId>>,
+    /// The data that only expressions and mappings name.
+    pub(super) variables: Data,
     /// The data that associations give to black boxes.
     pub(super) box_access: BTreeMap<BlackBox, Access>,
     boxes: FxHashMap<SubjectId, BlackBox>,
@@ -230,9 +232,23 @@ impl<'a> Model<'a> {
         let mut net = Net::new(name);
         net.process = true;
         let colour_ids = net.colours.iter().map(|colour| colour.element.id.clone()).collect();
-        let (copies, pools, message_flows, lanes, box_access, boxes) = Default::default();
+        let (copies, pools, message_flows, lanes, variables, box_access, boxes) = Default::default();
         let (nodes, flows, scopes, channels) = Default::default();
-        Self { net, nodes, flows, scopes, channels, copies, pools, message_flows, lanes, box_access, boxes, colour_ids }
+        Self {
+            net,
+            nodes,
+            flows,
+            scopes,
+            channels,
+            copies,
+            pools,
+            message_flows,
+            lanes,
+            variables,
+            box_access,
+            boxes,
+            colour_ids,
+        }
     }
 
     pub(super) fn black_box(&mut self, subject: SubjectId) -> BlackBox {

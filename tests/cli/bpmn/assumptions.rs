@@ -1,6 +1,8 @@
 //! What diagrams leave vague, where taking them literally would pass a leak.
 
+use super::diagram::xml;
 use super::{certificate, has_note, holds, leaks, run};
+use crate::support::{Scratch, ifcert};
 
 const FORWARDS: &str = "box Source; box Public; tell => Public Told";
 
@@ -144,4 +146,44 @@ fn a_subprocess_with_a_boundary_event_decides_on_what_its_contents_read() {
         boundaryEvent late attachedToRef=sub +timer; late -> look }";
     leaks(diagram, "", "StrongCond Secret look late");
     holds(diagram, "decisions.sub = []");
+}
+
+#[test]
+fn a_line_for_everybody_does_not_hide_a_pools_clearance_from_its_lanes() {
+    let diagram = "pool Public { lane Desk look; task look <Secret }";
+    leaks(diagram, "subjects.'*' = 'neutral'", "NoRead Secret look");
+    holds(diagram, "subjects.'D*' = 'neutral'");
+}
+
+#[test]
+fn a_pass_that_rests_on_a_doubtful_reading_says_so() {
+    let decides =
+        "pool P { lane Public look; judge -> other -> xor -> end; xor -> look if approved; task judge <Secret }";
+    let forwards = format!("pool P {{ task tell }}; Source => tell Secret; {FORWARDS}");
+    let sends = "pool P { sendTask tell <Secret }; box Public";
+    for (diagram, policy, correction, (kind, code)) in [
+        (decides, "", "writes.judge = 'approved'", ("assumption", "empty-guard")),
+        (&forwards, "", "reads.tell = 'Secret'", ("assumption", "sends-first")),
+        (sends, "messages.tell = 'Publik'", "messages.tell = 'Public'", ("warning", "new-subject")),
+        (
+            "pool Public { task look <Secret }",
+            "reads.look = 'Secert'",
+            "reads.look = 'Secret'",
+            ("warning", "new-datum"),
+        ),
+    ] {
+        let doubtful = certificate(&[diagram], policy);
+        assert!(doubtful["verdict"] == "holds" && has_note(&doubtful, kind, code), "{doubtful}");
+        assert_eq!(certificate(&[diagram], correction)["verdict"], "violated", "{diagram}");
+    }
+}
+
+#[test]
+fn a_performer_is_one_subject() {
+    let diagram = "pool P { lane L1 a; a -> b }; pool Q { lane L2 c; task c }";
+    let scratch = Scratch::new();
+    let model = scratch
+        .file("model.bpmn", xml(diagram).replace("name='L1'", "name='Desk'").replace("name='L2'", "name='Desk'"));
+    let output = ifcert(&["check", &model, "--policy", &scratch.file("policy.toml", "performers.b = 'Desk'")]);
+    assert!(output.code == 2 && output.stderr.contains("'L1' or 'L2'"), "{}", output.stderr);
 }

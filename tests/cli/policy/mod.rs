@@ -81,7 +81,7 @@ fn corrections_reach_the_model() {
 #[test]
 fn a_misspelt_performer_is_pointed_out() {
     let (_, certificate) = Setup::auction("performers.ReceiveStatus = 'Bider'").check(&[]);
-    assert!(note_codes(&certificate).contains(&"new-performer"));
+    assert!(note_codes(&certificate).contains(&"new-subject"));
 }
 
 #[test]

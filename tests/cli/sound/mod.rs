@@ -35,7 +35,9 @@ fn each_property_of_a_net_is_decided_by_itself() {
         ("i>ab a>o b>", "++-+", 1),
         ("i>o i>a a>b b>a", "+-++", 1),
         ("i>ab a>c b>c c>", "-+++", 0),
-        ("i>ia a> i>", "-??+", 3),
+        ("i>ia a> i>", "-?++", 3),
+        // However many tokens pile up on `a`, only one gets past the join.
+        ("i>bc b>ab ac>o b>p", "--++", 1),
         ("i>io i>p", "-?-+", 1),
         ("i>ia a>b", "---+", 1),
     ] {
