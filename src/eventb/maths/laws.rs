@@ -208,6 +208,7 @@ fn what_is_ill_defined_is_neither_true_nor_false() {
         a = 0 ∨ a ÷ a = 1
         ∀x · x ∈ 0 ‥ 9 ∧ x ∈ dom(f) ⇒ f(x) ∈ U
         ∃x · a = 0 ∨ (x ∈ U ∧ x = 0 ÷ a)
+        ∀x · x ∈ S ∧ x ∉ X ∪ (S ∖ X) ⇒ f(9) = 0
         0 ↦ 0 ∉ {x · x ≠ 0 ∣ x ↦ 1 ÷ x}";
     check(guarded, 30);
 }

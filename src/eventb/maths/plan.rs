@@ -141,7 +141,8 @@ impl Planner<'_> {
             if !partial_too && conjunct.node().is_partial() {
                 None
             } else if self.is_closed(conjunct.node()) {
-                Some(Step::Test(self.conjuncts.remove(position)))
+                // A test binds nothing, so it is not worth taking ahead of what may make it well-defined.
+                (position == 0 || !conjunct.node().is_partial()).then(|| Step::Test(self.conjuncts.remove(position)))
             } else {
                 let generator = self.generator(conjunct).filter(|generator| !generator.wide)?;
                 Some(self.generate(position, generator))
