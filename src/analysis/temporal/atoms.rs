@@ -5,7 +5,7 @@ use super::cursor::{Cursor, Name};
 use super::formula::{ActivityState as A, Atom, LinkState, Operator, Shape, VariableState as V};
 use crate::error::{Error, Origin, Result};
 use crate::names::{self, Pattern};
-use crate::net::{ActivityId, BLACK, CellId, Element, Net};
+use crate::net::{ActivityId, BLACK, CellId, Element, Net, Phase};
 
 #[derive(Clone, Copy)]
 enum State {
@@ -134,7 +134,15 @@ impl Reader<'_, '_> {
     fn state(&self, state: State, name: &Name) -> Result<Shape> {
         let net = self.net;
         Ok(Shape::Atom(match state {
-            State::Activity(state) => Atom::Activity(state, self.activities(name)?),
+            State::Activity(state) => {
+                let activities = self.activities(name)?;
+                // Such an atom is never true, so `G !(running(A) & running(B))` would pass for nothing.
+                if matches!(state, A::Running | A::Aborted) && !activities.iter().any(|&id| lasts(net, id)) {
+                    let cause = "this starts and ends in one step, so it is never running or aborted; see startable(…)";
+                    return Err(self.refusal(name, cause));
+                }
+                Atom::Activity(state, activities)
+            }
             State::Unwritten => return Ok(self.state(State::Variable(V::Written), name)?.negated()),
             State::Variable(state) => {
                 let data = net.colours.entries().filter(|&(id, _)| id != BLACK);
@@ -250,6 +258,11 @@ impl Reader<'_, '_> {
     fn refusal(&self, name: &Name, cause: &str) -> Error {
         self.cursor.error(name.span.clone(), cause)
     }
+}
+
+/// Whether the start of `activity` is a step of its own.
+pub(super) fn lasts(net: &Net, activity: ActivityId) -> bool {
+    net.activities[activity].modes.iter().any(|&mode| net.transition_of(mode).phase == Phase::Start)
 }
 
 /// Whether `word` is a number, perhaps run together with what multiplies or follows it.

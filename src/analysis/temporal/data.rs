@@ -21,8 +21,9 @@ pub(super) fn leaves_written(net: &Net, id: ModeId, variable: ColourId) -> Optio
     }
 }
 
-/// A colour whose tokens are yet to be created has no value. One without tokens comes from outside.
+/// A colour whose tokens are yet to be created has no value. A process keeps no token for what it only decides on.
 pub(super) fn starts_written(net: &Net, variable: ColourId) -> bool {
     let is_there = net.initial.iter().all(|marking| net.colours_in(marking).any(|colour| colour == variable));
-    !net.colours[variable].starts_unset && (is_there || net.cells.iter().all(|cell| cell.colour != variable))
+    !net.colours[variable].starts_unset
+        && (is_there || (net.process && net.cells.iter().all(|cell| cell.colour != variable)))
 }

@@ -4,7 +4,7 @@
 
 use super::data;
 use super::formula::{ActivityState, Atom, LinkState, VariableState};
-use crate::net::{ActivityId, CellId, ColourId, ModeId, Net, Phase};
+use crate::net::{ActivityId, CellId, ColourId, ModeId, Net, Phase, PlaceKind};
 use crate::symbolic::{Encoding, Layout, Rule, Track, Var};
 use std::collections::BTreeMap;
 
@@ -84,6 +84,11 @@ impl<'a> Monitors<'a> {
         fired.fold(Rule::default(), |rule, (_, &var)| rule.set(var, 0))
     }
 
+    /// Tests of which one passes where one of `activities` has not started.
+    pub(super) fn unstarted(&self, activities: &[ActivityId]) -> Vec<Rule> {
+        activities.iter().map(|&id| Rule::default().equal(self.vars[&Memory::Started(id)], 0)).collect()
+    }
+
     /// Tests of which one passes where `atom` holds. Empty unless monitors decide it.
     pub(super) fn tests(&self, atom: &Atom) -> Vec<Rule> {
         let is = |memory: Memory, value| Rule::default().equal(self.vars[&memory], value);
@@ -126,6 +131,22 @@ fn needs(atom: &Atom) -> Vec<Memory> {
     }
 }
 
+/// Whether `mode` takes the token that shows `activity`, or one around it, to be at work: one that
+/// its start gives and its finish takes. So a boundary event ends a task, which has no step for that.
+pub(super) fn interrupts(net: &Net, mode: ModeId, activity: ActivityId) -> bool {
+    let is_at_work = |id: ActivityId, cell: CellId| {
+        let moves = |phase, sign| {
+            let own = net.activities[id].modes.iter().filter(|&&own| net.transition_of(own).phase == phase);
+            own.into_iter().any(|&own| net.modes[own].delta(cell).signum() == sign)
+        };
+        id != net.activity_of(mode) && moves(Phase::Start, 1) && moves(Phase::Finish, -1)
+    };
+    let around = || std::iter::successors(Some(activity), |&id| net.activities[id].parent);
+    let mut taken =
+        net.modes[mode].deltas().filter(|&(cell, delta)| delta < 0 && net.place_of(cell).kind == PlaceKind::Control);
+    taken.any(|(cell, _)| around().any(|id| is_at_work(id, cell)))
+}
+
 fn effect(net: &Net, memory: &Memory, mode: ModeId) -> Option<Effect> {
     let (actor, phase) = (net.activity_of(mode), net.transition_of(mode).phase);
     let ends = matches!(phase, Phase::Finish | Phase::Abort | Phase::Skip);
@@ -133,45 +154,46 @@ fn effect(net: &Net, memory: &Memory, mode: ModeId) -> Option<Effect> {
         let parent = |&activity: &ActivityId| net.activities[activity].parent;
         std::iter::successors(parent(&inner), parent).any(|outer| outer == actor)
     };
-    let value =
-        match *memory {
-            Memory::Started(id) if id == actor => match phase {
-                Phase::Whole | Phase::Start | Phase::Finish => 1,
-                Phase::Skip => 0,
-                Phase::Abort | Phase::Internal => return None,
-            },
-            Memory::Ending(id) if id == actor => match phase {
-                Phase::Start => OPEN,
-                Phase::Whole | Phase::Finish => DONE,
-                Phase::Skip => CUT,
-                Phase::Abort => return Some(Effect::Fill(CUT)),
-                Phase::Internal => return None,
-            },
-            Memory::Started(id) | Memory::Ending(id)
-                if matches!(phase, Phase::Start | Phase::Skip) && surrounds(id) =>
-            {
-                if phase == Phase::Skip && *memory == Memory::Ending(id) { CUT } else { 0 }
+    let value = match *memory {
+        Memory::Started(id) if id == actor => match phase {
+            Phase::Whole | Phase::Start | Phase::Finish => 1,
+            Phase::Skip => 0,
+            Phase::Abort | Phase::Internal => return None,
+        },
+        Memory::Ending(id) if id == actor => match phase {
+            Phase::Start => OPEN,
+            Phase::Whole | Phase::Finish => DONE,
+            Phase::Skip => CUT,
+            Phase::Abort => return Some(Effect::Fill(CUT)),
+            Phase::Internal => return None,
+        },
+        Memory::Started(id) | Memory::Ending(id) if matches!(phase, Phase::Start | Phase::Skip) && surrounds(id) => {
+            if phase == Phase::Skip && *memory == Memory::Ending(id) {
+                CUT
+            } else {
+                0
             }
-            Memory::Ending(id) if ends && surrounds(id) => return Some(Effect::Fill(CUT)),
-            Memory::Started(_) | Memory::Ending(_) | Memory::Misread(_) => return None,
-            Memory::Fired(ref activities) => {
-                (matches!(phase, Phase::Whole | Phase::Finish) && activities.binary_search(&actor).is_ok()).into()
-            }
-            Memory::Written(variable) => data::leaves_written(net, mode, variable)?.into(),
-            Memory::Read(variable) if data::reads(net, mode, variable) => 1,
-            Memory::Read(variable) => data::leaves_written(net, mode, variable).map(|_| 0)?,
-            Memory::Link(link) => {
-                let link = &net.links[link];
-                let marks = |cells: &[CellId]| cells.iter().any(|&cell| net.modes[mode].delta(cell) > 0);
-                let state = match phase {
-                    _ if actor == link.flow && ends => LinkState::Disabled,
-                    _ if marks(&link.holds) => LinkState::True,
-                    _ if marks(&link.fails) => LinkState::False,
-                    Phase::Start if actor == link.flow => LinkState::Unset,
-                    _ => return None,
-                };
-                state as u32
-            }
-        };
+        }
+        Memory::Ending(id) if (ends && surrounds(id)) || interrupts(net, mode, id) => return Some(Effect::Fill(CUT)),
+        Memory::Started(_) | Memory::Ending(_) | Memory::Misread(_) => return None,
+        Memory::Fired(ref activities) => {
+            (matches!(phase, Phase::Whole | Phase::Finish) && activities.binary_search(&actor).is_ok()).into()
+        }
+        Memory::Written(variable) => data::leaves_written(net, mode, variable)?.into(),
+        Memory::Read(variable) if data::reads(net, mode, variable) => 1,
+        Memory::Read(variable) => data::leaves_written(net, mode, variable).map(|_| 0)?,
+        Memory::Link(link) => {
+            let link = &net.links[link];
+            let marks = |cells: &[CellId]| cells.iter().any(|&cell| net.modes[mode].delta(cell) > 0);
+            let state = match phase {
+                _ if actor == link.flow && ends => LinkState::Disabled,
+                _ if marks(&link.holds) => LinkState::True,
+                _ if marks(&link.fails) => LinkState::False,
+                Phase::Start if actor == link.flow => LinkState::Unset,
+                _ => return None,
+            };
+            state as u32
+        }
+    };
     Some(Effect::Set(value))
 }

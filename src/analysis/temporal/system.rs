@@ -143,6 +143,14 @@ impl<'a> System<'a> {
                     modes.filter(|&mode| matches!(net.transition_of(mode).phase, Phase::Whole | Phase::Start)),
                 )
             }
+            // Not every language has a step that ends the whole process.
+            Atom::Activity(ActivityState::Skipped, activities) => {
+                let (dead, finals) = (self.dead()?, self.atom(&Atom::Final)?);
+                let ended = self.kernel.intersect(dead, finals)?;
+                let left_out = self.passing(ended, self.monitors.unstarted(activities))?;
+                let passed_over = self.passing(self.reachable, self.monitors.tests(atom))?;
+                self.kernel.union(left_out, passed_over)
+            }
             Atom::AtLeast(cells, bound) => {
                 let terms = cells.iter().map(|&(cell, weight)| (self.encoding.cell(cell), weight));
                 sums::at_least(&mut self.kernel, self.reachable, terms, *bound)

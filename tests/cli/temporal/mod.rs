@@ -1,5 +1,6 @@
 //! `ifcert temporal` on small nets whose answers can be seen at a glance.
 
+use crate::bpmn::diagram;
 use crate::support::{Output, Scratch, ifcert};
 use serde_json::json;
 
@@ -69,8 +70,36 @@ fn without_a_formula_the_general_requirements_are_checked() {
 }
 
 #[test]
+fn a_diagram_skips_the_branch_not_taken_and_aborts_what_is_interrupted() {
+    let scratch = Scratch::new();
+    let model = "process P {
+        start -> xor -> a -> end1; xor -> sub -> end2; late -> end3
+        subProcess sub { start2 -> b -> c -> end4 }
+        boundaryEvent late attachedToRef=sub +timer
+    }";
+    let model = scratch.file("model.bpmn", diagram::xml(model));
+    for (logic, formula) in [
+        ("--ltl", "F finished(a) <-> F G skipped(sub)"),
+        ("--ltl", "F late <-> F G aborted(sub)"),
+        ("--ltl", "G (late -> !running(sub) & (finished(c) | skipped(c)))"),
+        ("--ctl", "EF skipped(a) & EF (finished(b) & skipped(c)) & EF finished(sub)"),
+    ] {
+        let output = ifcert(&["temporal", &model, logic, formula]);
+        assert_eq!(output.code, 0, "{formula}: {}{}", output.stdout, output.stderr);
+    }
+}
+
+#[test]
+fn a_guard_on_what_nothing_creates_is_missing_for_both_commands() {
+    let model = "tests/cases/cond-default-branch.pnml";
+    let early = &ifcert(&["temporal", model, "--format", "json"]).json()["requirements"][0]["findings"][0];
+    let missing = &ifcert(&["dataflow", model, "--format", "json"]).json()["findings"][0];
+    assert_eq!((&early["variable"], &missing["data"]), (&json!("h"), &json!("h")));
+}
+
+#[test]
 fn a_premise_that_is_never_met_gets_a_warning() {
-    let result = temporal(RETRY, &["--ltl", "G (running(work) -> F over)"]).json();
+    let result = temporal(RETRY, &["--ltl", "G (todo & done -> F over)"]).json();
     assert_eq!(result["verdict"], "holds");
     assert!(result["notes"].as_array().unwrap().iter().any(|note| note["code"] == "idle-premise"));
 }
@@ -84,6 +113,7 @@ fn a_bad_formula_gets_a_mark_under_the_place() {
         ("--ltl", "G (todo", "       ^", "expected ')'"),
         ("--ltl", "todo done", "     ^^^^", "expected an operator"),
         ("--ltl", "F finishd(work)", "  ^^^^^^^", "the nearest is 'finished'"),
+        ("--ltl", "G !running(work)", "           ^^^^", "in one step"),
         ("--ltl", "AG todo", "^^^^^^^", "--ctl"),
         ("--ctl", "EF G todo", "   ^^^^^^", "right after A or E"),
         ("--ltl", &deep, &format!("{:>64}", "^"), "deeper than the limit of 200"),

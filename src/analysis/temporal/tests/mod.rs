@@ -42,12 +42,15 @@ fn random_atom(net: &Net, rng: &mut Rng) -> String {
     };
     let [p, q] = [0; 2].map(|_| any(net.places.iter().map(|place| &place.element).collect()).unwrap());
     let activity = any(net.activities.iter().filter(|one| !one.modes.is_empty()).map(|one| &one.element).collect());
+    let lasting =
+        any(net.activities.entries().filter(|&(id, _)| atoms::lasts(net, id)).map(|(_, one)| &one.element).collect());
     let variable = any(net.colours.iter().skip(1).map(|colour| &colour.element).collect());
     let link = any(net.links.iter().map(|link| &link.element).collect());
     let mut one_of = |words: &'static str| rng.choice(words.split(' ').collect::<Vec<_>>()).unwrap();
-    match (one_of("activity activity activity place place sum data link whole"), activity, variable, link) {
+    match (one_of("activity activity lasting place place sum data link whole"), activity, variable, link) {
+        ("lasting", ..) if let Some(activity) = lasting => format!("{}({activity})", one_of("running aborted")),
         ("activity", Some(activity), ..) => {
-            format!("{}({activity})", one_of("startable started running finished finished skipped aborted fired fired"))
+            format!("{}({activity})", one_of("startable started finished finished skipped fired fired"))
         }
         ("place", ..) => format!("marked({p})"),
         ("sum", ..) => {

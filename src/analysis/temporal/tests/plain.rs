@@ -2,6 +2,7 @@
 //! goes by the textbook's tableau of truth assignments, and fair cycles by splitting components.
 
 use super::super::formula::{ActivityState, Atom, Formula, LinkState, Operator, Shape, VariableState};
+use super::super::monitors::interrupts;
 use super::super::{Ending, Fairness, Trace, data};
 use crate::net::{ActivityId, Classification, ColourId, ModeId, Net, Phase, PlaceKind, State, Table, TransitionId};
 use petgraph::graph::DiGraph;
@@ -134,7 +135,11 @@ impl<'a> Plain<'a> {
         let (actor, phase) = (self.net.activity_of(mode), self.net.transition_of(mode).phase);
         let mut around = std::iter::successors(Some(id), |&inner| self.net.activities[inner].parent);
         match (phase, id == actor, status) {
-            _ if !around.any(|outer| outer == actor) => status,
+            _ if !around.any(|outer| outer == actor) => match status {
+                Status::Waiting if interrupts(self.net, mode, id) => Status::Skipped,
+                Status::Running if interrupts(self.net, mode, id) => Status::Aborted,
+                _ => status,
+            },
             (Phase::Start, true, _) => Status::Running,
             (Phase::Start, false, _) => Status::Waiting,
             (Phase::Whole | Phase::Finish, true, _) => Status::Finished,
@@ -154,6 +159,9 @@ impl<'a> Plain<'a> {
                 (ActivityState::Started, status) => !matches!(status, Status::Waiting | Status::Skipped),
                 (ActivityState::Running, status) => status == Status::Running,
                 (ActivityState::Finished, status) => status == Status::Finished,
+                (ActivityState::Skipped, Status::Waiting) => {
+                    self.atom(&Atom::Deadlock, world) && self.atom(&Atom::Final, world)
+                }
                 (ActivityState::Skipped, status) => status == Status::Skipped,
                 (ActivityState::Aborted, status) => status == Status::Aborted,
             }),
