@@ -24,7 +24,7 @@ pub(crate) struct Heading {
     pub(crate) events: Vec<String>,
     /// The model's other events, which leave the verdict as it is.
     pub(super) unseen: BTreeSet<String>,
-    /// Activities' ids, with the events that they stand for.
+    /// Activities' ids and names, with the events that they stand for.
     pub(super) aliases: BTreeMap<String, String>,
 }
 
@@ -34,25 +34,28 @@ impl Heading {
         let names: BTreeSet<&str> = net.transitions.iter().map(|transition| event_name(net, transition)).collect();
         let mut unseen: BTreeSet<String> =
             names.iter().filter(|&name| !seen.contains(name)).map(|&n| n.into()).collect();
-        let mut aliases = BTreeMap::new();
+        // What each id and name may be in a log. It is an alias if that is one event.
+        let mut meanings: BTreeMap<&str, BTreeSet<usize>> = BTreeMap::new();
         for transition in net.transitions.iter().filter(|t| matches!(t.phase, Phase::Whole | Phase::Finish)) {
-            let id = &net.activities[transition.activity].element.id;
-            let is_seen = transition.modes.iter().any(|&mode| view.sees(mode));
-            if is_seen {
-                // Where its modes are told apart, the bare name is no event, but must not be passed over.
-                unseen.remove(event_name(net, transition));
-            }
-            if names.contains(id.as_str()) {
-                continue;
-            }
-            if is_seen {
-                aliases.insert(id.clone(), event_name(net, transition).to_owned());
-            } else {
-                unseen.insert(id.clone());
+            let (id, name) = (net.activities[transition.activity].element.id.as_str(), event_name(net, transition));
+            for key in [name].into_iter().chain(Some(id).filter(|id| !names.contains(id))) {
+                meanings
+                    .entry(key)
+                    .or_default()
+                    .extend(transition.modes.iter().filter_map(|&mode| view.event_of[mode]));
             }
         }
-        aliases.retain(|_, event| seen.contains(event.as_str()));
-        unseen.retain(|name| !aliases.contains_key(name));
+        let mut aliases = BTreeMap::new();
+        for (key, events) in meanings.into_iter().filter(|(key, _)| !seen.contains(key)) {
+            match Vec::from_iter(events)[..] {
+                [] => _ = unseen.insert(key.to_owned()),
+                // A name for several events is none of them, but must not be passed over.
+                [event, ref others @ ..] => {
+                    unseen.remove(key);
+                    aliases.extend(others.is_empty().then(|| (key.to_owned(), view.events[event].clone())));
+                }
+            }
+        }
         let model = net.files.iter().map(|file| (file.path.clone(), file.sha256.clone())).collect();
         Self { model, watches: watches.to_owned(), events: view.events.clone(), unseen, aliases }
     }

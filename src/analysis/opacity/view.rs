@@ -1,11 +1,12 @@
 //! What one party sees of a run: for each mode an event, or nothing.
 //!
-//! Events are known by name, as in a log, so activities that share a name look alike.
+//! Events are known by name, as in a log, so activities that share a name look alike. A partner
+//! outside the model does nothing of its own, but knows which messages it gets and which it sends.
 
 use crate::error::Result;
 use crate::formats::automata;
 use crate::names::Pattern;
-use crate::net::{ActivityId, Level, ModeId, Net, Phase, Table, Transition};
+use crate::net::{ActivityId, ColourId, Level, ModeId, Net, Phase, SubjectId, Table, Transition};
 use crate::policy::secrets::Party;
 use crate::policy::select;
 use rustc_hash::FxHashMap;
@@ -13,7 +14,7 @@ use rustc_hash::FxHashMap;
 /// How much of an activity is seen beside its end.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Detail {
-    /// Its start, as `NAME+start`, where it is a step of its own.
+    /// Its start, as `NAME+start`, where it is a step of its own; and a fault that a partner answers with.
     pub(crate) starts: bool,
     /// Which mode fired, as `NAME#0`, where there are several.
     pub(crate) modes: bool,
@@ -38,7 +39,8 @@ impl View {
             [only] => only.element.display().to_owned(),
             _ => "the coalition of the Low subjects".to_owned(),
         };
-        Ok(Self::seeing(net, who, detail, |t| !t.silent && net.clearance(t) == Some(Level::Low)))
+        let view = Self::seeing(net, who, detail, |t| is_noticed(net, t) && net.clearance(t) == Some(Level::Low));
+        Ok(view.sending_as(net, |subject| net.subjects[subject].clearance == Some(Level::Low)))
     }
 
     /// A party that is not named sees all that is not silent. `role` is what to call it then.
@@ -52,13 +54,33 @@ impl View {
             _ => role.to_owned(),
         };
         let sees = |transition: &Transition| {
-            if transition.silent {
+            if !is_noticed(net, transition) {
                 return exact[transition.activity] && net.activities[transition.activity].kind == automata::EVENT;
             }
             let mut performers = std::iter::successors(transition.subject, |&subject| net.subjects[subject].parent);
             party.is_empty() || listed[transition.activity] || performers.any(|subject| subjects.contains(&subject))
         };
-        Ok(Self::seeing(net, who, detail, sees))
+        Ok(Self::seeing(net, who, detail, sees).sending_as(net, |subject| subjects.contains(&subject)))
+    }
+
+    /// Also sees, as `PARTNER!MESSAGE`, each step in which a message of its own arrives from outside.
+    fn sending_as(mut self, net: &Net, is_own: impl Fn(SubjectId) -> bool) -> Self {
+        for (id, mode) in net.modes.entries() {
+            let transition = net.transition_of(id);
+            let arrival = |&colour: &ColourId| {
+                let sender = net.colours[colour].label_from.filter(|&sender| is_own(sender))?;
+                let (sender, message) = (&net.subjects[sender].element, &net.colours[colour].element);
+                (!transition.assumed.contains(&colour)).then(|| format!("{}!{}", sender.display(), message.display()))
+            };
+            if let Some(name) = mode.reads.iter().find_map(arrival).filter(|_| !self.sees(id)) {
+                // A step in which a fault arrives has a name for that.
+                let name = transition.event.clone().filter(|_| transition.silent).unwrap_or(name);
+                let known = self.events.iter().position(|event| *event == name);
+                self.event_of[id] = Some(known.unwrap_or(self.events.len()));
+                self.events.extend(known.is_none().then_some(name));
+            }
+        }
+        self
     }
 
     pub(super) fn seeing(net: &Net, who: String, detail: Detail, sees: impl Fn(&Transition) -> bool) -> Self {
@@ -68,6 +90,9 @@ impl View {
             let name = match transition.phase {
                 Phase::Whole | Phase::Finish => event_name(net, transition).to_owned(),
                 Phase::Start if detail.starts => start_name(event_name(net, transition)),
+                Phase::Internal if detail.starts && transition.event.is_some() => {
+                    event_name(net, transition).to_owned()
+                }
                 _ => continue,
             };
             let mut number = |name: String| {
@@ -105,6 +130,14 @@ impl View {
     }
 }
 
+/// Whoever sees an activity start, as BPEL's sending ones do, also sees it finish or fail.
+fn is_noticed(net: &Net, transition: &Transition) -> bool {
+    let starts_openly =
+        |&mode: &ModeId| matches!(net.transition_of(mode), Transition { phase: Phase::Start, silent: false, .. });
+    let ends = transition.phase == Phase::Finish || transition.event.is_some();
+    !transition.silent || (ends && net.activities[transition.activity].modes.iter().any(starts_openly))
+}
+
 pub(super) fn event_name<'a>(net: &'a Net, transition: &'a Transition) -> &'a str {
     transition.event.as_deref().unwrap_or_else(|| net.activities[transition.activity].element.display())
 }
@@ -131,8 +164,9 @@ pub(super) fn named_activities<'p>(
     let catalogue = select::activities(net);
     let mut named = net.activities.map(|_| false);
     for pattern in patterns {
-        let logged_so = |transition: &&Transition| transition.event.as_ref().is_some_and(|e| pattern.matches(e, ""));
-        let mut found: Vec<_> = net.transitions.iter().filter(logged_so).map(|t| t.activity).collect();
+        let logged_so = |&mode: &ModeId| net.transition_of(mode).event.as_ref().is_some_and(|e| pattern.matches(e, ""));
+        let all_logged_so = |modes: &[ModeId]| !modes.is_empty() && modes.iter().all(logged_so);
+        let mut found: Vec<_> = net.activities.ids().filter(|&id| all_logged_so(&net.activities[id].modes)).collect();
         found.extend(catalogue.find(pattern).into_iter().map(|(id, _)| id));
         if found.is_empty() {
             let automata = net.activities.iter().any(|activity| activity.kind == automata::EVENT);

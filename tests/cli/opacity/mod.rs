@@ -2,6 +2,7 @@
 
 mod diagnose;
 mod monitor;
+mod partners;
 
 use crate::support::{Output, Scratch, ifcert};
 use serde_json::{Value, json};

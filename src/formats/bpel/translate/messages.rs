@@ -5,7 +5,7 @@ use super::draft::{Counter, Spot, Step};
 use super::{BOUND, Translator};
 use crate::formats::bpel::model::{DatumId, FaultId, Kind, Node};
 use crate::formats::bpel::partners::Operation;
-use crate::net::{Id, NoteKind, Phase};
+use crate::net::{Element, Id, NoteKind, Phase};
 
 /// What is counted for an operation.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -70,16 +70,36 @@ impl<'a> Translator<'a> {
         let letter = self.mailbox(message);
         let sent = self.then(step.to(letter));
         let receipt = Step::new(self.party_activity(party), Phase::Whole, sent).taking([letter]).visible();
-        let receipt = self.passing(receipt, [message], self.partners.parties[party].says.iter().copied());
+        let mut receipt = self.passing(receipt, [message], self.partners.parties[party].says.iter().copied());
+        let fault = if let Slot::Answer(fault) = slot { fault } else { None };
+        receipt.transition.event = Some(self.seen_as(&self.partners.parties[party].element, '?', message, fault));
         self.draft.add(receipt.to(next));
+    }
+
+    /// What observers know a message by, which `party` gets (`?`) or gives (`!`).
+    fn seen_as(&self, party: &Element, direction: char, message: DatumId, fault: Option<FaultId>) -> String {
+        let message = &self.model.data[message].element;
+        let outcome = match fault.map(|fault| self.model.faults[fault].name.local.as_str()) {
+            None => String::new(),
+            Some("") => ".fault".to_owned(),
+            Some(name) => format!(".{name}"),
+        };
+        format!("{}{direction}{}{outcome}", party.display(), message.display())
+    }
+
+    /// Marks `step` as the one in which `message` comes from outside: that read is no assumption.
+    fn arrival(&mut self, step: &mut Step, message: DatumId) {
+        let colour = self.colour(message);
+        step.transition.assumed.retain(|&assumed| assumed != colour);
     }
 
     /// Adds `step` as the receipt of a request by `node`.
     pub(super) fn receive(&mut self, node: Node, step: Step) {
         let (index, operation) = self.operation_of(node);
         let mut step = self.passing(step, [operation.request], []);
-        if operation.party.is_none() {
-            step = step.decrementing(self.slot(index, Slot::Request));
+        match operation.party {
+            Some(_) => self.arrival(&mut step, operation.request),
+            None => step = step.decrementing(self.slot(index, Slot::Request)),
         }
         let creates = self.model.activities[node].port().is_some_and(|port| port.creates_instance);
         let open = operation.answer.map(|_| self.slot(index, Slot::Open));
@@ -160,6 +180,14 @@ impl<'a> Translator<'a> {
                 // A given partner makes the decision itself.
                 if !activity.failures.is_empty() {
                     step = self.guarded(step, activity.reads().chain(received));
+                }
+                if let Some(answer) = received {
+                    let callee = operation.party.map(|party| &self.partners.parties[party].element);
+                    let callee = callee.unwrap_or(&activity.element);
+                    step.transition.event = fault.map(|_| self.seen_as(callee, '!', answer, fault));
+                    if operation.party.is_some() {
+                        self.arrival(&mut step, answer);
+                    }
                 }
                 match fault {
                     None => self.draft.add(step.to(exit)),

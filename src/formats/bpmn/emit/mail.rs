@@ -114,6 +114,8 @@ impl Emitter<'_, '_> {
             let mut step = Step { frame: site.map(|site| site.frame), ..self.box_step(pool) };
             step.reads.insert(colour);
             let element = self.net.colours[colour].element.clone();
+            let name = self.net.activities[pool.activity].element.display();
+            step.transition.event = Some(format!("{name}?{}", element.display()));
             let sent = match site {
                 Some(site) => self.control(site, element, None),
                 None => self.loose_cell(element, PlaceKind::Control, BLACK, 0),

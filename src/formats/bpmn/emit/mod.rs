@@ -234,6 +234,7 @@ impl Emitter<'_, '_> {
 
     /// Adds `step` with one mode for each of `ways`.
     fn add(&mut self, mut step: Step, ways: Vec<Arcs>) {
+        step.transition.assumed.retain(|colour| ways.iter().all(|received| !received.reads.contains(colour)));
         step.transition.assumed.sort_unstable();
         step.transition.assumed.dedup();
         let transition = self.net.add_transition(step.transition);
