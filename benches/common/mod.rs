@@ -1,11 +1,12 @@
 //! Measuring the binary: CPU time and peak memory of one run.
-#![allow(dead_code, reason = "each benchmark uses a part of it")]
+#![allow(dead_code, unused_imports, reason = "each benchmark uses a part of it")]
 
 #[path = "../../tests/support/mod.rs"]
 pub mod support;
 
+pub use support::corpus;
+
 use criterion::{Criterion, SamplingMode};
-use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 use wait4::Wait4;
@@ -46,10 +47,4 @@ pub fn bench(criterion: &mut Criterion, name: &str, arguments: &[&str], code: i3
     if let Some(peak) = peak {
         println!("{name}: peak memory {peak} MiB");
     }
-}
-
-/// A path in the corpus: `$IFCERT_CORPUS`, else `../shared/corpus`.
-pub fn corpus(path: &str) -> PathBuf {
-    let beside = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/corpus");
-    std::env::var_os("IFCERT_CORPUS").map_or_else(beside, PathBuf::from).join(path)
 }

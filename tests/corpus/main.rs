@@ -12,15 +12,7 @@ mod nets;
 mod reports;
 mod sound;
 
-use std::path::{Path, PathBuf};
-
-/// A path in the corpus: `$IFCERT_CORPUS`, else `../shared/corpus`.
-fn corpus(path: &str) -> PathBuf {
-    let beside = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/corpus");
-    let path = std::env::var_os("IFCERT_CORPUS").map_or_else(beside, PathBuf::from).join(path);
-    assert!(path.exists(), "{} is missing", path.display());
-    path
-}
+use support::corpus;
 
 /// The rows of a tab-separated file of the corpus, by column name.
 fn rows(path: &str) -> Vec<std::collections::HashMap<String, String>> {

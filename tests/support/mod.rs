@@ -1,7 +1,7 @@
 //! Running the binary from a test or a benchmark.
 #![allow(dead_code, reason = "each program that includes this uses a part of it")]
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub struct Output {
@@ -34,6 +34,14 @@ pub fn command() -> Command {
 
 pub fn ifcert(arguments: &[&str]) -> Output {
     Output::of(command().args(arguments))
+}
+
+/// A path in the corpus: `$IFCERT_CORPUS`, else `../shared/corpus`.
+pub fn corpus(path: &str) -> PathBuf {
+    let beside = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/corpus");
+    let path = std::env::var_os("IFCERT_CORPUS").map_or_else(beside, PathBuf::from).join(path);
+    assert!(path.exists(), "{} is missing", path.display());
+    path
 }
 
 pub fn text(path: &Path) -> &str {
