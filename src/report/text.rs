@@ -79,11 +79,14 @@ impl Page {
         let same_runs = |a: &Finding, b: &Finding| a.runs.iter().map(|r| &r.steps).eq(b.runs.iter().map(|r| &r.steps));
         let (mut shown, mut withheld) = (0, 0);
         let mut previous: Option<&Finding> = None;
+        // The last run that was printed under this heading.
+        let mut above: Option<&Run> = None;
         for &finding in findings {
             if let Some(heading) = &finding.heading
                 && previous.is_none_or(|p| p.heading != finding.heading)
             {
                 writeln!(out, "\n{}", self.paint(BOLD.underline(), heading))?;
+                above = None;
             }
             self.finding(finding, out)?;
             if finding.runs.is_empty() || finding.waived.is_some() {
@@ -94,7 +97,10 @@ impl Page {
                 writeln!(out, "    {}", self.paint(FAINT, "The run is the one above."))?;
             } else {
                 shown += 1;
-                finding.runs.iter().try_for_each(|run| self.run(run, out))?;
+                for run in &finding.runs {
+                    self.run(run, above, out)?;
+                    above = Some(run).filter(|_| finding.heading.is_some());
+                }
             }
             previous = Some(finding);
         }
@@ -119,7 +125,8 @@ impl Page {
         Ok(())
     }
 
-    fn run(&self, run: &Run, out: &mut dyn Write) -> Result<()> {
+    /// The steps that lead up to a finding are left out where the run `above` has them too.
+    fn run(&self, run: &Run, above: Option<&Run>, out: &mut dyn Write) -> Result<()> {
         let title = harmless(&run.title);
         if run.steps.is_empty() {
             return writeln!(out, "    {title}: no step; this is the initial state.");
@@ -127,7 +134,15 @@ impl Page {
         let remark = if run.telling().len() < run.steps.len() { ", bookkeeping left out" } else { "" };
         writeln!(out, "    {title} ({}{remark}):", counted(run.steps.len(), "step"))?;
         let width = run.steps.len().to_string().len();
-        for line in run.abridged() {
+        let mut lines = run.abridged();
+        let shared = above.map_or(0, |above| run.shared_lead(above));
+        if let Some(last) =
+            lines.iter().rposition(|line| matches!(*line, Line::Step(at) if at < shared)).filter(|&n| n > 1)
+            && let Some(Line::Step(position)) = lines.drain(..=last).next_back()
+        {
+            writeln!(out, "      {}", self.paint(FAINT, &format!("... steps 1 to {} as above ...", position + 1)))?;
+        }
+        for line in lines {
             let (mark, style, text) = match line {
                 Line::Step(position) => {
                     let text = format!("{:width$}. {}", position + 1, words::step_by(run.net, run.steps[position]));
@@ -214,6 +229,6 @@ pub(super) fn plain(finding: &Finding) -> Result<String> {
     let mut bytes = Vec::new();
     let page = Page { coloured: false };
     page.finding(finding, &mut bytes)?;
-    finding.runs.iter().try_for_each(|run| page.run(run, &mut bytes))?;
+    finding.runs.iter().try_for_each(|run| page.run(run, None, &mut bytes))?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

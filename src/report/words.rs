@@ -104,6 +104,12 @@ impl Run<'_> {
         (0..self.steps.len()).filter(is_telling).collect()
     }
 
+    /// How many steps it has in common with `other` before its first key step.
+    pub(super) fn shared_lead(&self, other: &Self) -> usize {
+        let first_key = self.key_steps.iter().copied().chain(self.loop_start).min().unwrap_or_default();
+        self.steps.iter().take(first_key).zip(&other.steps).take_while(|(own, other)| own == other).count()
+    }
+
     /// A line for each telling step. Of a long run only both ends and the key steps stay.
     pub(super) fn abridged(&self) -> Vec<Line> {
         const WHOLE: usize = 14;

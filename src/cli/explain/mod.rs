@@ -1,13 +1,18 @@
 //! `ifcert explain`: what a criterion means, its smallest example, and the usual repairs.
 
 mod examples;
+mod texts;
 
 use super::common::{self, Common};
 use crate::criteria::Criterion;
 use crate::error::{Error, Result};
-use crate::report::{Format, criteria, dot, wrapped};
-use serde_json::{Value, json};
+use crate::policy::Rule;
+use crate::report::{Format, dot, wrapped};
+use clap::{ValueEnum, builder::PossibleValue};
+use serde_json::json;
 use std::io::{self, Write};
+use std::sync::LazyLock;
+use texts::Explanation;
 
 const WIDTH: usize = 96;
 
@@ -15,9 +20,9 @@ const WIDTH: usize = 96;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ifcert explain StrongCausal")]
 pub(super) struct Arguments {
-    /// The criterion; without one, all nine are listed
+    /// The criterion; without one, all are listed
     #[arg(value_enum, ignore_case = true)]
-    criterion: Option<Criterion>,
+    criterion: Option<Rule>,
     /// Write just the example, as a labelled PNML net that `check` reads
     #[arg(long, requires = "criterion", conflicts_with = "format")]
     example: bool,
@@ -25,54 +30,65 @@ pub(super) struct Arguments {
     common: Common,
 }
 
+impl ValueEnum for Rule {
+    fn value_variants<'a>() -> &'a [Self] {
+        static ALL: LazyLock<Vec<Rule>> = LazyLock::new(|| Rule::all().collect());
+        &ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        match self {
+            Self::Flow(criterion) => criterion.to_possible_value(),
+            Self::SeparationOfDuty => Some("SeparationOfDuty".into()),
+            Self::ChineseWall => Some("ChineseWall".into()),
+        }
+    }
+}
+
 pub(super) fn run(arguments: Arguments) -> Result<u8> {
     let output = arguments.common.output.as_deref();
     let example = |criterion: Criterion| examples::net(&criterion.to_string(), &examples::steps(criterion));
     match (arguments.criterion, arguments.common.format) {
-        (Some(one), _) if arguments.example => {
+        (Some(Rule::Flow(one)), _) if arguments.example => {
             common::write(output, |out| crate::formats::pnml::write(&example(one), out))
         }
-        (Some(one), Format::Dot) => common::write(output, |out| dot::net(&example(one), out)),
-        (Some(one), Format::Text) => common::write(output, |out| explain(one, out)),
+        (Some(one), _) if arguments.example => {
+            Err(Error::usage(format!("{one} needs a policy, so no net shows it alone")))
+        }
+        (Some(Rule::Flow(one)), Format::Dot) => common::write(output, |out| dot::net(&example(one), out)),
+        (Some(one), Format::Text) => common::write(output, |out| explain(&texts::of(one), out)),
         (None, Format::Text) => common::write(output, list),
         (asked, Format::Json) => {
-            let chosen = Criterion::ALL.into_iter().filter(|&criterion| asked.is_none_or(|one| one == criterion));
-            let document = json!({"format": 1, "command": "explain", "criteria": chosen.map(entry).collect::<Value>()});
+            let chosen = Rule::all().filter(|&rule| asked.is_none_or(|one| one == rule)).map(texts::of);
+            let document = json!({"format": 1, "command": "explain", "criteria": chosen.collect::<Vec<_>>()});
             common::write(output, |out| writeln!(out, "{document:#}"))
         }
-        _ => Err(Error::usage("`explain` writes text or json, and one criterion's example also as dot")),
+        _ => Err(Error::usage("`explain` writes text or json, and a flow criterion's example also as dot")),
     }?;
     Ok(0)
 }
 
 fn list(out: &mut dyn Write) -> io::Result<()> {
-    for criterion in Criterion::ALL {
-        writeln!(out, "{:16}{}", criterion.to_string(), criteria::summary(criterion))?;
+    for Explanation { criterion, summary, .. } in Rule::all().map(texts::of) {
+        writeln!(out, "{:18}{summary}", criterion.to_string())?;
     }
     writeln!(out, "\n`ifcert explain CRITERION` says more about one.")
 }
 
-fn explain(criterion: Criterion, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "{criterion}: {}.\n", criteria::summary(criterion))?;
-    writeln!(out, "{}\n\nThe smallest example", wrapped(criteria::meaning(criterion), WIDTH).join("\n"))?;
-    for step in examples::steps(criterion) {
-        writeln!(out, "  {}", step.sentence())?;
+fn explain(
+    Explanation { criterion, summary, meaning, example, repairs }: &Explanation,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    writeln!(out, "{criterion}: {summary}.\n")?;
+    writeln!(out, "{}\n\nThe smallest example", wrapped(meaning, WIDTH).join("\n"))?;
+    example.steps.iter().try_for_each(|step| writeln!(out, "  {step}"))?;
+    writeln!(out, "  {}", example.leak)?;
+    if let Rule::Flow(_) = criterion {
+        writeln!(
+            out,
+            "  To try it: ifcert explain {criterion} --example -o example.pnml && ifcert check example.pnml"
+        )?;
     }
-    writeln!(out, "  {}", examples::moral(criterion))?;
-    writeln!(out, "  To try it: ifcert explain {criterion} --example -o example.pnml && ifcert check example.pnml")?;
     writeln!(out, "\nThe usual repairs")?;
-    criteria::repairs(criterion)
-        .iter()
-        .try_for_each(|repair| writeln!(out, "  - {}", wrapped(repair, WIDTH).join("\n    ")))
-}
-
-fn entry(criterion: Criterion) -> Value {
-    let steps: Vec<String> = examples::steps(criterion).iter().map(examples::Step::sentence).collect();
-    json!({
-        "criterion": criterion,
-        "summary": criteria::summary(criterion),
-        "meaning": criteria::meaning(criterion),
-        "example": {"steps": steps, "leak": examples::moral(criterion)},
-        "repairs": criteria::repairs(criterion),
-    })
+    repairs.iter().try_for_each(|repair| writeln!(out, "  - {}", wrapped(repair, WIDTH).join("\n    ")))
 }

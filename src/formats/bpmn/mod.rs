@@ -21,6 +21,7 @@ mod model;
 mod nodes;
 mod order;
 mod processes;
+mod starts;
 mod throws;
 
 use super::Corrections;

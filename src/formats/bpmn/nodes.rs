@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::formats::xml::Xml;
 use crate::names::collapse;
 use crate::net::NoteKind;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 /// The children of a process or a subprocess that are no nodes: other passes read them, or they only describe.
 const NOT_NODES: &str = "sequenceFlow laneSet association group textAnnotation documentation extensionElements \
@@ -288,49 +288,6 @@ impl<'a> Reader<'_, 'a> {
         if self.model.nodes[id].has(Event::Timer) {
             self.model.note(id, NoteKind::Abstraction, "timer", "is a timer, and may fire at any time");
         }
-        Ok(())
-    }
-
-    /// Finds the nodes by which `scope` is entered, and warns of those that nothing leads to.
-    pub(super) fn settle_starts(&mut self, scope: ScopeId) -> Result<()> {
-        let model = &mut self.model;
-        let unreached = |&n: &NodeId| {
-            let node = &model.nodes[n];
-            node.incoming.is_empty() && !node.compensates && !matches!(node.kind, Kind::Boundary | Kind::Handler)
-        };
-        let sources: Vec<NodeId> = model.scopes[scope].nodes.iter().copied().filter(unreached).collect();
-        let those = |test: fn(&Node) -> bool| sources.iter().copied().filter(|&n| test(&model.nodes[n])).collect();
-        let mut starts: Vec<NodeId> = those(|node| node.kind == Kind::Start || node.instantiates);
-        let plain: Vec<NodeId> = those(|node| node.kind == Kind::Start && node.events.is_empty());
-        let owner = model.scopes[scope].owner;
-        let is_called = owner.is_some() && &*model.scopes[scope].xml.name == "process";
-        if let Some(handler) = owner.filter(|&owner| model.nodes[owner].kind == Kind::Handler) {
-            let &[start] = starts.as_slice() else {
-                return Err(refuse(model.nodes[handler].xml, "is an event subprocess without exactly one start event"));
-            };
-            model.nodes[handler].compensates = model.nodes[start].has(Event::Compensate);
-            model.nodes[handler].interrupts = model.nodes[start].interrupts && !model.nodes[handler].compensates;
-            let host = model.scopes[model.nodes[handler].scope].owner;
-            if let Some(host) = host.filter(|_| model.nodes[handler].compensates) {
-                model.nodes[host].undone_by.get_or_insert(handler);
-            }
-        } else if is_called && !plain.is_empty() {
-            starts = plain;
-        } else if starts.is_empty() {
-            starts = those(|node| !node.has(Event::Link));
-        }
-        let entered: FxHashSet<NodeId> = starts.iter().copied().collect();
-        for node in sources {
-            if !entered.contains(&node) && model.nodes[node].kind != Kind::Start {
-                model.note(node, NoteKind::Warning, "unconnected", "has no incoming flow, so it never runs");
-            }
-        }
-        if starts.is_empty() {
-            let element = self.files.element(model.scopes[scope].xml);
-            let text = format!("'{}' has no node to start with, so nothing in it runs", element.display());
-            model.net.note(NoteKind::Warning, "unconnected", &element.origin, text);
-        }
-        model.scopes[scope].starts = starts;
         Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use super::files::{Files, Key, children, filled, key, refuse};
 use super::model::{Kind, Model, NodeId, Scope, ScopeId};
-use super::{descriptions, drawing, nodes};
+use super::{descriptions, drawing, nodes, starts};
 use crate::error::Result;
 use crate::formats::xml::Xml;
 use crate::limits;
@@ -196,7 +196,7 @@ impl<'a> Reader<'_, 'a> {
             }
             next += 1;
         }
-        (root..next).try_for_each(|scope| self.settle_starts(scope))
+        (root..next).try_for_each(|scope| starts::settle(self.files, &mut self.model, scope))
     }
 
     fn add_scope(&mut self, xml: &'a Xml, owner: Option<NodeId>, subject: SubjectId, callers: Vec<ActivityId>) {

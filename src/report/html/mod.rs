@@ -185,7 +185,7 @@ fn checks_and_facts(report: &Report, out: &mut dyn Write) -> Result<()> {
         }
         writeln!(out, "</table></div></section>")?;
     }
-    writeln!(out, "<section><h2>About this result</h2><table><tr><th>Command<td>{}", report.command)?;
+    writeln!(out, r#"<section><h2>About this result</h2><table class="facts"><tr><th>Command<td>{}"#, report.command)?;
     for (name, value) in &report.facts {
         writeln!(out, "<tr><th>{}<td>{}", markup(name), markup(value))?;
     }

@@ -6,9 +6,14 @@ use crate::support::{Output, Scratch, ifcert};
 fn check(policy: &str) -> Output {
     let diagram = "pool Bank { lane L1 tell; start1 -> rate -> xor1 -> tell; xor1 -> end; task rate name=Rate <Secret; task tell name=Warn }
         box Public; tell => Public F1";
+    let unnamed = diagram::xml(diagram).replace(" name='L1'", "").replace(" name='F1'", "");
+    check_diagram(&unnamed, &format!("data.Secret = 'High'\n{policy}"))
+}
+
+fn check_diagram(xml: &str, policy: &str) -> Output {
     let scratch = Scratch::new();
-    let model = scratch.file("model.bpmn", diagram::xml(diagram).replace(" name='L1'", "").replace(" name='F1'", ""));
-    let policy = scratch.file("policy.toml", format!("subjects.Public = 'Low'\ndata.Secret = 'High'\n{policy}"));
+    let model = scratch.file("model.bpmn", xml);
+    let policy = scratch.file("policy.toml", format!("subjects.Public = 'Low'\n{policy}"));
     ifcert(&["check", &model, "--policy", &policy])
 }
 
@@ -30,4 +35,12 @@ fn what_has_no_name_is_described_by_its_neighbours() {
 fn a_description_is_no_name_for_a_policy() {
     assert_eq!(check("activities.'*Rate' = 'Downgrade'").code, 1);
     assert_eq!(check("activities.'flow to Warn' = 'Downgrade'").code, 2);
+}
+
+#[test]
+fn the_lead_up_to_a_finding_is_printed_once() {
+    let diagram = "pool P { lane Public one two; start -> a -> b -> plot -> one; plot -> two }";
+    let text = check_diagram(&diagram::xml(diagram), "activities.plot = 'High'").stdout;
+    assert_eq!((text.matches("2. a (P)").count(), text.matches("steps 1 to 3 as above").count()), (1, 1), "{text}");
+    assert_eq!(text.matches("> 4. plot (P)").count(), 2);
 }

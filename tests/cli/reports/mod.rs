@@ -114,8 +114,10 @@ fn a_waived_leak_is_shown_and_fails_nothing() {
 fn check_finds_in_each_explained_example_its_criterion() {
     let scratch = Scratch::new();
     let (all, example) = (ifcert(&["explain", "--format", "json"]).json(), scratch.path("example.pnml"));
-    assert_eq!(all["criteria"].as_array().unwrap().len(), 9);
-    for entry in all["criteria"].as_array().unwrap() {
+    assert_eq!(all["criteria"].as_array().unwrap().len(), 11);
+    assert!(ifcert(&["explain", "chinesewall"]).stdout.contains("The usual repairs"));
+    assert_eq!(ifcert(&["explain", "SeparationOfDuty", "--example"]).code, 2);
+    for entry in &all["criteria"].as_array().unwrap()[..9] {
         let criterion = entry["criterion"].as_str().unwrap();
         assert!(ifcert(&["explain", &criterion.to_lowercase()]).stdout.contains("The usual repairs"));
         assert_eq!(ifcert(&["explain", criterion, "--example", "-o", &example]).code, 0);

@@ -1,47 +1,32 @@
-//! An access matrix as a spreadsheet saves it, and its labellings (Wonnemann, section 3.4.1).
+//! An access matrix as a spreadsheet saves it.
 //!
 //! The header is the row that names the most of the model's data. That one rule settles the
 //! separator, skips titles, and recognises a matrix that has its subjects across the top.
 
-use super::labelling::Labelling;
-use super::select::{self, Catalogue};
+use super::{Column, Rights};
 use crate::error::{Origin, Result};
 use crate::formats::source::Source;
 use crate::names::Pattern;
-use crate::net::{ColourId, Id, InputFile, Level, Net, Note, NoteKind, SubjectId, Table};
-use std::collections::{BTreeMap, BTreeSet};
+use crate::net::{Id, InputFile, Level, Net};
+use crate::policy::select::{self, Catalogue};
+use std::collections::BTreeMap;
 
 /// The headings of columns that hold no rights.
 const REMARKS: [&str; 4] = ["note", "comment", "remark", "description"];
 
 /// A matrix file, not yet split into cells.
 #[derive(Clone, Debug)]
-pub(super) struct Sheet {
-    pub(super) file: InputFile,
-    origin: Origin,
+pub(in crate::policy) struct Sheet {
+    pub(in crate::policy) file: InputFile,
+    pub(super) origin: Origin,
     text: String,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-struct Rights {
-    read: bool,
-    write: bool,
-}
-
-/// One data object of a matrix, with every subject's rights on it.
-pub(super) struct Column {
-    pub(super) name: String,
-    data: Vec<ColourId>,
-    /// `None` where the matrix does not name the subject.
-    rights: Table<SubjectId, Option<Rights>>,
-    readers: Option<Level>,
 }
 
 /// The cells of a row that hold something, each with its column.
 type Row = Vec<(usize, Pattern)>;
 
 impl Sheet {
-    pub(super) fn new(source: &Source) -> Result<Self> {
+    pub(in crate::policy) fn new(source: &Source) -> Result<Self> {
         if source.bytes.starts_with(b"PK\x03\x04") || source.bytes.starts_with(b"\xd0\xcf\x11\xe0") {
             return Err(source.origin(0).error("this is a workbook; save its sheet as CSV"));
         }
@@ -95,7 +80,7 @@ impl Sheet {
     }
 
     /// `readers` is the clearance of those who may read.
-    pub(super) fn columns(&self, net: &Net, readers: Option<Level>) -> Result<Vec<Column>> {
+    pub(in crate::policy) fn columns(&self, net: &Net, readers: Option<Level>) -> Result<Vec<Column>> {
         let (rows, turned) = self.table(net)?;
         let (data, subjects) = (select::data(net), select::subjects(net));
         let grid = if turned { Grid::new(&rows, &subjects, &data) } else { Grid::new(&rows, &data, &subjects) }?;
@@ -124,40 +109,6 @@ impl Sheet {
             });
         }
         Ok(columns)
-    }
-
-    /// What the matrix leaves unsaid, and the writes that it forbids.
-    pub(super) fn notes(&self, net: &Net, columns: &[Column]) -> Vec<Note> {
-        let note = |kind, code, text| Note { kind, code, text, origin: self.origin.clone() };
-        let mut acts = net.subjects.map(|_| false);
-        let mut writers = net.colours.map(|_| Vec::new());
-        for mode in net.modes.iter() {
-            let Some(subject) = net.transitions[mode.transition].subject else { continue };
-            acts[subject] = true;
-            mode.writes.iter().for_each(|&colour| writers[colour].push(subject));
-        }
-        let name = |subject: SubjectId| net.subjects[subject].element.display();
-        let rows = select::by_pool(net, &columns[0].rights);
-        let absent = net.subjects.ids().filter(|&subject| acts[subject] && rows[subject].is_none());
-        let text = |subject| {
-            format!("the access matrix does not name '{}', who therefore may read none of its data", name(subject))
-        };
-        let mut notes: Vec<_> =
-            absent.map(|subject| note(NoteKind::Assumption, "not-in-matrix", text(subject))).collect();
-        for column in columns {
-            let rights = select::by_pool(net, &column.rights);
-            let all = column.data.iter().flat_map(|&colour| &writers[colour]).copied();
-            let forbidden = all.filter(|&subject| !rights[subject].is_some_and(|rights| rights.write));
-            for subject in forbidden.collect::<BTreeSet<_>>() {
-                let text = format!(
-                    "'{}' writes '{}' without the right; only reading is certified",
-                    name(subject),
-                    column.name
-                );
-                notes.push(note(NoteKind::Warning, "write-without-right", text));
-            }
-        }
-        notes
     }
 }
 
@@ -238,19 +189,5 @@ impl Rights {
             }
         }
         Ok(rights)
-    }
-}
-
-impl Column {
-    /// Definitions 3.17 and 3.18: the object is High, and whoever may not read it is Low.
-    pub(super) fn labelling(&self, net: &Net) -> Labelling {
-        let mut labelling = Labelling::downgraders(net);
-        self.data.iter().for_each(|&colour| labelling.data[colour] = Some(Some(Level::High)));
-        let clearance = |rights: &Option<Rights>| match rights {
-            Some(Rights { read: true, .. }) => Some(self.readers),
-            _ => Some(Some(Level::Low)),
-        };
-        labelling.subjects = select::by_pool(net, &self.rights).map(clearance);
-        labelling
     }
 }
