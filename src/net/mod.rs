@@ -5,6 +5,8 @@
 
 mod build;
 
+mod canonical;
+
 pub(crate) mod complement;
 
 mod firing;

@@ -122,6 +122,21 @@ impl Rule {
         })
     }
 
+    /// Like [`Self::and`], but `other` tests what this rule's additions have left.
+    pub(crate) fn then(self, other: &Self) -> Self {
+        let shifted =
+            |&update: &Update| match self.updates.iter().find(|own| own.var == update.var).map(|own| own.change) {
+                Some(Change::Add(delta)) if i64::from(update.max) < delta => Update { min: 1, max: 0, ..update },
+                Some(Change::Add(delta)) => {
+                    let back = |bound: u32| (i64::from(bound) - delta).clamp(0, u32::MAX.into()) as u32;
+                    Update { min: back(update.min), max: back(update.max), ..update }
+                }
+                _ => update,
+            };
+        let other = Self { updates: other.updates.iter().map(shifted).collect() };
+        self.and(&other)
+    }
+
     /// The same rule on other variables, such as a twin's. `rename` must not merge two.
     pub(crate) fn renamed(&self, rename: impl Fn(Var) -> Var) -> Self {
         let mut updates: Vec<_> = self.updates.iter().map(|&u| Update { var: rename(u.var), ..u }).collect();

@@ -74,7 +74,7 @@ impl Sample {
         let mut since = vec![0; watchers.len()];
         let mut random = fastrand::Rng::with_seed(1);
         let (mut walk, mut run, mut run_start) = (start.clone(), Vec::new(), 0);
-        let mut fullest = (encoding.rest.iter().copied().max().unwrap_or(0), 0..0);
+        let mut fullest = (encoding.rest.iter().copied().max().unwrap_or(0).max(2), 0..0);
         for step in (0..steps).take_while(|_| !start.enabled.is_empty()) {
             let mut put = |walk: &mut Walk, var: Var, value: u32| {
                 let now = (step / stride + 1).min(SNAPSHOTS);
@@ -93,7 +93,7 @@ impl Sample {
             for update in encoding.rules[rule].updates().iter().filter(|update| update.changes()) {
                 let value = update.apply(walk.values[update.var.index()]).unwrap_or(u32::MAX);
                 put(&mut walk, update.var, value);
-                if value > fullest.0 {
+                if value > fullest.0 && encoding.cell_of(update.var).is_some() {
                     fullest = (value, run_start..run.len());
                 }
             }

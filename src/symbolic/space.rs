@@ -167,10 +167,10 @@ fn overflowing(encoding: &Encoding, maxima: &[u32], cap: u32) -> Vec<Rule> {
     encoding.rules.iter().flat_map(held_back).collect()
 }
 
-/// Looks in `run` for a stretch that takes nothing and adds something (Karp and Miller, 1969).
+/// Looks near the end of `run` for a stretch that takes nothing and adds something (Karp and Miller, 1969).
 fn pump(net: &Net, run: Vec<ModeId>) -> Option<Growth> {
     let mut total = net.cells.map(|_| 0_i64);
-    for end in 1..=run.len() {
+    for end in run.len().saturating_sub(128) + 1..=run.len() {
         let mut touched = Vec::new();
         let mut losses = 0;
         for repeat in (end.saturating_sub(2_000)..end).rev() {

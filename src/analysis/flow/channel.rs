@@ -7,7 +7,7 @@ use crate::net::{ActivityId, ColourId, Level, ModeId, Role, Table};
 
 /// What a mode does with a chain that reaches it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Part {
+pub(super) enum Part {
     /// It passes the chain on: a relay, or a carrier.
     Carrier,
     /// It ends the chain in a violation: an observer, or a viewer.
@@ -18,27 +18,27 @@ pub(crate) enum Part {
 
 /// A secret h, or a transition t with one colour of its guard.
 #[derive(Clone, Debug)]
-pub(crate) struct Source {
-    pub(crate) activity: ActivityId,
-    pub(crate) colour: Option<ColourId>,
+pub(super) struct Source {
+    pub(super) activity: ActivityId,
+    pub(super) colour: Option<ColourId>,
     /// The modes whose firings start chains.
-    pub(crate) modes: Vec<ModeId>,
+    pub(super) modes: Vec<ModeId>,
     /// The modes whose subject is Low, so that their firing is a violation by itself.
-    pub(crate) exposed: Vec<ModeId>,
+    pub(super) exposed: Vec<ModeId>,
 }
 
-pub(crate) struct Channel {
-    pub(crate) sources: Vec<Source>,
-    pub(crate) parts: Table<ModeId, Part>,
+pub(super) struct Channel {
+    pub(super) sources: Vec<Source>,
+    pub(super) parts: Table<ModeId, Part>,
     /// Whether a chain to a target is asked for.
-    pub(crate) chains: bool,
+    pub(super) chains: bool,
     /// Whether a robbing is asked for.
-    pub(crate) robbings: bool,
-    pub(crate) conditional: bool,
+    pub(super) robbings: bool,
+    pub(super) conditional: bool,
 }
 
 impl Channel {
-    pub(crate) fn asked(graph: &Graph, question: &Question) -> Vec<Self> {
+    pub(super) fn asked(graph: &Graph, question: &Question) -> Vec<Self> {
         let (chains, robbings) = (question.needs(Criterion::StrongCausal), question.needs(Criterion::StrongUsage));
         let secrets = (chains || robbings).then(|| Self { chains, robbings, ..Self::new(graph, false) });
         secrets.into_iter().chain(question.needs(Criterion::StrongCond).then(|| Self::new(graph, true))).collect()
@@ -81,7 +81,7 @@ impl Channel {
 
 impl Source {
     /// The strong causal or conditional violation that it reaches `target`.
-    pub(crate) fn leak(&self, target: ActivityId) -> Leak {
+    pub(super) fn leak(&self, target: ActivityId) -> Leak {
         let (own, target) = (Node::Activity(self.activity), Node::Activity(target));
         match self.colour {
             None => Leak { criterion: Criterion::StrongCausal, source: own, target, via: None },

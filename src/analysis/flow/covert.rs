@@ -6,7 +6,7 @@ use super::fate::{EVENT, Fate};
 use super::marks::{Marks, SOURCE};
 use super::query::{Found, Ground, Query, STATE};
 use super::region::Region;
-use super::robbing::{ROBBING, Robbing};
+use super::robbing::{BY_VICTIM, ROBBING, Robbing};
 use crate::budget::Stop;
 use crate::criteria::{Criterion, Grade, Node};
 use crate::symbolic::{Point, Route, Set, Track, Tracks};
@@ -55,7 +55,8 @@ impl Covert<'_> {
             let route = pending.step(&mut self.query.kernel, aiming)?;
             firings = route.end();
             for route in robbing.routes(&mut self.query, route)? {
-                let tags = self.report(&route)?;
+                self.report(&route)?;
+                let tags = self.query.only(route.end(), BY_VICTIM)?;
                 robbed = self.query.kernel.union(robbed, tags)?;
             }
         }
@@ -92,7 +93,7 @@ impl Covert<'_> {
         let without = without_sources(query, marks, self.known)?;
         let mut weak = if conditional { permanent } else { Set::EMPTY };
         if weak_usage {
-            weak = robbing.unrivalled(query, firings, without)?;
+            weak = robbing.unrivalled(query, robbed, without)?;
         }
         // A target that is its own source cannot fire without it, so that case needs no word.
         let independent = query.kernel.post(without, fate.happening)?;

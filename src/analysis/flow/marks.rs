@@ -157,7 +157,7 @@ impl<'a> Marks<'a> {
             self.ties
                 .openings(mode, Side::Enables, links)
                 .into_iter()
-                .map(move |open| (Step::Tied(mode), tied.clone().and(&open)))
+                .map(move |open| (Step::Tied(mode), tied.clone().then(&open)))
         };
         firings.into_iter().flat_map(opening).collect()
     }
@@ -180,7 +180,7 @@ impl<'a> Marks<'a> {
                 .targets
                 .get(&self.encoding.net.activity_of(mode))
                 .filter(|_| self.channel.parts[mode] == Part::Target)?;
-            Some((Step::Tied(mode), tied.and(&self.encoding.enabled(mode)?).set(*tag, 1)))
+            Some((Step::Tied(mode), tied.then(&self.encoding.enabled(mode)?).set(*tag, 1)))
         };
         firings.into_iter().filter_map(arrival).collect()
     }

@@ -5,18 +5,18 @@
 //! graph rules out what it can; what is left falls into independent queries, each with a kernel
 //! of its own.
 
-pub(crate) mod channel;
+mod channel;
 mod covert;
 mod fate;
 mod firings;
 mod marks;
-pub(crate) mod pools;
+mod pools;
 mod query;
-pub(crate) mod region;
+mod region;
 mod robbing;
 #[cfg(test)]
 mod tests;
-pub(crate) mod ties;
+mod ties;
 
 use crate::budget::{Budget, Stop, deep_stack};
 use crate::criteria::{Outcome, Question, Violation};
@@ -36,6 +36,8 @@ pub(crate) enum Optimisation {
     Regions,
     /// Prove that a pool of tokens never runs dry, and leave it out
     Pools,
+    /// Number like parties alike, whatever their order in the file
+    Renumbering,
     /// Race several variable orders
     Race,
     /// Let the places of a sequential component share a level
@@ -66,7 +68,22 @@ enum Task {
 /// Decides `question`. The net has no inhibitor or reset arcs: they have no ties.
 pub(crate) fn check(net: &Net, question: &Question, options: &Options, budget: &Budget) -> Outcome {
     let mut outcome = Outcome::default();
-    outcome.stop = decide(net, question, options, budget, &mut outcome).err();
+    if net.modes.iter().any(|mode| !mode.inhibitors.is_empty() || !mode.resets.is_empty()) {
+        outcome.stop = Some(Stop::Limit("inhibitor and reset arcs have no ties".into()));
+        return outcome;
+    }
+    let renumbered = options.uses(Optimisation::Renumbering).then(|| net.canonical());
+    outcome.stop =
+        decide(renumbered.as_ref().map_or(net, |(net, _)| net), question, options, budget, &mut outcome).err();
+    if let Some((_, originals)) = &renumbered {
+        for Violation { witness, .. } in &mut outcome.violations {
+            witness
+                .run
+                .iter_mut()
+                .chain(witness.alternative.iter_mut().flatten())
+                .for_each(|mode| *mode = originals[*mode]);
+        }
+    }
     outcome.violations.retain(|violation| question.asks(violation.leak.criterion));
     outcome.violations.sort_by_key(|violation: &Violation| violation.leak);
     outcome.violations.dedup_by_key(|violation| violation.leak);
@@ -80,9 +97,6 @@ fn decide(
     budget: &Budget,
     outcome: &mut Outcome,
 ) -> Result<(), Stop> {
-    if net.modes.iter().any(|mode| !mode.inhibitors.is_empty() || !mode.resets.is_empty()) {
-        return Err(Stop::Limit("inhibitor and reset arcs have no ties".into()));
-    }
     budget.phase("looking at the net's graph");
     budget.check()?;
     let encoding = Encoding::new(net, question.classification);

@@ -15,13 +15,13 @@ use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Default)]
-pub(crate) struct Pools {
-    pub(crate) ample: BTreeSet<CellId>,
+pub(super) struct Pools {
+    pub(super) ample: BTreeSet<CellId>,
     clients: Table<ModeId, u32>,
 }
 
 impl Pools {
-    pub(crate) fn find(net: &Net, budget: &Budget) -> Result<Self, Stop> {
+    pub(super) fn find(net: &Net, budget: &Budget) -> Result<Self, Stop> {
         let [initial] = &net.initial[..] else { return Ok(Self::default()) };
         let is_pool = |cell| tokens_in(initial, cell) > 1;
         if !initial.iter().any(|&(cell, _)| is_pool(cell)) {
@@ -59,7 +59,7 @@ impl Pools {
     }
 
     /// The client that `mode` belongs to if `cell` is an ample pool, else 0.
-    pub(crate) fn client(&self, mode: ModeId, cell: CellId) -> u32 {
+    pub(super) fn client(&self, mode: ModeId, cell: CellId) -> u32 {
         if self.ample.contains(&cell) { self.clients[mode] } else { 0 }
     }
 }

@@ -14,7 +14,7 @@ use std::collections::BTreeSet;
 
 /// What a tie runs over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Link {
+pub(super) enum Link {
     Cell(CellId),
     Colour(ColourId),
 }
@@ -23,11 +23,11 @@ pub(crate) enum Link {
 type Way = (Link, u32);
 type Modes = BTreeSet<ModeId>;
 
-pub(crate) struct Graph<'a> {
-    pub(crate) net: &'a Net,
+pub(super) struct Graph<'a> {
+    pub(super) net: &'a Net,
     /// False for a mode that some input never reaches.
-    pub(crate) alive: Table<ModeId, bool>,
-    pub(crate) labels: Table<ColourId, MayBe>,
+    pub(super) alive: Table<ModeId, bool>,
+    pub(super) labels: Table<ColourId, MayBe>,
     pools: &'a Pools,
     openers: FxHashMap<Way, Vec<ModeId>>,
     closers: FxHashMap<Way, Vec<ModeId>>,
@@ -35,29 +35,29 @@ pub(crate) struct Graph<'a> {
 
 /// The part of a chain between two ends.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Stretch {
-    pub(crate) carriers: Modes,
-    pub(crate) links: BTreeSet<Link>,
+pub(super) struct Stretch {
+    pub(super) carriers: Modes,
+    pub(super) links: BTreeSet<Link>,
 }
 
 /// Everything that may take part in a violation of one channel.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Region {
+pub(super) struct Region {
     /// Positions in the channel's sources. If there is none, the channel's criteria hold.
-    pub(crate) sources: Vec<usize>,
+    pub(super) sources: Vec<usize>,
     /// From a source to a target or to a robber.
-    pub(crate) first: Stretch,
-    pub(crate) robbers: Modes,
+    pub(super) first: Stretch,
+    pub(super) robbers: Modes,
     /// The cells at which a robber may rob a victim.
-    pub(crate) contested: BTreeSet<CellId>,
-    pub(crate) victims: Modes,
+    pub(super) contested: BTreeSet<CellId>,
+    pub(super) victims: Modes,
     /// From a victim to a target.
-    pub(crate) second: Stretch,
-    pub(crate) targets: Modes,
+    pub(super) second: Stretch,
+    pub(super) targets: Modes,
 }
 
 impl<'a> Graph<'a> {
-    pub(crate) fn new(net: &'a Net, classification: Classification, pools: &'a Pools) -> Self {
+    pub(super) fn new(net: &'a Net, classification: Classification, pools: &'a Pools) -> Self {
         let alive = alive(net);
         let modes: Vec<_> = net.modes.ids().filter(|&mode| alive[mode]).collect();
         let labels = possible_labels(net, classification, &modes);
@@ -112,7 +112,7 @@ impl<'a> Graph<'a> {
 }
 
 impl Region {
-    pub(crate) fn of(graph: &Graph, channel: &Channel) -> Self {
+    pub(super) fn of(graph: &Graph, channel: &Channel) -> Self {
         let net = graph.net;
         let starts: Modes = channel.sources.iter().flat_map(|source| &source.modes).copied().collect();
         let targets = with_part(channel, &[Part::Target]);
@@ -161,7 +161,7 @@ impl Region {
     }
 
     /// The region that rules nothing out.
-    pub(crate) fn whole(graph: &Graph, channel: &Channel) -> Self {
+    pub(super) fn whole(graph: &Graph, channel: &Channel) -> Self {
         let net = graph.net;
         let links = net.cells.ids().map(Link::Cell).chain(net.colours.ids().map(Link::Colour)).collect();
         let all = Stretch { carriers: with_part(channel, &[Part::Carrier]), links };
@@ -179,7 +179,7 @@ impl Region {
     }
 
     /// Whether some tie of the region runs over `cell`, or a robbing over its place.
-    pub(crate) fn concerns(&self, net: &Net, cell: CellId) -> bool {
+    pub(super) fn concerns(&self, net: &Net, cell: CellId) -> bool {
         [&self.first, &self.second].iter().any(|stretch| stretch.links.contains(&Link::Cell(cell)))
             || self.contested.iter().any(|&other| net.cells[other].place == net.cells[cell].place)
     }

@@ -12,17 +12,16 @@ use crate::symbolic::{Relation, Route, Rule, Set, Track, Tracks};
 
 /// The tags that name a violation by robbing.
 pub(super) const ROBBING: &[Track] = &[SOURCE, EVENT, PLACE];
+pub(super) const BY_VICTIM: &[Track] = &[SOURCE, EVENT, PLACE, VICTIM];
 
 /// What a pass over robbings is after.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Aim {
-    /// The targets that they reach.
+    /// The targets that they reach, by victim.
     Targets,
     /// Whether they reach the target whose tag is set already.
     TaggedTarget,
-    /// The targets, by victim.
-    Victims,
-    /// The same, for robbers that are not the target.
+    /// The targets by victim, for robbers that are not the target.
     OthersVictims,
 }
 
@@ -30,6 +29,8 @@ pub(super) struct Robbing<'a> {
     marks: &'a Marks<'a>,
     opening: Relation,
     waiting: Relation,
+    /// For the counting ties, if there are any.
+    settling: Option<Relation>,
     chaining: Relation,
 }
 
@@ -43,9 +44,13 @@ impl<'a> Robbing<'a> {
                 .map(move |rule| (Step::Bookkeeping, rule.equal(tag, 1)))
         };
         let waiting = query.relation(marks.chaining(&Stretch::default()));
+        let settling = Some(marks.ties.settling()).filter(|rules| !rules.is_empty());
+        let settling = settling.map(|rules| {
+            query.relation(rules.into_iter().chain([Rule::default()]).map(|rule| (Step::Bookkeeping, rule)))
+        });
         let second = &marks.region.second;
         let chaining = if second.carriers.is_empty() { waiting } else { query.relation(marks.chaining(second)) };
-        Self { marks, opening: query.relation(marks.robbers.iter().flat_map(openings)), waiting, chaining }
+        Self { marks, opening: query.relation(marks.robbers.iter().flat_map(openings)), waiting, settling, chaining }
     }
 
     /// From the pending ties of the first chain to the firings that may rob: states, tagged with
@@ -54,12 +59,13 @@ impl<'a> Robbing<'a> {
         let Marks { region, channel, .. } = self.marks;
         let carriers = region.robbers.iter().copied().filter(|&mode| channel.parts[mode] == Part::Carrier);
         let firings = self.marks.beginnings().chain(self.marks.continuations(carriers, &region.first.links));
-        let aim = |(mode, tied): (ModeId, Rule)| Some((Step::Robbing(mode), tied.and(&self.aim(query, mode)?)));
+        let aim = |(mode, tied): (ModeId, Rule)| Some((Step::Robbing(mode), tied.then(&self.aim(query, mode)?)));
         let rules: Vec<_> = firings.filter(|(mode, _)| region.robbers.contains(mode)).filter_map(aim).collect();
         query.relation(rules)
     }
 
     /// The routes to the targets that are robbed themselves, and to those that a chain reaches.
+    /// Their ends name the victim too, if WeakUsage is asked.
     pub(super) fn routes(&self, query: &mut Query, firings: Route) -> Result<[Route; 2], Stop> {
         let waiting = self.wait(query, firings)?;
         self.hit(query, waiting, Aim::Targets, None)
@@ -80,15 +86,16 @@ impl<'a> Robbing<'a> {
         let before = query.kernel.pre(fatal, firing, reachable(query))?;
         query.kernel.forget(firing);
         let fatal = query.kernel.intersect(before, firings)?;
+        // The tied run ends with the target's firing, so the target was not lost before.
+        let hopeless = query.among(fatal, lost, &[STATE, EVENT])?;
+        let fatal = query.kernel.minus(fatal, hopeless)?;
         let waiting = self.wait(query, Route::new(fatal))?;
         self.reached(query, waiting, Aim::TaggedTarget, None)
     }
 
-    /// The usage violations in which some victim has no other robber. `without` holds the states
-    /// that are reachable without each source.
-    pub(super) fn unrivalled(&self, query: &mut Query, firings: Set, without: Set) -> Result<Set, Stop> {
-        let waiting = self.wait(query, Route::new(firings))?;
-        let robbed = self.reached(query, waiting, Aim::Victims, None)?;
+    /// The usage violations in which some victim has no other robber. `robbed` holds the violations
+    /// by victim, and `without` the states that are reachable without each source.
+    pub(super) fn unrivalled(&self, query: &mut Query, robbed: Set, without: Set) -> Result<Set, Stop> {
         let net = query.ground.encoding.net;
         let other = |&mode: &ModeId| {
             let own = self.marks.starts.binary_search_by_key(&net.activity_of(mode), |start| start.source.activity);
@@ -119,13 +126,15 @@ impl<'a> Robbing<'a> {
     }
 
     fn wait(&self, query: &mut Query, firings: Route) -> Result<Route, Stop> {
-        firings.step(&mut query.kernel, self.opening)?.close(&mut query.kernel, self.waiting)
+        let route = firings.step(&mut query.kernel, self.opening)?.close(&mut query.kernel, self.waiting)?;
+        query.kernel.forget(self.waiting);
+        self.settling.into_iter().try_fold(route, |route, settling| route.step(&mut query.kernel, settling))
     }
 
     /// The tags at the ends of [`Self::hit`].
     fn reached(&self, query: &mut Query, waiting: Route, aim: Aim, wanted: Option<Set>) -> Result<Set, Stop> {
         self.hit(query, waiting, aim, wanted)?.into_iter().try_fold(Set::EMPTY, |all, route| {
-            let tags = query.only(route.end(), &[SOURCE, EVENT, PLACE, VICTIM])?;
+            let tags = query.only(route.end(), BY_VICTIM)?;
             query.kernel.union(all, tags)
         })
     }
@@ -141,7 +150,7 @@ impl<'a> Robbing<'a> {
             Some(match aim {
                 Aim::TaggedTarget => (mode, rule.equal(*marks.targets.get(&activity)?, 1)),
                 Aim::OthersVictims => (mode, own.fold(rule, |rule, &tag| rule.equal(tag, 0))),
-                Aim::Targets | Aim::Victims => (mode, rule),
+                Aim::Targets => (mode, rule),
             })
         };
         let direct = query.relation(marks.arriving(robbed.iter().cloned().filter_map(aimed)));
@@ -162,7 +171,9 @@ impl<'a> Robbing<'a> {
             route = Route::new(query.among(route.end(), wanted, &[SOURCE, PLACE, VICTIM])?);
         }
         let route = route.close(&mut query.kernel, self.chaining)?.step(&mut query.kernel, arriving)?;
-        [direct, passing, forgetting, arriving].into_iter().for_each(|relation| query.kernel.forget(relation));
+        [direct, passing, forgetting, self.chaining, arriving]
+            .into_iter()
+            .for_each(|relation| query.kernel.forget(relation));
         Ok([direct_route, route])
     }
 
@@ -171,7 +182,7 @@ impl<'a> Robbing<'a> {
         let (marks, net) = (self.marks, query.ground.encoding.net);
         let same_guard = net.transition_of(victim).guard.iter().filter_map(|colour| marks.deciding.get(colour));
         let other = same_guard.chain(marks.robbers.get(&victim)).fold(Rule::default(), |rule, &tag| rule.equal(tag, 0));
-        let named = marks.victims.get(&victim).filter(|_| matches!(aim, Aim::Victims | Aim::OthersVictims));
+        let named = marks.victims.get(&victim).filter(|_| aim != Aim::TaggedTarget);
         let robbing = |(link, closing): (Link, Rule)| {
             let place = if let Link::Cell(cell) = link { marks.places.get(&net.cells[cell].place) } else { None };
             (victim, place.into_iter().chain(named).fold(closing.and(&other), |rule, &tag| rule.set(tag, 1)))

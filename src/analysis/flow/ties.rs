@@ -3,9 +3,9 @@
 //! - A *threshold* marker at a cell says which weight the other future falls short of. While it is
 //!   set, no step may fill that cell.
 //! - For *counting*, the tokens that only one future has are held back, and a *hole* marker says
-//!   which. What runs without them runs in both futures. When a cell then falls short of a weight,
-//!   the tokens are put back, the hole becomes a threshold marker, and a lock bars every step but
-//!   the tied one.
+//!   which. What runs without them runs in both futures. The tied firing finds a cell short of its
+//!   weight, and gets the tokens back. Where many holes would meet many takers, a step of its own
+//!   turns the hole into a threshold marker first, and a lock bars every step but the tied one.
 //! - A *writing* marker names the colour.
 
 use super::region::Link;
@@ -13,11 +13,14 @@ use crate::net::{Bag, CellId, ColourId, Level, ModeId, Role, Table};
 use crate::symbolic::{Change, Encoding, Layout, Rule, Track, Var};
 use std::collections::{BTreeMap, BTreeSet};
 
-pub(crate) const TIE: Track = Track(1);
+pub(super) const TIE: Track = Track(1);
+
+/// A cell's takers close its holes by themselves if there are at most this many.
+const FEW_HOLES: usize = if cfg!(test) { 1 } else { 4 };
 
 /// Which ties of a firing: those by which it enables, or those by which it robs.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Side {
+pub(super) enum Side {
     Enables,
     Robs,
 }
@@ -28,20 +31,23 @@ struct Threshold {
     weights: Vec<u32>,
     /// Counting adds nothing where a cell never holds two tokens.
     counts: bool,
+    /// The holes that a taker of this cell closes by itself.
+    holes: Vec<Bag>,
 }
 
-pub(crate) struct Ties<'a> {
+pub(super) struct Ties<'a> {
     encoding: &'a Encoding<'a>,
     thresholds: Table<CellId, Option<Threshold>>,
     writings: Table<ColourId, Option<Var>>,
     holes: BTreeMap<Bag, Var>,
-    lock: Option<Var>,
+    /// The lock, and the holes that need it, with their cells.
+    lock: Option<(Var, Vec<(Bag, CellId)>)>,
 }
 
 impl<'a> Ties<'a> {
     /// Adds markers to `layout` for the ties that these `firings` can have over `links`.
     /// `maxima` bounds each variable.
-    pub(crate) fn new(
+    pub(super) fn new(
         encoding: &'a Encoding<'a>,
         layout: &mut Layout,
         maxima: &[u32],
@@ -64,18 +70,31 @@ impl<'a> Ties<'a> {
                 marker: layout.add(layout.position(var), TIE, 0),
                 weights: weights[cell].iter().copied().collect(),
                 counts: maxima[var.index()] > 1,
+                holes: Vec::new(),
             })
         };
         let thresholds = net.cells.ids().map(&mut threshold).collect();
         let writing = |colour| links.contains(&Link::Colour(colour)).then(|| layout.add(positions[colour], TIE, 0));
         let writings = net.colours.ids().map(writing).collect();
         let mut ties = Self { encoding, thresholds, writings, holes: BTreeMap::new(), lock: None };
+        let mut enabling: BTreeMap<CellId, BTreeSet<Bag>> = BTreeMap::new();
         for (mode, side) in firings {
             let surplus = ties.surplus(mode, side);
             if surplus.iter().any(|&(cell, _)| ties.counts(cell)) {
                 let top = surplus.iter().map(|&(cell, _)| layout.position(encoding.cell(cell))).max();
+                for &(cell, _) in surplus.iter().filter(|&&(cell, _)| side == Side::Enables && ties.counts(cell)) {
+                    enabling.entry(cell).or_default().insert(surplus.clone());
+                }
                 ties.holes.entry(surplus).or_insert_with(|| layout.add(top.unwrap_or(Layout::BOTTOM), TIE, 0));
-                ties.lock.get_or_insert_with(|| layout.add(Layout::BOTTOM, TIE, 0));
+            }
+        }
+        for (cell, holes) in enabling {
+            match &mut ties.thresholds[cell] {
+                Some(threshold) if holes.len() <= FEW_HOLES => threshold.holes.extend(holes),
+                _ => {
+                    let (_, locked) = ties.lock.get_or_insert_with(|| (layout.add(Layout::BOTTOM, TIE, 0), Vec::new()));
+                    locked.extend(holes.into_iter().map(|hole| (hole, cell)));
+                }
             }
         }
         ties
@@ -83,7 +102,7 @@ impl<'a> Ties<'a> {
 
     /// The ways in which a firing of `mode` opens a tie over one of `links`. Enabling fires the
     /// mode; robbing leaves it unfired, since the tied run goes on in its stead.
-    pub(crate) fn openings(&self, mode: ModeId, side: Side, links: &BTreeSet<Link>) -> Vec<Rule> {
+    pub(super) fn openings(&self, mode: ModeId, side: Side, links: &BTreeSet<Link>) -> Vec<Rule> {
         let encoding = self.encoding;
         let bases = match side {
             Side::Enables => encoding.rules_of(mode).to_vec(),
@@ -115,45 +134,67 @@ impl<'a> Ties<'a> {
         rules
     }
 
-    /// The ways in which a pending tie over one of `links` is one to `mode`. Each clears its marker,
-    /// and neither tests that the mode is enabled nor fires it.
-    pub(crate) fn closings(&self, mode: ModeId, links: &BTreeSet<Link>) -> Vec<(Link, Rule)> {
+    /// The ways in which a pending tie over one of `links` is one to `mode`. Each clears its marker
+    /// and returns what was held back; the mode's own rule is to follow by [`Rule::then`].
+    pub(super) fn closings(&self, mode: ModeId, links: &BTreeSet<Link>) -> Vec<(Link, Rule)> {
         let net = self.encoding.net;
         let clear = |marker, value| Rule::default().equal(marker, value).set(marker, 0);
-        let by_cell = net.modes[mode].takes.iter().filter_map(|&(cell, n)| {
-            let threshold = self.thresholds[cell].as_ref()?;
-            let rule = clear(threshold.marker, threshold.weights.binary_search(&n).ok()? as u32 + 1);
-            Some((
-                Link::Cell(cell),
-                self.lock.filter(|_| threshold.counts).into_iter().fold(rule, |rule, lock| rule.set(lock, 0)),
-            ))
-        });
+        let mut by_cell = Vec::new();
+        for &(cell, n) in &net.modes[mode].takes {
+            let Some(threshold) = &self.thresholds[cell] else { continue };
+            let rule = clear(threshold.marker, threshold.weights.partition_point(|&weight| weight <= n) as u32);
+            let unlocking =
+                self.lock.iter().filter(|_| threshold.counts).fold(rule, |rule, (lock, _)| rule.set(*lock, 0));
+            let short =
+                threshold.holes.iter().map(|hole| self.restoring(hole).at_most(self.encoding.cell(cell), n - 1));
+            by_cell.extend(short.chain([unlocking]).map(|rule| (Link::Cell(cell), rule)));
+        }
         let read: BTreeSet<_> = net.modes[mode].reads.iter().chain(&net.transition_of(mode).guard).collect();
         let by_colour =
             read.into_iter().filter_map(|&colour| Some((Link::Colour(colour), clear(self.writings[colour]?, 1))));
-        by_cell.chain(by_colour).filter(|(link, _)| links.contains(link)).collect()
+        by_cell.into_iter().chain(by_colour).filter(|(link, _)| links.contains(link)).collect()
     }
 
     /// What may happen while a tie is pending: the steps of all modes but the downgraders, and,
     /// without a mode, the turning of a hole into a threshold marker.
-    pub(crate) fn meanwhile(&self) -> Vec<(Option<ModeId>, Rule)> {
+    pub(super) fn meanwhile(&self) -> Vec<(Option<ModeId>, Rule)> {
         let net = self.encoding.net;
         let mut rules = Vec::new();
         for (rule, &mode) in self.encoding.rules.iter().zip(&self.encoding.modes) {
             if net.role(mode) != Role::Downgrader {
-                let filled = net.modes[mode].deltas().filter(|d| d.1 > 0);
-                let markers = filled.filter_map(|(cell, _)| self.thresholds[cell].as_ref()).map(|t| t.marker);
-                rules.push((Some(mode), markers.chain(self.lock).fold(rule.clone(), |rule, var| rule.equal(var, 0))));
+                // Emptying a cell that holds one token at most ends its tie as surely as filling it.
+                let fatal = net.modes[mode].deltas().filter(|&(cell, delta)| delta > 0 || !self.counts(cell));
+                let markers = fatal.filter_map(|(cell, _)| self.thresholds[cell].as_ref()).map(|t| t.marker);
+                rules.push((
+                    Some(mode),
+                    markers
+                        .chain(self.lock.as_ref().map(|lock| lock.0))
+                        .fold(rule.clone(), |rule, var| rule.equal(var, 0)),
+                ));
             }
         }
-        for (surplus, &hole) in &self.holes {
-            let restoring = self.shifted(Rule::default().equal(hole, 1).set(hole, 0), surplus, 1);
-            let restoring = self.lock.into_iter().fold(restoring, |rule, lock| rule.set(lock, 1));
-            for &(cell, _) in surplus.iter().filter(|&&(cell, _)| self.counts(cell)) {
-                rules.extend(self.falling_short(cell, 0, &restoring).map(|rule| (None, rule)));
+        if let Some((lock, holes)) = &self.lock {
+            for (hole, cell) in holes {
+                rules
+                    .extend(self.falling_short(*cell, 0, &self.restoring(hole).set(*lock, 1)).map(|rule| (None, rule)));
             }
         }
         rules
+    }
+
+    /// The rules that turn any hole into a threshold marker. Only the tied firing may follow them.
+    pub(super) fn settling(&self) -> Vec<Rule> {
+        let mut rules = Vec::new();
+        for hole in self.holes.keys() {
+            for &(cell, _) in hole.iter().filter(|&&(cell, _)| self.counts(cell)) {
+                rules.extend(self.falling_short(cell, 0, &self.restoring(hole)));
+            }
+        }
+        rules
+    }
+
+    fn restoring(&self, hole: &Bag) -> Rule {
+        self.shifted(Rule::default().equal(self.holes[hole], 1).set(self.holes[hole], 0), hole, 1)
     }
 
     /// `base` with the threshold marker of `cell` set, for each weight that the cell, less `lost`, is under.

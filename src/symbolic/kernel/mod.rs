@@ -18,6 +18,7 @@ mod sets;
 mod tails;
 #[cfg(test)]
 mod tests;
+mod undo;
 mod walk;
 
 pub(crate) use bdd::Coding;

@@ -2,7 +2,8 @@
 //!
 //! Costs come from a relaxed exploration, in which a local state once reached stays available. A
 //! rule passes on what its inputs cost, plus one, shared among its new outputs; so undoing the
-//! step that first reached a local state lowers the estimate by one.
+//! step that first reached a local state lowers the estimate by one. Levels that a later step puts
+//! back to rest get next to no share, since their part of the estimate would be lost then.
 
 use super::locals::{BLOCKED, REST};
 use super::{Kernel, Point, Set};
@@ -11,6 +12,8 @@ use std::collections::VecDeque;
 
 /// One step, finely enough divided to be shared.
 pub(super) const STEP: u64 = 1 << 12;
+/// A level that more rules than this change is shared by many parties.
+pub(super) const CROWD: usize = 24;
 const UNREACHED: u64 = u64::MAX;
 /// Keeps every sum of costs far from overflow.
 const DEAREST: u64 = 1 << 40;
@@ -35,11 +38,20 @@ struct Exploration<'a> {
     queue: VecDeque<(u32, u32)>,
     /// By effect: the first local state reached that passes its test.
     support: Vec<u32>,
+    /// By level: its weight when a cost is shared.
+    shares: Vec<u64>,
 }
 
 impl Kernel {
     /// The potential for going from `start` by the rules with these `heads`, through `sets` only.
-    pub(super) fn potential(&mut self, start: Set, heads: &[u32], sets: &[Set]) -> Result<Potential, Stop> {
+    /// What `start` has costs as much as in `base`, or nothing.
+    pub(super) fn potential(
+        &mut self,
+        start: Set,
+        base: Option<&Potential>,
+        heads: &[u32],
+        sets: &[Set],
+    ) -> Result<Potential, Stop> {
         let costs: Vec<_> = self.locals.levels.iter().map(|level| vec![UNREACHED; level.states.len()]).collect();
         let mut used: Vec<_> = costs.iter().map(|level| vec![false; level.len()]).collect();
         for (level, local) in self.used_locals(sets) {
@@ -62,11 +74,14 @@ impl Kernel {
                 users[effect as usize].push(rule);
             }
         }
-        let free: Vec<_> = (1..=self.top()).map(|level| (level, REST)).chain(self.used_locals(&[start])).collect();
+        let mut free: Vec<_> = (1..=self.top()).map(|level| (level, REST)).chain(self.used_locals(&[start])).collect();
+        free.sort_by_key(|&(level, local)| base.map(|base| base.cost(level, local)));
         let support = vec![BLOCKED; users.len()];
-        let mut search = Exploration { kernel: self, costs, used, queue: VecDeque::new(), support };
+        let shares = self.shares(heads, &used);
+        let mut search = Exploration { kernel: self, costs, used, queue: VecDeque::new(), support, shares };
         for (level, local) in free {
-            if std::mem::replace(&mut search.costs[level as usize][local as usize], 0) != 0 {
+            let cost = base.map_or(0, |base| base.cost(level, local));
+            if std::mem::replace(&mut search.costs[level as usize][local as usize], cost) == UNREACHED {
                 search.queue.push_back((level, local));
             }
         }
@@ -111,6 +126,24 @@ impl Kernel {
         let costs = search.costs;
         self.finish(Potential(costs))
     }
+
+    fn shares(&mut self, heads: &[u32], used: &[Vec<bool>]) -> Vec<u64> {
+        let (mut changers, mut fleeting) = (vec![0; used.len()], vec![false; used.len()]);
+        for &head in heads {
+            let changes = |&effect: &u32| self.locals.effects[effect as usize].updates.iter().any(|u| u.changes());
+            let level = |effect: u32| (effect, self.locals.effects[effect as usize].level as usize);
+            let effects: Vec<_> = self.tails.effects(head).filter(changes).map(level).collect();
+            let vanishes = effects.iter().all(|&(effect, level)| {
+                (0..).zip(&used[level]).take(16).any(|(local, &used)| used && self.locals.apply(effect, local) == REST)
+            });
+            for (_, level) in effects {
+                changers[level] += 1;
+                fleeting[level] |= vanishes && used[level].len() <= 3;
+            }
+        }
+        let is_shared = |level: usize| changers[level] > CROWD * self.locals.levels[level].vars.len();
+        (0..used.len()).map(|level| if fleeting[level] || is_shared(level) { 1 } else { 64 }).collect()
+    }
 }
 
 impl Exploration<'_> {
@@ -133,9 +166,10 @@ impl Exploration<'_> {
                 kept += self.costs[level as usize].get(after as usize).filter(|&&c| c != UNREACHED).unwrap_or(&0);
             }
         }
+        let shares: u64 = new.iter().map(|&(level, _)| self.shares[level as usize]).sum();
         for &(level, after) in &new {
-            self.costs[level as usize][after as usize] =
-                (brought.saturating_sub(kept) / new.len() as u64).clamp(STEP / 16, DEAREST);
+            let cost = brought.saturating_sub(kept) * self.shares[level as usize] / shares;
+            self.costs[level as usize][after as usize] = cost.clamp(STEP / 64, DEAREST);
             self.queue.push_back((level, after));
         }
     }

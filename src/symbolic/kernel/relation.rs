@@ -74,9 +74,10 @@ impl Kernel {
         &self.relations[relation.0 as usize].rules
     }
 
-    /// Frees the caches of `relation`, which stays usable.
+    /// Frees the caches of `relation`, which stays usable, and the unions that it left behind.
     pub(crate) fn forget(&mut self, relation: Relation) {
         self.relations[relation.0 as usize].caches.clear();
+        self.unions.iter_mut().filter(|cache| cache.len() > 64).for_each(FxHashMap::clear);
     }
 }
 

@@ -1,7 +1,7 @@
 //! From sets back to runs: a [`Route`] remembers the stages by which a set was computed, picks the
 //! state of a goal that looks nearest, and has it walked back through them.
 
-use super::walk::Walker;
+use super::walk::{Leg, Walker};
 use super::{Kernel, Point, Relation, Set};
 use crate::budget::Stop;
 use crate::symbolic::layout::Tracks;
@@ -69,7 +69,7 @@ impl Route {
         let heads = self.stages.iter().flat_map(|stage| &kernel.relations[stage.relation.0 as usize].heads);
         let heads: Vec<u32> = heads.flatten().copied().collect();
         let sets: Vec<_> = self.stages.iter().map(|stage| stage.set).collect();
-        let potential = kernel.potential(self.start, &heads, &sets)?;
+        let potential = kernel.potential(self.start, None, &heads, &sets)?;
         let ends = kernel.cheapest(goal, tags, &potential)?;
         let mut walker = Walker::new(kernel, potential, &sets);
         ends.into_iter().map(|end| self.walk(&mut walker, end)).collect()
@@ -91,7 +91,7 @@ impl Route {
             let from = self.before(index);
             let rules;
             (point, rules) = if stage.repeats {
-                walker.walk(point, stage.relation, stage.set, from)?
+                walker.walk(point, Leg { from, relation: stage.relation, inside: stage.set })?
             } else {
                 walker.undo(&point, stage.relation, from)?
             };

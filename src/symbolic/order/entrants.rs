@@ -71,7 +71,11 @@ impl<'a> Entrants<'a> {
             SCHEDULE[if self.round == 0 { 0 } else { 1 + (self.round - 1) % (SCHEDULE.len() - 1) }];
         let groups = &self.groupings[grouping];
         let graph = Graph::new(self.encoding, groups, with_hubs);
-        let as_read: Vec<_> = (0..groups.len() as u32).filter(|&group| !graph.is_hub[group as usize]).collect();
+        let mut as_read: Vec<_> = (0..groups.len() as u32).filter(|&group| !graph.is_hub[group as usize]).collect();
+        if grouping != 2 || self.encoding.net.units.is_empty() {
+            let place = |&var: &Var| self.encoding.cell_of(var).map(|cell| self.encoding.net.cells[cell].place);
+            as_read.sort_by_cached_key(|&group| groups[group as usize].iter().filter_map(place).min());
+        }
         let quick = || {
             let starts = [linear::along_flow(&graph), linear::sloan(&graph, 1, 2), as_read.clone()];
             starts

@@ -89,16 +89,20 @@ fn distances(neighbours: &[Vec<u32>], root: u32, (stamps, stamp): &mut (Vec<u32>
 pub(super) fn force(graph: &Graph, line: &[u32]) -> Vec<u32> {
     let mut line = line.to_vec();
     let mut best = (graph.cost(&line), line.clone());
-    let mut position = vec![0.0; graph.len()];
+    // In fixed point, so that rounding treats like parts of the graph alike.
+    let mut position = vec![0_u64; graph.len()];
     for _ in 0..30 {
-        (0..).zip(&line).for_each(|(at, &group)| position[group as usize] = f64::from(at));
+        (0..).zip(&line).for_each(|(at, &group)| position[group as usize] = at << 16);
         let centre =
-            |edge: &Vec<u32>| edge.iter().map(|&g| position[g as usize]).sum::<f64>() / edge.len().max(1) as f64;
-        let centres: Vec<f64> = graph.edges.iter().map(centre).collect();
+            |edge: &Vec<u32>| edge.iter().map(|&g| position[g as usize]).sum::<u64>() / edge.len().max(1) as u64;
+        let centres: Vec<u64> = graph.edges.iter().map(centre).collect();
         for (edges, position) in graph.incident.iter().zip(&mut position).filter(|(edges, _)| !edges.is_empty()) {
-            *position = edges.iter().map(|&edge| centres[edge as usize]).sum::<f64>() / edges.len() as f64;
+            *position = edges.iter().map(|&edge| centres[edge as usize]).sum::<u64>() / edges.len() as u64;
         }
-        line.sort_by(|&a, &b| position[a as usize].total_cmp(&position[b as usize]));
+        if line.is_sorted_by_key(|&group| position[group as usize]) {
+            break;
+        }
+        line.sort_by_key(|&group| position[group as usize]);
         let cost = graph.cost(&line);
         if cost < best.0 {
             best = (cost, line.clone());
