@@ -15,5 +15,5 @@ mod space;
 pub(crate) use encoding::{Encoding, MayBe, possible_labels};
 pub(crate) use kernel::{Coding, Kernel, Path, Point, Relation, Route, Set, Within};
 pub(crate) use layout::{Layout, Track, Tracks};
-pub(crate) use rule::{Change, Rule, Update, Var};
-pub(crate) use space::{Growth, Space, StateSet, Tuning};
+pub(crate) use rule::{Change, Rule, Var};
+pub(crate) use space::{Space, StateSet, Tuning};

@@ -4,11 +4,12 @@ use super::encoding::Encoding;
 use super::kernel::{Coding, Kernel, Relation, Route, Set};
 use super::layout::Layout;
 use super::order;
-use super::rule::{Change, Rule, Var};
+use super::rule::{Change, Rule, Update, Var};
 use super::sample::Sample;
 use crate::budget::{Budget, Stop};
 use crate::net::{CellId, ModeId, Net};
 use biodivine_lib_bdd::Bdd;
+use rustc_hash::FxHashMap;
 
 /// The optimisations of the search for reachable states. None changes an answer.
 #[derive(Clone, Copy, Debug)]
@@ -39,13 +40,10 @@ pub(crate) struct Space<'a> {
     pub(crate) growth: Option<Growth>,
 }
 
-/// The proof that a net is unbounded: after `run`, its steps from `repeat` on can go on for ever,
-/// and each round adds to `cell`.
-#[derive(Clone, Debug)]
+/// A net is unbounded: some stretch of a run can repeat for ever, and each round adds to `cell`.
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Growth {
     pub(crate) cell: CellId,
-    pub(crate) run: Vec<ModeId>,
-    pub(crate) repeat: usize,
 }
 
 /// A set of states as a value of its own, which any kernel on the same order can take in.
@@ -68,13 +66,12 @@ impl<'a> Space<'a> {
         let largest = encoding.net.initial.iter().flatten().map(|&(_, n)| n).chain(weights).max().unwrap_or(1);
         // Where a walk shows growth, the part explored stays small; elsewhere the cap should not bite.
         let sample = Sample::of(&encoding);
-        let seen =
-            Some(sample.fullest.clone()).filter(|_| !sample.fullest.is_empty()).and_then(|run| pump(encoding.net, run));
+        let seen = pump(encoding.net, &sample.fullest);
         let fullest = sample.maxima.iter().copied().max().unwrap_or(0);
         let mut cap =
             if seen.is_some() { largest.saturating_add(1) } else { largest.max(fullest).saturating_mul(4).max(1) };
         let (mut kernel, mut relation, mut reachable) =
-            order::race(&encoding, &capped(&encoding, cap), &sample, tuning, budget)?;
+            order::race(&encoding, &needed(capped(&encoding, cap)), &sample, tuning, budget)?;
         let initial = encoding.initial(&mut kernel)?;
         loop {
             let beyond = overflowing(&encoding, &kernel.maxima(reachable), cap);
@@ -87,10 +84,11 @@ impl<'a> Space<'a> {
                 let relation = kernel.relation(encoding.rules.clone());
                 return Ok(Self { encoding, kernel, relation, initial, reachable, growth: None });
             };
-            if let Some(growth) = pump(encoding.net, run).or_else(|| seen.clone()) {
+            if let Some(growth) = pump(encoding.net, &run).or(seen) {
                 kernel.limit_work(None);
                 let mut encoding = encoding;
                 encoding.rules = capped(&encoding, cap);
+                let relation = kernel.relation(encoding.rules.clone());
                 return Ok(Self { encoding, kernel, relation, initial, reachable, growth: Some(growth) });
             }
             let limit = crate::limits::TOKENS;
@@ -99,7 +97,7 @@ impl<'a> Space<'a> {
                 .ok_or_else(|| Stop::Limit(format!("a place holds more than {limit} tokens")))?
                 .saturating_mul(4);
             kernel.forget(relation);
-            relation = kernel.relation(capped(&encoding, cap));
+            relation = kernel.relation(needed(capped(&encoding, cap)));
             reachable = kernel.reach(reachable, relation)?;
         }
     }
@@ -158,6 +156,21 @@ fn capped(encoding: &Encoding, cap: u32) -> Vec<Rule> {
     encoding.rules.iter().map(limit).collect()
 }
 
+/// The rules, with those made impossible that do what another does on fewer conditions.
+fn needed(mut rules: Vec<Rule>) -> Vec<Rule> {
+    let mut order: Vec<_> = (0..rules.len()).filter(|&number| rules[number].possible()).collect();
+    order.sort_by_key(|&number| rules[number].updates().len());
+    let mut simplest = FxHashMap::default();
+    for number in order {
+        let changes: Vec<_> = rules[number].updates().iter().copied().filter(Update::changes).collect();
+        let other = *simplest.entry(changes).or_insert(number);
+        if other != number && rules[other].updates().iter().all(|update| rules[number].updates().contains(update)) {
+            rules[number] = Rule::default().between(Var(0), 1, 0);
+        }
+    }
+    rules
+}
+
 /// Tests for the states in which `cap` holds a rule back.
 fn overflowing(encoding: &Encoding, maxima: &[u32], cap: u32) -> Vec<Rule> {
     let held_back = |rule| {
@@ -168,7 +181,7 @@ fn overflowing(encoding: &Encoding, maxima: &[u32], cap: u32) -> Vec<Rule> {
 }
 
 /// Looks near the end of `run` for a stretch that takes nothing and adds something (Karp and Miller, 1969).
-fn pump(net: &Net, run: Vec<ModeId>) -> Option<Growth> {
+fn pump(net: &Net, run: &[ModeId]) -> Option<Growth> {
     let mut total = net.cells.map(|_| 0_i64);
     for end in run.len().saturating_sub(128) + 1..=run.len() {
         let mut touched = Vec::new();
@@ -187,7 +200,7 @@ fn pump(net: &Net, run: Vec<ModeId>) -> Option<Growth> {
                 && let Some(&cell) = touched.iter().find(|&&cell| total[cell] > 0)
                 && monotone()
             {
-                return Some(Growth { cell, run: run[..end].to_vec(), repeat });
+                return Some(Growth { cell });
             }
         }
         touched.into_iter().for_each(|cell| total[cell] = 0);

@@ -8,7 +8,7 @@ use super::query::{Found, Ground, Query, STATE};
 use super::region::Region;
 use super::robbing::{BY_VICTIM, ROBBING, Robbing};
 use crate::budget::Stop;
-use crate::criteria::{Criterion, Grade, Node};
+use crate::criteria::{Criterion, Grade};
 use crate::symbolic::{Point, Route, Set, Track, Tracks};
 
 const PAIR: &[Track] = &[SOURCE, EVENT];

@@ -58,7 +58,7 @@ impl<'a> Ties<'a> {
         let mut weights = net.cells.map(|_| BTreeSet::new());
         let mut positions = net.colours.map(|_| Layout::TOP);
         for (id, mode) in net.modes.entries() {
-            mode.takes.iter().for_each(|&(cell, n)| drop(weights[cell].insert(n)));
+            mode.takes.iter().for_each(|&(cell, n)| weights[cell].extend([n]));
             // Below all its writers and readers, so that it lifts none of their rules.
             let top = layout.top_of(encoding.rules_of(id));
             let colours = mode.reads.iter().chain(&mode.writes).chain(&net.transition_of(id).guard);

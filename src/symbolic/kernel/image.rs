@@ -248,11 +248,11 @@ impl<const BACK: bool, const CLOSE: bool> Pass<'_, BACK, CLOSE> {
             return known;
         }
         if BACK {
-            match site.allowed {
-                Some(allowed) => {
-                    (0..allowed.len).for_each(|i| drop(self.moves(site.level, self.kernel.edge(allowed, i).local)))
-                }
-                None => bench.used.iter().for_each(|&local| drop(self.moves(site.level, local))),
+            // Looking at a local state's moves files them under the states where they arrive.
+            for i in 0..site.allowed.map_or(bench.used.len() as u32, |allowed| allowed.len) {
+                let local =
+                    site.allowed.map_or_else(|| bench.used[i as usize], |allowed| self.kernel.edge(allowed, i).local);
+                self.moves(site.level, local);
             }
         }
         let mut grown = false;

@@ -127,6 +127,11 @@ impl Kernel {
         self.nodes.len()
     }
 
+    /// All steps taken so far.
+    pub(super) fn work(&self) -> u64 {
+        self.work
+    }
+
     /// From this much work in all on, every operation fails.
     pub(crate) fn limit_work(&mut self, work: Option<u64>) {
         self.work_limit = work.unwrap_or(u64::MAX);

@@ -22,7 +22,9 @@ impl System {
     fn new(seed: u64) -> Self {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut layout = Layout::default();
-        (1..VARS).for_each(|_| drop(layout.add(random.i32(0..4), Track::STATE, random.u32(0..2))));
+        for _ in 1..VARS {
+            layout.add(random.i32(0..4), Track::STATE, random.u32(0..2));
+        }
         layout.add(random.i32(0..4), TAG, 0);
         let mut rule = |_| {
             (0..VARS).map(Var).fold(Rule::default(), |rule, var| {

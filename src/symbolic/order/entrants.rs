@@ -1,5 +1,7 @@
 //! The orders that enter the race, round by round: the cheap and likely first.
 
+use super::anneal::anneal;
+use super::bonds::bonds;
 use super::graph::Graph;
 use super::groups::{self, Groups};
 use super::linear;
@@ -10,10 +12,20 @@ use crate::symbolic::space::Tuning;
 use rustc_hash::FxHashSet;
 
 /// Levels from the leaves up.
-type Order = Vec<Vec<Var>>;
+pub(super) type Order = Vec<Vec<Var>>;
+
+/// Which grouping, whether hubs go to the leaves, and how the rest is lined up.
+type Recipe = (usize, bool, Line);
+
+pub(super) struct Entrant {
+    pub(super) order: Order,
+    /// When it entered, together with its mirror image; `None` if a rehearsal made it.
+    pub(super) round: Option<usize>,
+    pub(super) recipe: Recipe,
+}
 
 #[derive(Clone, Copy)]
-enum Line {
+pub(super) enum Line {
     /// The shortest in span of the quick heuristics.
     Quick,
     Annealed,
@@ -21,18 +33,21 @@ enum Line {
     AlongFlow,
 }
 
-/// Which grouping, whether hubs go to the leaves, and how the rest is lined up. After the first
-/// entry the list repeats, and annealing finds new orders each time.
-const SCHEDULE: [(usize, bool, Line); 9] = [
-    (0, true, Line::Quick),
-    (0, true, Line::Annealed),
-    (0, false, Line::Annealed),
-    (2, false, Line::AsRead),
-    (2, false, Line::Annealed),
-    (0, true, Line::AlongFlow),
-    (1, true, Line::Annealed),
-    (0, true, Line::Annealed),
-    (1, false, Line::Annealed),
+const FIRST: Recipe = (0, true, Line::Quick);
+
+/// The later rounds, over and over; annealing finds new orders each time. `None` is the leader's recipe, annealed.
+const SCHEDULE: [Option<Recipe>; 11] = [
+    Some((0, true, Line::Annealed)),
+    Some((2, false, Line::Annealed)),
+    Some((0, false, Line::Annealed)),
+    Some((2, false, Line::AsRead)),
+    None,
+    Some((2, false, Line::Annealed)),
+    Some((0, true, Line::AlongFlow)),
+    Some((1, true, Line::Annealed)),
+    None,
+    Some((1, false, Line::Annealed)),
+    None,
 ];
 
 /// Steps of annealing that take about a third as long as one step of the kernel.
@@ -59,16 +74,18 @@ impl<'a> Entrants<'a> {
     }
 
     /// The next line in both directions, unless it has entered before.
-    pub(super) fn next(&mut self, work: u64) -> Vec<Order> {
-        let mut orders = if self.racing { self.lined(work) } else { vec![self.groupings[0].clone()] };
+    pub(super) fn next(&mut self, work: u64, leader: Option<&Entrant>) -> Vec<Entrant> {
+        let round = self.round;
+        let recipe = leader.map_or(FIRST, |&Entrant { recipe: (grouping, with_hubs, _), .. }| {
+            SCHEDULE[(round - 1) % SCHEDULE.len()].unwrap_or((grouping, with_hubs, Line::Annealed))
+        });
+        let mut orders = if self.racing { self.lined(recipe, work) } else { vec![self.groupings[0].clone()] };
         self.round += 1;
         orders.retain(|order| self.entered.insert(order.clone()));
-        orders
+        orders.into_iter().map(|order| Entrant { order, round: Some(round), recipe }).collect()
     }
 
-    fn lined(&self, work: u64) -> Vec<Order> {
-        let (grouping, with_hubs, line) =
-            SCHEDULE[if self.round == 0 { 0 } else { 1 + (self.round - 1) % (SCHEDULE.len() - 1) }];
+    fn lined(&self, (grouping, with_hubs, line): Recipe, work: u64) -> Vec<Order> {
         let groups = &self.groupings[grouping];
         let graph = Graph::new(self.encoding, groups, with_hubs);
         let mut as_read: Vec<_> = (0..groups.len() as u32).filter(|&group| !graph.is_hub[group as usize]).collect();
@@ -86,9 +103,12 @@ impl<'a> Entrants<'a> {
         };
         let mut line = match line {
             Line::Quick => quick(),
-            Line::Annealed => {
-                linear::anneal(&graph, &quick(), (work * ANNEALING_PER_WORK).min(1 << 26) as i64, self.round as u64)
-            }
+            Line::Annealed => anneal(
+                &bonds(self.encoding, &graph),
+                &quick(),
+                (work * ANNEALING_PER_WORK).min(1 << 23) as i64,
+                self.round as u64,
+            ),
             Line::AsRead => as_read.clone(),
             Line::AlongFlow => linear::along_flow(&graph),
         };

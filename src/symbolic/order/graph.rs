@@ -11,6 +11,8 @@ pub(super) struct Graph {
     pub(super) incident: Vec<Vec<u32>>,
     /// By group: the groups that a rule which takes from it gives to.
     pub(super) flow: Vec<Vec<u32>>,
+    /// By variable.
+    pub(super) group_of: Vec<u32>,
     pub(super) marked: Vec<bool>,
     /// A group that far more rules share than the others. It belongs at the leaves, where those
     /// rules share their tails, and must not pull its users together.
@@ -54,7 +56,7 @@ impl Graph {
         let marked = |group: &Vec<Var>| {
             group.iter().any(|&var| encoding.cell_of(var).is_some() && encoding.rest[var.index()] > 0)
         };
-        Self { edges, incident, flow, marked: groups.iter().map(marked).collect(), is_hub }
+        Self { edges, group_of, incident, flow, marked: groups.iter().map(marked).collect(), is_hub }
     }
 
     pub(super) fn len(&self) -> usize {
