@@ -132,6 +132,13 @@ impl Kernel {
         counts.pop().unwrap_or_default()
     }
 
+    /// The binary logarithm of one more than the number of states.
+    pub(in crate::symbolic) fn magnitude(&self, set: Set) -> f64 {
+        let count = self.count(set) + 1_u32;
+        let shift = count.bits().saturating_sub(32);
+        shift as f64 + f64::from(u32::try_from(count >> shift).unwrap_or(u32::MAX)).log2()
+    }
+
     /// The number of edges in the diagram of `set`.
     pub(crate) fn size(&self, set: Set) -> usize {
         self.listing(set).nodes.iter().map(|&node| self.own_edges(node).len()).sum()

@@ -46,7 +46,7 @@ const SCHEDULE: [Option<Recipe>; 11] = [
     Some((0, true, Line::AlongFlow)),
     Some((1, true, Line::Annealed)),
     None,
-    Some((1, false, Line::Annealed)),
+    Some((2, false, Line::Annealed)),
     None,
 ];
 

@@ -2,7 +2,8 @@
 //!
 //! The order decides everything, and no heuristic wins everywhere. So orders take turns at the
 //! fixpoint itself. Each round is longer, brings new orders into which more thought has gone, and
-//! gives most to those that have found most states. Turns are counted in work, so the winner
+//! gives most to the one that has found most states, and to the one that is furthest ahead of where
+//! that was after the same work. Turns are counted in work, so the winner
 //! repeats from run to run.
 
 mod anneal;
@@ -20,32 +21,84 @@ use super::sample::Sample;
 use super::space::Tuning;
 use crate::budget::{Budget, Stop};
 use entrants::{Entrant, Entrants};
-use num_bigint::BigUint;
 use rehearsal::Rehearsal;
 
-/// The slowest orders beyond this many are dropped, with their memory.
-const FIELD: usize = 10;
-
-/// Once a round is this many times as long as the first, the leader's line gets all the increase.
+/// So many orders get a turn in each round.
+const FIELD: usize = 12;
+/// Once a round is this many times as long as the first, only the favourites get longer turns.
 const LATE: u64 = 24;
 
 struct Runner {
-    kernel: Kernel,
-    relation: Relation,
-    initial: Set,
-    found: BigUint,
     entrant: Entrant,
+    /// Made at its first turn, with the rules and the initial states.
+    kernel: Option<(Kernel, Relation, Set)>,
+    /// After each turn: its work so far, and the logarithm of the states found.
+    progress: Vec<(f64, f64)>,
+}
+
+/// What all runners are asked.
+struct Course<'a> {
+    encoding: &'a Encoding<'a>,
+    rules: &'a [Rule],
+    effort: Option<u64>,
+    budget: &'a Budget,
 }
 
 impl Runner {
-    /// The reachable states, if `work` more is enough.
-    fn run(&mut self, work: u64) -> Result<Option<Set>, Stop> {
-        let (found, all) = self.kernel.reach_for(work, self.initial, self.relation)?;
-        if !all {
-            self.found = self.kernel.count(found).max(std::mem::take(&mut self.found));
+    /// Its kernel, with the rules and the reachable states, if `work` more is enough.
+    fn run(&mut self, course: &Course, work: u64) -> Result<Option<(Kernel, Relation, Set)>, Stop> {
+        let (mut kernel, relation, initial) = match self.kernel.take() {
+            Some(started) => started,
+            None => {
+                let mut kernel = Kernel::new(course.encoding.layout(&self.entrant.order), course.budget);
+                kernel.limit_work(course.effort);
+                let (relation, initial) =
+                    (kernel.relation(course.rules.to_vec()), course.encoding.initial(&mut kernel)?);
+                (kernel, relation, initial)
+            }
+        };
+        let (found, all) = kernel.reach_for(work, initial, relation)?;
+        if all {
+            return Ok(Some((kernel, relation, found)));
         }
-        Ok(all.then_some(found))
+        self.progress.retain(|turn| turn.0 < kernel.work() as f64);
+        self.progress.push((kernel.work() as f64, kernel.magnitude(found).max(self.found())));
+        self.kernel = Some((kernel, relation, initial));
+        Ok(None)
     }
+
+    fn found(&self) -> f64 {
+        self.progress.last().map_or(0.0, |turn| turn.1)
+    }
+
+    /// How far it is ahead of where `leader` was after as much work.
+    fn lead_on(&self, leader: &Self) -> f64 {
+        let work = self.progress.last().map_or(0.0, |turn| turn.0);
+        let next = leader.progress.partition_point(|turn| turn.0 < work);
+        let before = next.checked_sub(1).map_or((0.0, 0.0), |last| leader.progress[last]);
+        let then = |after: &(f64, f64)| before.1 + (after.1 - before.1) * (work - before.0) / (after.0 - before.0);
+        self.found() - leader.progress.get(next).map_or(before.1, then)
+    }
+}
+
+/// Sorts `runners` and gives each its turn in a round of `work`.
+fn turns(runners: &mut [Runner], work: u64, late: u64) -> Vec<u64> {
+    // A rehearsal's measured work is a better sign than the states found so far.
+    let is_guess = |runner: &Runner| runner.entrant.round.is_some();
+    runners.sort_by(|a, b| is_guess(a).cmp(&is_guess(b)).then(b.found().total_cmp(&a.found())));
+    let Some((leader, others)) = runners.split_first_mut() else { return Vec::new() };
+    // A direction that shows little for long may still end first.
+    let mirrors = |runner: &Runner| work > late && runner.entrant.round == leader.entrant.round;
+    others.sort_by(|a, b| mirrors(b).cmp(&mirrors(a)).then(b.lead_on(leader).total_cmp(&a.lead_on(leader))));
+    let turn = |(rank, runner): (u64, &Runner)| match rank {
+        _ if mirrors(runner) => work,
+        1 | 2 => work.min(2 * late) / (1 + rank * rank),
+        _ => work.min(late) / (1 + rank * rank).min(16),
+    };
+    let turns: Vec<_> = [work].into_iter().chain((1..).zip(&*others).map(turn)).take(FIELD).collect();
+    // The others leave, with their memory, but may come back as a leader's mirror image.
+    runners.iter_mut().skip(FIELD).for_each(|runner| runner.kernel = None);
+    turns
 }
 
 /// The winner's kernel, with `rules` compiled and the states that they reach.
@@ -56,6 +109,7 @@ pub(super) fn race(
     tuning: Tuning,
     budget: &Budget,
 ) -> Result<(Kernel, Relation, Set), Stop> {
+    let course = Course { encoding, rules, effort: tuning.effort, budget };
     let mut entrants = Entrants::new(encoding, sample, tuning);
     let mut runners: Vec<Runner> = Vec::new();
     let mut work = 10_000 + 50 * rules.len() as u64;
@@ -73,25 +127,15 @@ pub(super) fn race(
             }
         }
         for entrant in newcomers {
-            let mut kernel = Kernel::new(encoding.layout(&entrant.order), budget);
-            kernel.limit_work(tuning.effort);
-            let (relation, initial) = (kernel.relation(rules.to_vec()), encoding.initial(&mut kernel)?);
-            let mut runner = Runner { kernel, relation, initial, found: BigUint::ZERO, entrant };
-            if let Some(reachable) = runner.run(trial)? {
-                return Ok((runner.kernel, relation, reachable));
+            let mut runner = Runner { entrant, kernel: None, progress: Vec::new() };
+            if let Some(winner) = runner.run(&course, trial)? {
+                return Ok(winner);
             }
             runners.push(runner);
         }
-        // Measured work is a better sign than the states found so far.
-        runners.sort_by(|a, b| a.entrant.round.is_some().cmp(&b.entrant.round.is_some()).then(b.found.cmp(&a.found)));
-        runners.truncate(FIELD);
-        for rank in 0..runners.len() {
-            // A direction that shows little for long may still end first.
-            let mirrors = rank > 0 && work > late && runners[rank].entrant.round == runners[0].entrant.round;
-            let turn = if rank == 0 || mirrors { work } else { work.min(late) / (1 + rank * rank).min(16) as u64 };
-            if let Some(reachable) = runners[rank].run(turn)? {
-                let winner = runners.swap_remove(rank);
-                return Ok((winner.kernel, winner.relation, reachable));
+        for (turn, runner) in turns(&mut runners, work, late).into_iter().zip(&mut runners) {
+            if let Some(winner) = runner.run(&course, turn)? {
+                return Ok(winner);
             }
         }
         work = work.saturating_add(work / 2);
