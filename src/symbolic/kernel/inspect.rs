@@ -104,6 +104,7 @@ impl Kernel {
     }
 
     /// Every state of `set`. It is meant for small sets, such as projections on tags.
+    #[cfg(test)]
     pub(crate) fn points(&mut self, set: Set) -> Result<Vec<Point>, Stop> {
         let mut points = Vec::new();
         let mut pending = vec![(set, Point::default())];
@@ -137,11 +138,6 @@ impl Kernel {
         let count = self.count(set) + 1_u32;
         let shift = count.bits().saturating_sub(32);
         shift as f64 + f64::from(u32::try_from(count >> shift).unwrap_or(u32::MAX)).log2()
-    }
-
-    /// The number of edges in the diagram of `set`.
-    pub(crate) fn size(&self, set: Set) -> usize {
-        self.listing(set).nodes.iter().map(|&node| self.own_edges(node).len()).sum()
     }
 
     /// By variable, an upper bound on its values in `set`: the larger of its maximum and its rest value.
