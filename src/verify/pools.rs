@@ -24,20 +24,28 @@ pub(crate) struct Pools {
     clients: Vec<usize>,
 }
 
+fn arcs(net: &Net, mode: ModeId) -> impl Iterator<Item = CellId> {
+    net.modes[mode].takes.iter().chain(&net.modes[mode].gives).map(|&(cell, _)| cell)
+}
+
+/// By mode, the connected part that it lies in once `pools` are taken out.
+pub(crate) fn clients(net: &Net, pools: &BTreeSet<CellId>) -> Vec<usize> {
+    let mut parts = UnionFind::new(net.modes.len() + net.cells.len());
+    for mode in net.modes.ids() {
+        for cell in arcs(net, mode).filter(|cell| !pools.contains(cell)) {
+            parts.union(mode.index(), net.modes.len() + cell.index());
+        }
+    }
+    parts.into_labeling()
+}
+
 impl Pools {
     /// Checks that `cells` are such pools.
     pub(crate) fn new(net: &Net, cells: BTreeSet<CellId>, budget: &Budget) -> Result<Self, Fault> {
-        let arcs = |mode: ModeId| net.modes[mode].takes.iter().chain(&net.modes[mode].gives).map(|&(cell, _)| cell);
-        let mut parts = UnionFind::new(net.modes.len() + net.cells.len());
-        for mode in net.modes.ids() {
-            for cell in arcs(mode).filter(|cell| !cells.contains(cell)) {
-                parts.union(mode.index(), net.modes.len() + cell.index());
-            }
-        }
-        let pools = Self { cells, clients: parts.into_labeling() };
+        let pools = Self { clients: clients(net, &cells), cells };
         let mut clients: BTreeMap<usize, Vec<ModeId>> = BTreeMap::new();
         net.modes.ids().for_each(|mode| clients.entry(pools.clients[mode.index()]).or_default().push(mode));
-        clients.retain(|_, modes| modes.iter().any(|&mode| arcs(mode).any(|cell| pools.contains(cell))));
+        clients.retain(|_, modes| modes.iter().any(|&mode| arcs(net, mode).any(|cell| pools.contains(cell))));
         for initial in &net.initial {
             let mut demand = Counts::new();
             for modes in clients.values() {

@@ -12,13 +12,13 @@ mod tests;
 
 use crate::budget::{Budget, Stop};
 use crate::criteria::{Criterion, Leak, Node, Outcome, Question, Violation, Witness};
-use crate::net::{ActivityId, CellId, ModeId, Net, PlaceId, tokens_in};
+use crate::net::{ActivityId, CellId, Id, ModeId, Net, PlaceId, tokens_in};
 use crate::policy::Part;
 use crate::verify::claim::{Claim, Goal, Stage};
 use crate::verify::duties::{Duty, origin};
 use crate::verify::evidence::{Evidence, FORMAT, Runs, Sample};
 use crate::verify::monitor::{Structure, Widths, goals};
-use crate::verify::pools::Pools;
+use crate::verify::pools::{self, Pools};
 use crate::verify::{Fault, describe};
 use planner::Planner;
 use solver::Solver;
@@ -83,12 +83,16 @@ fn argue(
     Ok(Evidence { format: FORMAT, pools: pools.iter().map(|cell| cell.0).collect(), runs: prover.runs, invariants })
 }
 
-/// Cells that several modes compete for, and that never run dry.
+/// Cells that several clients compete for, and that never run dry.
 fn find_pools(structure: &Structure) -> Result<BTreeSet<CellId>, Stop> {
     let Structure { net, takers, budget, .. } = structure;
     let drained = |cell: CellId| takers[cell].iter().any(|&mode| net.modes[mode].delta(cell) < 0);
     let contested = |&cell: &CellId| tokens_in(&net.initial[0], cell) > 1 && takers[cell].len() > 1 && drained(cell);
     let mut candidates: Vec<_> = net.cells.ids().filter(contested).collect();
+    // One client alone gains nothing by the lemma, and listing its states costs more than a fixpoint.
+    let clients = pools::clients(net, &candidates.iter().copied().collect());
+    candidates
+        .retain(|&cell| takers[cell].iter().any(|mode| clients[mode.index()] != clients[takers[cell][0].index()]));
     let are_pools = |cells: &BTreeSet<CellId>| match Pools::new(net, cells.clone(), budget) {
         Err(Fault::Stopped(stop)) => Err(stop),
         result => Ok(result.is_ok()),

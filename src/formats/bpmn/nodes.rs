@@ -103,9 +103,9 @@ impl<'a> Reader<'_, 'a> {
                 self.model.flows[flow].activity = Some(activity);
             }
         }
-        let Node { kind, activity, incoming, .. } = &self.model.nodes[node];
-        if let Some(gateway) = self.model.race(node).filter(|_| incoming.len() == 1 && !kind.is_gateway()) {
-            self.model.net.activities[*activity].parent = Some(self.model.nodes[gateway].activity);
+        let Node { kind, activity, .. } = self.model.nodes[node];
+        if let Some(gateway) = self.model.race(node).filter(|_| !kind.is_gateway()) {
+            self.model.net.activities[activity].parent = Some(self.model.nodes[gateway].activity);
         }
     }
 

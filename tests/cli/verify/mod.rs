@@ -107,6 +107,21 @@ fn the_families_need_no_diagram() {
     }
 }
 
+#[test]
+fn the_certificates_of_the_diagrams_are_accepted() {
+    for (model, policy) in [
+        ("auction", "auction-secrecy"),
+        ("auction", "auction-isolation"),
+        ("loan", "loan"),
+        ("loan-repaired", "loan"),
+        ("platform", "platform"),
+        ("platform-repaired", "platform"),
+    ] {
+        let inputs = [&format!("models/{model}.bpmn"), "--policy", &format!("models/{policy}.toml")];
+        assert_accepted(&certificate(&inputs, &["--evidence"]), &inputs);
+    }
+}
+
 /// The secret `lock` fills the place whose emptiness the observer `look` needs.
 const INHIBITED: &str = r#"<pnml><net id="n" type="http://www.pnml.org/version-2009/grammar/ptnet"><page id="g">
   <place id="start"><initialMarking><text>2</text></initialMarking></place> <place id="locks"/>
