@@ -60,33 +60,41 @@ fn estimates(criterion: &mut Criterion) {
     }
 }
 
-/// Each branch has three activities, and a conditional link from its second to the second of `target(branch)`.
-fn linked(work: &str, target: impl Fn(usize) -> usize) -> String {
-    let links: String = (0..BRANCHES - 1).map(|branch| format!("<link name='l{branch}'/>")).collect();
+/// Each branch has three activities. A conditional link joins the second ones of each pair in `links`.
+fn linked(work: &str, links: &[(usize, usize)]) -> String {
+    let names: String = (0..links.len()).map(|link| format!("<link name='l{link}'/>")).collect();
     let branch = |branch: usize| {
-        let incoming = (0..BRANCHES - 1).filter(|&other| target(other) == branch);
-        let targets: String = incoming.map(|other| format!("<target linkName='l{other}'/>")).collect();
-        let source = format!("<source linkName='l{branch}'><transitionCondition>$v0</transitionCondition></source>");
-        let sources = if branch + 1 < BRANCHES { source.as_str() } else { "" };
+        let (mut targets, mut sources) = (String::new(), String::new());
+        for (link, &(from, to)) in links.iter().enumerate() {
+            if to == branch {
+                targets += &format!("<target linkName='l{link}'/>");
+            } else if from == branch {
+                sources +=
+                    &format!("<source linkName='l{link}'><transitionCondition>$v0</transitionCondition></source>");
+            }
+        }
         format!(
             "<sequence>{work}<empty><targets>{targets}</targets><sources>{sources}</sources></empty><empty/></sequence>\n"
         )
     };
-    process(1, &format!("<flow><links>{links}</links>{}</flow>", (0..BRANCHES).map(branch).collect::<String>()))
+    process(1, &format!("<flow><links>{names}</links>{}</flow>", (0..BRANCHES).map(branch).collect::<String>()))
 }
 
 fn linked_branches(criterion: &mut Criterion) {
     let scratch = Scratch::new();
     let call = "<invoke partnerLink='peer' operation='ask' outputVariable='v0'/>";
+    let links = |link: fn(usize) -> (usize, usize)| (1..BRANCHES).map(link).collect::<Vec<_>>();
     let shapes = [
-        ("chain", linked("<empty/>", |branch| branch + 1)),
-        ("star", linked("<empty/>", |_| BRANCHES - 1)),
-        ("chain with faults", linked(call, |branch| branch + 1)),
+        ("chain", links(|branch| (branch - 1, branch))),
+        ("star", links(|branch| (branch - 1, BRANCHES - 1))),
+        ("tree", links(|branch| ((branch - 1) / 2, branch))),
     ];
-    for (shape, text) in shapes {
-        let model = scratch.file(&format!("{}.bpel", shape.replace(' ', "-")), text);
-        for command in ["sound", "temporal"] {
-            bench(criterion, &format!("{command}, {shape}"), &[command, &model, "--timeout", "120"], 0);
+    for (shape, links) in &shapes {
+        for (kind, work) in [("", "<empty/>"), (" with faults", call)] {
+            let model = scratch.file("flow.bpel", linked(work, links));
+            for command in ["sound", "temporal"] {
+                bench(criterion, &format!("{command}, {shape}{kind}"), &[command, &model, "--timeout", "120"], 0);
+            }
         }
     }
 }

@@ -74,8 +74,10 @@ fn automata(criterion: &mut Criterion) {
         let arguments: Vec<_> = ["opacity", &model, "--secret-states"].into_iter().chain(flags.split(' ')).collect();
         bench(criterion, name, &arguments, code);
         if let Some((start_up, peer)) = &peer {
-            let (theirs, ours) =
-                (peer_seconds(peer, &arguments[1..], code) - start_up, measure(&arguments).cpu.as_secs_f64());
+            let (theirs, ours) = (
+                (peer_seconds(peer, &arguments[1..], code) - start_up).max(0.0),
+                measure(&arguments).cpu.as_secs_f64(),
+            );
             println!("{name}: peer {theirs:.2} s, ifcert {ours:.3} s, ratio {:.0}", theirs / ours);
         }
     }
