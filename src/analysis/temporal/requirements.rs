@@ -4,6 +4,7 @@
 use super::formula::{Atom, Formula, Logic, Operator, Shape, VariableState};
 use super::system::System;
 use super::{Checker, Ending, Trace, data};
+use crate::analysis::dataflow::{self, Kind, Options};
 use crate::budget::Stop;
 use crate::net::{BLACK, ColourId, ModeId, Net};
 use crate::symbolic::Route;
@@ -43,12 +44,26 @@ impl Checker<'_> {
         };
         let mut suspects: Vec<ColourId> = net.colours.ids().filter(|&id| id != BLACK).collect();
         suspects.retain(|&id| readers(net, id).next().is_some() && may_lack(id));
+        if net.process {
+            self.drop_cleared(&mut suspects);
+        }
         let mut faults = Vec::new();
         let searched = suspects.chunks(WATCHED).try_for_each(|watched| self.early_reads_of(watched, &mut faults));
         // The copies of a scope have a colour each for one variable of the user's.
         let mut reported = BTreeSet::new();
         faults.retain(|fault| reported.insert(&net.colours[fault.variable].element.id));
         Found { faults, stop: searched.err().or_else(|| self.space.stop().filter(|_| !suspects.is_empty())) }
+    }
+
+    /// The data-flow estimate misses no early read of a variable, and spares most of them a search.
+    fn drop_cleared(&self, suspects: &mut Vec<ColourId>) {
+        let (net, options) = (self.net, Options { kinds: vec![Kind::Missing], fast: true, deletion: false });
+        let estimate = dataflow::analyse(net, &options, self.budget);
+        let id = |colour: ColourId| &net.colours[colour].element.id;
+        let doubtful: BTreeSet<_> = estimate.findings.iter().map(|finding| id(finding.error.data)).collect();
+        if estimate.stop.is_none() {
+            suspects.retain(|&colour| !net.colours[colour].starts_unset || doubtful.contains(id(colour)));
+        }
     }
 
     fn early_reads_of(&self, watched: &[ColourId], faults: &mut Vec<EarlyRead>) -> Result<(), Stop> {

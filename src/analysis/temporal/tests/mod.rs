@@ -145,6 +145,22 @@ fn the_general_requirements_agree_with_their_formulas() {
     }
 }
 
+#[test]
+fn the_estimate_clears_no_variable_that_a_process_reads_early() {
+    let (budget, mut found) = (Budget::default(), 0);
+    for (text, net) in random_processes(40, false) {
+        let checker = Checker::new(&net, Fairness::None, &budget).unwrap();
+        let early = checker.early_reads().faults;
+        for name in ["x", "y"] {
+            let formula = parse(&net, Logic::Ctl, &format!("AG !misread({name})")).unwrap();
+            let is_early = early.iter().any(|fault| net.colours[fault.variable].element.id == name);
+            assert_eq!(is_early, checker.check(Logic::Ctl, &formula).unwrap().counterexample.is_some(), "{text}");
+            found += usize::from(is_early);
+        }
+    }
+    assert!((10..70).contains(&found), "{found}");
+}
+
 /// The formula without the places in the text that its parts came from.
 fn skeleton(formula: &Formula) -> String {
     match &formula.shape {
