@@ -67,3 +67,18 @@ impl Scratch {
         path
     }
 }
+
+/// The arguments that ask Anica's question of one of its nets, such as `own/activeCausal`.
+pub fn anica_question(net: &str, scratch: &Scratch) -> Vec<String> {
+    let labels = std::fs::read_to_string(corpus(&format!("anica/{net}.labels.tsv"))).expect("the labels are text");
+    let mut policy = String::from("subjects = { high = 'High', low = 'Low' }\n");
+    for (transition, label) in labels.lines().skip(1).filter_map(|line| line.split_once('\t')) {
+        policy += &match label {
+            "high" => format!("activities.'{transition}' = 'High'\nperformers.'{transition}' = 'high'\n"),
+            "low" => format!("performers.'{transition}' = 'low'\n"),
+            _ => format!("activities.'{transition}' = 'Downgrade'\n"),
+        };
+    }
+    let (model, policy) = (corpus(&format!("anica/{net}.pnml.gz")), scratch.file("anica.toml", policy));
+    ["check", text(&model), "--policy", &policy, "--criteria", "StrongCausal,StrongUsage"].map(String::from).into()
+}

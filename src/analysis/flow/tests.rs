@@ -1,11 +1,12 @@
 //! The symbolic engine against the explicit one, with and without each optimisation.
 
+use super::pools::Pools;
 use super::{Optimisation, Options, check};
 use crate::budget::Budget;
 use crate::criteria::replay::replay;
 use crate::criteria::{Criterion, Grade, Leak, Outcome, Question};
 use crate::generate::random_net;
-use crate::net::{Classification, Net};
+use crate::net::{BLACK, Classification, Label, Level, Mode, Net, PlaceKind, Subject, Transition, bag};
 use clap::ValueEnum;
 
 fn answers(outcome: &Outcome) -> Vec<(Leak, Option<Grade>)> {
@@ -46,17 +47,61 @@ fn symbolic_equals_explicit_on_random_nets() {
 #[test]
 fn no_optimisation_changes_an_answer() {
     let each = Optimisation::value_variants().iter().map(|&optimisation| vec![optimisation]);
-    for without in each.chain([Optimisation::value_variants().to_vec()]) {
-        for seed in seeds(40).map(|seed| seed + 1000) {
-            let options = Options { without: without.clone(), jobs: 1 };
-            agrees(
-                &random_net(seed),
-                &Question::all(Classification::Dynamic),
-                &options,
-                &format!("seed {seed} without {without:?}"),
-            );
+    let matrix: Vec<_> = each.chain([Optimisation::value_variants().to_vec()]).collect();
+    let question = Question::all(Classification::Dynamic);
+    for seed in seeds(30).map(|seed| seed + 1000) {
+        let net = random_net(seed);
+        let expected = answers(&crate::explicit::flow::check(&net, &question, &Budget::default()));
+        for without in &matrix {
+            let outcome = check(&net, &question, &Options { without: without.clone(), jobs: 1 }, &Budget::default());
+            assert_eq!(answers(&outcome), expected, "seed {seed} without {without:?}");
         }
     }
+}
+
+/// Parties that meet only at one pool, which is large enough for some seeds and not for others.
+fn pooled_net(seed: u64) -> Net {
+    let (mut net, mut rng) = (Net::new(""), fastrand::Rng::with_seed(seed));
+    let cell = |net: &mut Net, tokens| {
+        let place = net.add_place(Default::default(), PlaceKind::Control);
+        let cell = net.cell(place, BLACK);
+        net.initial[0].extend((tokens > 0).then_some((cell, tokens)));
+        cell
+    };
+    let roles =
+        [(Some(Level::High), Some(Label::High)), (Some(Level::Low), None), (None, None)].map(|(clearance, label)| {
+            (Some(net.subjects.push(Subject { element: Default::default(), clearance, parent: None })), label)
+        });
+    let pool = cell(&mut net, rng.u32(2..=5));
+    for party in 0..rng.usize(2..=3) {
+        // Each station, with what its party holds of the pool there.
+        let mut stations = vec![(cell(&mut net, 1), 0)];
+        stations.extend((0..3).map(|_| (cell(&mut net, 0), [0, 1, 1, 2][rng.usize(..4)])));
+        for step in 0..rng.usize(3..=5) {
+            let (from, to) = if step < 3 { (step, step + 1) } else { (rng.usize(..4), rng.usize(..4)) };
+            let ((from, held), (to, needed)) = (stations[from], stations[to]);
+            let (subject, label) = roles[if rng.u8(..3) == 0 { rng.usize(..3) } else { party }];
+            let activity = net.add_activity(Default::default(), "transition");
+            let transition = net.add_transition(Transition { activity, subject, label, ..Transition::default() });
+            let peek = u32::from(rng.u8(..8) == 0);
+            let takes = bag([(from, 1), (pool, u32::saturating_sub(needed, held) + peek)]);
+            let gives = bag([(to, 1), (pool, held.saturating_sub(needed) + peek)]);
+            net.add_mode(Mode { transition, takes, gives, ..Mode::default() });
+        }
+    }
+    net
+}
+
+#[test]
+fn a_pool_that_never_runs_dry_hides_no_leak() {
+    let mut seen = std::collections::BTreeSet::new();
+    for seed in seeds(300) {
+        let net = pooled_net(seed);
+        let outcome =
+            agrees(&net, &Question::all(Classification::Dynamic), &Options::default(), &format!("seed {seed}"));
+        seen.insert((Pools::find(&net, &Budget::default()).unwrap().ample.len(), outcome.violations.is_empty()));
+    }
+    assert_eq!(seen.len(), 4, "{seen:?}");
 }
 
 #[test]

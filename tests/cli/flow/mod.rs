@@ -1,1 +1,53 @@
-//! flow
+//! The symbolic engine on nets that no explicit search can finish.
+
+use crate::check::{check, graded};
+use crate::support::{Scratch, ifcert};
+use serde_json::{Value, json};
+
+fn certify(family: &str, size: usize, flags: &[&str]) -> (i32, Value) {
+    let scratch = Scratch::new();
+    let model = scratch.path("n.pnml");
+    assert_eq!(ifcert(&["generate", family, &size.to_string(), "--shuffle", "1", "-o", &model]).code, 0);
+    check(&[&[model.as_str()], flags].concat())
+}
+
+#[test]
+fn every_tenant_of_a_shared_platform_learns_of_the_high_one() {
+    let (code, certificate) = certify("shared", 12, &[]);
+    let of_tenant = |tenant| {
+        [
+            format!("StrongCausal T0.Submit T{tenant}.Collect possible"),
+            format!("StrongUsage T0.Submit T{tenant}.Collect workers temporary"),
+        ]
+    };
+    let mut expected: Vec<_> = (1..12).flat_map(of_tenant).collect();
+    expected.sort();
+    assert_eq!((code, graded(&certificate)), (1, expected));
+    assert!(certificate["states"].as_str().unwrap().len() > 12, "{}", certificate["states"]);
+}
+
+#[test]
+fn a_worker_for_each_tenant_is_secure_in_one_pool_or_in_many() {
+    for family in ["provisioned", "isolated"] {
+        let (code, certificate) = certify(family, 30, &[]);
+        assert_eq!((code, &certificate["complete"]), (0, &json!(true)), "{family}");
+    }
+}
+
+#[test]
+fn the_witness_of_a_long_chain_has_no_step_to_spare() {
+    let (code, certificate) = certify("supply", 60, &[]);
+    let expected = ["StrongCond Price Receive Accept deferrable", "WeakCond Price Receive Accept deferrable"];
+    assert_eq!((code, graded(&certificate)), (1, expected.map(String::from).into()));
+    assert_eq!(certificate["violations"][0]["witness"]["run"].as_array().unwrap().len(), 62);
+}
+
+#[test]
+fn a_limit_ends_a_fixpoint_that_would_not() {
+    // In the file's shuffled order, a variable to a level, the diagram grows exponentially.
+    for limit in [["--timeout", "1"], ["--memory", "40"]] {
+        let (code, certificate) = certify("ring", 100, &["--without", "renumbering,race,groups", limit[0], limit[1]]);
+        assert_eq!((code, &certificate["verdict"]), (3, &json!("unknown")));
+        assert!(certificate["reason"].as_str().unwrap().contains(limit[0]), "{}", certificate["reason"]);
+    }
+}
