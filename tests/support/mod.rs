@@ -71,7 +71,8 @@ impl Scratch {
 /// The arguments that ask Anica's question of one of its nets, such as `own/activeCausal`.
 pub fn anica_question(net: &str, scratch: &Scratch) -> Vec<String> {
     let labels = std::fs::read_to_string(corpus(&format!("anica/{net}.labels.tsv"))).expect("the labels are text");
-    let mut policy = String::from("subjects = { high = 'High', low = 'Low' }\n");
+    let subjects = ["high", "low"].into_iter().filter(|level| labels.contains(&format!("\t{level}")));
+    let mut policy: String = subjects.map(|level| format!("subjects.{level} = '{level}'\n")).collect();
     for (transition, label) in labels.lines().skip(1).filter_map(|line| line.split_once('\t')) {
         policy += &match label {
             "high" => format!("activities.'{transition}' = 'High'\nperformers.'{transition}' = 'high'\n"),
