@@ -16,15 +16,17 @@ use rustc_hash::FxHashMap;
 pub(crate) struct Tuning {
     /// Race several variable orders, rather than take the file's.
     pub(crate) race: bool,
-    /// Let the places of a sequential component share a level.
-    pub(crate) groups: bool,
+    /// So many places of a sequential component may share a level.
+    pub(crate) group: usize,
+    /// Spend more on the order than finding the states repays, for the fixpoints that follow.
+    pub(crate) polish: bool,
     /// Give up, with a [`Stop::Limit`], once one order has spent this much work.
     pub(crate) effort: Option<u64>,
 }
 
 impl Default for Tuning {
     fn default() -> Self {
-        Self { race: true, groups: true, effort: None }
+        Self { race: true, group: usize::MAX, polish: false, effort: None }
     }
 }
 

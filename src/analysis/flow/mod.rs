@@ -29,6 +29,9 @@ use query::{Found, Ground};
 use region::{Graph, Region};
 use std::sync::Mutex;
 
+/// A level's markers and tags meet each of its local states, so its cost grows with their square.
+const LARGEST_GROUP: usize = 64;
+
 /// An optimisation. None changes an answer, and each can be switched off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Optimisation {
@@ -40,7 +43,7 @@ pub(crate) enum Optimisation {
     Renumbering,
     /// Race several variable orders
     Race,
-    /// Let the places of a sequential component share a level
+    /// Let the places of a sequential component, or of a small party, share a level
     Groups,
     /// Put tags beside the places that they concern
     LocalTags,
@@ -111,8 +114,8 @@ fn decide(
     let tied = |task: &Task, cell| matches!(task, Task::Covert(covert) if covert.1.concerns(net, cell));
     let idle: Vec<_> = pools.ample.iter().copied().filter(|&cell| !tasks.iter().any(|task| tied(task, cell))).collect();
 
-    let tuning =
-        Tuning { race: options.uses(Optimisation::Race), groups: options.uses(Optimisation::Groups), effort: None };
+    let group = if options.uses(Optimisation::Groups) { LARGEST_GROUP } else { 1 };
+    let tuning = Tuning { race: options.uses(Optimisation::Race), group, polish: !tasks.is_empty(), effort: None };
     // The count and the dead activities are worth having even if no criterion needs them, but not at any price.
     let effort = (tasks.is_empty() || !idle.is_empty()).then_some(100_000 + 50 * net.modes.len() as u64);
     let (mut space, whole) = match Space::explore(encoding.clone(), Tuning { effort, ..tuning }, budget) {

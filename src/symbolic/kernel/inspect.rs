@@ -230,6 +230,10 @@ impl Kernel {
         answer
     }
 
+    pub(in crate::symbolic) fn size(&self, set: Set) -> usize {
+        self.listing(set).nodes.len()
+    }
+
     pub(super) fn listing(&self, set: Set) -> Listing {
         let mut index = FxHashMap::from_iter([(set, 0)]);
         let mut nodes = vec![set];

@@ -8,6 +8,7 @@
 mod bdd;
 mod cheapest;
 mod cycles;
+mod distance;
 mod image;
 mod inspect;
 mod locals;

@@ -1,5 +1,7 @@
 //! The kernel against lib-bdd's own operations and against plain sets, on seeded random systems.
 
+use super::distance::Distances;
+use super::walk::Leg;
 use super::{Coding, Kernel, Route, Set, Within};
 use crate::budget::{Budget, Stop};
 use crate::symbolic::{Layout, Rule, Track, Tracks, Var};
@@ -199,6 +201,34 @@ fn a_path_leads_to_every_reachable_state() -> Result<(), Stop> {
                 path.steps.iter().try_fold(path.start, |point, step| kernel.successor(&point, &system.rules[step.1]));
             assert_eq!(end, Some(path.end), "seed {seed}");
         }
+    }
+    Ok(())
+}
+
+#[test]
+fn distances_are_those_of_breadth_first_layers() -> Result<(), Stop> {
+    for seed in 0..200 {
+        let mut system = System::new(seed);
+        let (from, barred) = (system.some_states(2), system.some_states(seed as usize % 2 * 20));
+        let (barred, from) = (system.set(&(&barred - &from)), system.set(&from));
+        let kernel = &mut system.kernel;
+        let relation = kernel.relation(system.rules.clone());
+        let all = kernel.reach(from, relation)?;
+        let allowed = kernel.minus(all, barred)?;
+        let inside = kernel.reach_within(from, relation, allowed)?;
+        let mut distances = Distances::default();
+        assert!((1..).any(|work| distances.advance(kernel, Leg { from, relation, inside }, 5 * work).unwrap()));
+        let (mut layer, mut left) = (from, inside);
+        for steps in 0..64 {
+            for point in kernel.points(layer)? {
+                assert_eq!(distances.between(from, &point), Some(steps), "seed {seed}");
+            }
+            left = kernel.minus(left, layer)?;
+            layer = kernel.post(layer, relation)?;
+            layer = kernel.intersect(layer, left)?;
+        }
+        let outside = kernel.minus(all, inside)?;
+        assert!(left.is_empty() && kernel.points(outside)?.iter().all(|p| distances.between(from, p).is_none()));
     }
     Ok(())
 }

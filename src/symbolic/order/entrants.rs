@@ -2,6 +2,7 @@
 
 use super::anneal::anneal;
 use super::bonds::bonds;
+use super::fusion::Fusion;
 use super::graph::Graph;
 use super::groups::{self, Groups};
 use super::linear;
@@ -17,6 +18,7 @@ pub(super) type Order = Vec<Vec<Var>>;
 /// Which grouping, whether hubs go to the leaves, and how the rest is lined up.
 type Recipe = (usize, bool, Line);
 
+#[derive(Clone)]
 pub(super) struct Entrant {
     pub(super) order: Order,
     /// When it entered, together with its mirror image; `None` if a rehearsal made it.
@@ -57,29 +59,41 @@ pub(super) struct Entrants<'a> {
     encoding: &'a Encoding<'a>,
     /// Components; stretches; the file's units, or else single variables.
     groupings: [Groups; 3],
+    fusion: Option<Fusion<'a>>,
     racing: bool,
     round: usize,
     entered: FxHashSet<Order>,
 }
 
 impl<'a> Entrants<'a> {
-    pub(super) fn new(encoding: &'a Encoding<'a>, sample: &Sample, tuning: Tuning) -> Self {
-        let groupings = if tuning.groups {
-            let [stretches, components] = groups::stretches_and_components(encoding, sample);
+    pub(super) fn new(encoding: &'a Encoding<'a>, sample: &'a Sample, tuning: Tuning) -> Self {
+        let groupings = if tuning.group > 1 {
+            let [stretches, components] = groups::stretches_and_components(encoding, sample, tuning.group);
             [components, stretches, groups::units(encoding)]
         } else {
             [(); 3].map(|()| groups::single(encoding))
         };
-        Self { encoding, groupings, racing: tuning.race, round: 0, entered: FxHashSet::default() }
+        let fusion = (tuning.group > 1 && tuning.polish).then(|| Fusion::new(encoding, &sample.maxima));
+        Self { encoding, groupings, fusion, racing: tuning.race, round: 0, entered: FxHashSet::default() }
     }
 
     /// The next line in both directions, unless it has entered before.
     pub(super) fn next(&mut self, work: u64, leader: Option<&Entrant>) -> Vec<Entrant> {
-        let round = self.round;
         let recipe = leader.map_or(FIRST, |&Entrant { recipe: (grouping, with_hubs, _), .. }| {
-            SCHEDULE[(round - 1) % SCHEDULE.len()].unwrap_or((grouping, with_hubs, Line::Annealed))
+            SCHEDULE[(self.round - 1) % SCHEDULE.len()].unwrap_or((grouping, with_hubs, Line::Annealed))
         });
+        self.enter(recipe, work)
+    }
+
+    /// Another line of the `leader`'s kind.
+    pub(super) fn like(&mut self, leader: &Entrant, work: u64) -> Vec<Entrant> {
+        self.enter((leader.recipe.0, leader.recipe.1, Line::Annealed), work)
+    }
+
+    fn enter(&mut self, recipe: Recipe, work: u64) -> Vec<Entrant> {
+        let round = self.round;
         let mut orders = if self.racing { self.lined(recipe, work) } else { vec![self.groupings[0].clone()] };
+        self.fusion.iter().for_each(|fusion| orders.iter_mut().for_each(|order| *order = fusion.fuse(order)));
         self.round += 1;
         orders.retain(|order| self.entered.insert(order.clone()));
         orders.into_iter().map(|order| Entrant { order, round: Some(round), recipe }).collect()

@@ -33,8 +33,7 @@ pub(super) fn units(encoding: &Encoding) -> Groups {
 
 /// The stretches along which a token moves by itself, and the components that it passes through
 /// in step with others.
-pub(super) fn stretches_and_components(encoding: &Encoding, sample: &Sample) -> [Groups; 2] {
-    let mut merger = Merger::new(encoding, sample);
+pub(super) fn stretches_and_components(encoding: &Encoding, sample: &Sample, largest: usize) -> [Groups; 2] {
     let mut degrees = vec![0_usize; encoding.rest.len()];
     encoding.rules.iter().flat_map(Rule::updates).for_each(|u| degrees[u.var.index()] += usize::from(u.changes()));
     let mut moves = Vec::new();
@@ -45,11 +44,22 @@ pub(super) fn stretches_and_components(encoding: &Encoding, sample: &Sample) -> 
         moves.extend(pairs.map(|(a, b)| (arity, degrees[a.index()].max(degrees[b.index()]), a, b)));
     }
     moves.sort_unstable();
-    let alone = moves.partition_point(|step| step.0 == 1);
-    moves[..alone].iter().for_each(|&(_, _, a, b)| merger.merge(a, b));
-    let stretches = merger.sets.clone();
-    moves[alone..].iter().for_each(|&(_, _, a, b)| merger.merge(a, b));
-    let components = without_sprawl(encoding, &merger.sets, stretches.clone());
+    let merged = |moves: &[(usize, usize, Var, Var)]| {
+        let mut merger = Merger::new(encoding, sample, largest);
+        let alone = moves.partition_point(|step| step.0 == 1);
+        [&moves[..alone], &moves[alone..]].map(|moves| {
+            moves.iter().for_each(|&(_, _, a, b)| merger.merge(a, b));
+            merger.sets.clone()
+        })
+    };
+    let [mut stretches, mut components] = merged(&moves);
+    // A lock that many parties claim would pull the places where they hold it away from them.
+    let sprawl = Sprawl::of(encoding, &stretches);
+    let is_lock = |var: Var| degrees[var.index()] > sprawl.most && sprawl.has(stretches.find(var.0));
+    if moves.extract_if(.., |&mut (_, _, a, b)| is_lock(a) || is_lock(b)).count() > 0 {
+        [stretches, components] = merged(&moves);
+    }
+    let components = without_sprawl(encoding, &components, stretches.clone());
     [stretches, components].map(|sets| collect(encoding, &with_followers(encoding, sample, sets)))
 }
 
@@ -69,10 +79,13 @@ struct Merger<'a> {
     signatures: Vec<crate::symbolic::sample::Signature>,
     /// By group: the sides of rules that need it marked or leave it so.
     sides: Vec<FxHashSet<u32>>,
+    /// By group: its variables, of which there may be at most `largest`.
+    sizes: Vec<usize>,
+    largest: usize,
 }
 
 impl<'a> Merger<'a> {
-    fn new(encoding: &Encoding, sample: &'a Sample) -> Self {
+    fn new(encoding: &Encoding, sample: &'a Sample, largest: usize) -> Self {
         let mut sides = vec![FxHashSet::default(); encoding.rest.len()];
         for (number, rule) in (0..).zip(&encoding.rules) {
             for update in rule.updates() {
@@ -82,7 +95,8 @@ impl<'a> Merger<'a> {
                 );
             }
         }
-        Self { sample, sets: UnionFind::new(sides.len()), signatures: sample.signatures.clone(), sides }
+        let (sets, sizes) = (UnionFind::new(sides.len()), vec![1; sides.len()]);
+        Self { sample, sets, signatures: sample.signatures.clone(), sides, sizes, largest }
     }
 
     fn merge(&mut self, a: Var, b: Var) {
@@ -92,7 +106,8 @@ impl<'a> Merger<'a> {
             (a, b) = (b, a);
         }
         let together = || self.signatures[a].iter().zip(&self.signatures[b]).any(|(x, y)| x & y != 0);
-        if a == b || !safe || together() || !self.sides[a].is_disjoint(&self.sides[b]) {
+        let size = self.sizes[a] + self.sizes[b];
+        if a == b || !safe || size > self.largest || together() || !self.sides[a].is_disjoint(&self.sides[b]) {
             return;
         }
         let signature = std::array::from_fn(|word| self.signatures[a][word] | self.signatures[b][word]);
@@ -100,26 +115,42 @@ impl<'a> Merger<'a> {
         sides.extend(std::mem::take(&mut self.sides[b]));
         self.sets.union(a as u32, b as u32);
         let root = self.sets.find_mut(a as u32) as usize;
-        (self.signatures[root], self.sides[root]) = (signature, sides);
+        (self.signatures[root], self.sides[root], self.sizes[root]) = (signature, sides, size);
     }
 }
 
-/// `components`, except that one which touches far more others than usual, as a baton passed
-/// down a long chain does, falls back into its `stretches`.
-fn without_sprawl(encoding: &Encoding, components: &UnionFind<u32>, mut stretches: UnionFind<u32>) -> UnionFind<u32> {
-    let mut neighbours = vec![FxHashSet::default(); encoding.rest.len()];
-    for rule in &encoding.rules {
-        let groups: Vec<_> =
-            rule.updates().iter().filter(|u| u.changes()).map(|u| components.find(u.var.0)).take(16).collect();
-        groups.iter().for_each(|&group| neighbours[group as usize].extend(&groups));
-    }
-    let mut degrees: Vec<_> = neighbours.iter().map(FxHashSet::<u32>::len).filter(|&degree| degree > 0).collect();
-    degrees.sort_unstable();
-    let most = 4 * degrees.get(degrees.len() / 2).copied().unwrap_or(0).max(4);
-    for var in 0..encoding.rest.len() as u32 {
-        if neighbours[components.find(var) as usize].len() <= most {
-            stretches.union(var, components.find(var));
+/// Which groups touch far more others than is usual.
+struct Sprawl {
+    /// By group.
+    neighbours: Vec<usize>,
+    most: usize,
+}
+
+impl Sprawl {
+    fn of(encoding: &Encoding, sets: &UnionFind<u32>) -> Self {
+        let mut neighbours = vec![FxHashSet::<u32>::default(); encoding.rest.len()];
+        for rule in &encoding.rules {
+            let groups: Vec<_> =
+                rule.updates().iter().filter(|u| u.changes()).map(|u| sets.find(u.var.0)).take(16).collect();
+            groups.iter().for_each(|&group| neighbours[group as usize].extend(&groups));
         }
+        let neighbours: Vec<_> = neighbours.iter().map(FxHashSet::len).collect();
+        let mut sorted: Vec<_> = neighbours.iter().copied().filter(|&count| count > 0).collect();
+        sorted.sort_unstable();
+        Self { neighbours, most: 4 * sorted.get(sorted.len() / 2).copied().unwrap_or(0).max(4) }
+    }
+
+    fn has(&self, group: u32) -> bool {
+        self.neighbours[group as usize] > self.most
+    }
+}
+
+/// `components`, except that one which sprawls, as a baton passed down a long chain does, falls
+/// back into its `stretches`.
+fn without_sprawl(encoding: &Encoding, components: &UnionFind<u32>, mut stretches: UnionFind<u32>) -> UnionFind<u32> {
+    let sprawl = Sprawl::of(encoding, components);
+    for var in (0..encoding.rest.len() as u32).filter(|&var| !sprawl.has(components.find(var))) {
+        stretches.union(var, components.find(var));
     }
     stretches
 }

@@ -9,6 +9,7 @@
 mod anneal;
 mod bonds;
 mod entrants;
+mod fusion;
 mod graph;
 mod groups;
 mod linear;
@@ -27,6 +28,12 @@ use rehearsal::Rehearsal;
 const FIELD: usize = 12;
 /// Once a round is this many times as long as the first, only the favourites get longer turns.
 const LATE: u64 = 24;
+/// With more nodes on a level than this, a diagram is worth so many more orders.
+const WIDE: usize = 16;
+const REMATCHES: usize = 6;
+
+/// A kernel, with the rules compiled and the states that they reach.
+type Winner = (Kernel, Relation, Set);
 
 struct Runner {
     entrant: Entrant,
@@ -45,8 +52,8 @@ struct Course<'a> {
 }
 
 impl Runner {
-    /// Its kernel, with the rules and the reachable states, if `work` more is enough.
-    fn run(&mut self, course: &Course, work: u64) -> Result<Option<(Kernel, Relation, Set)>, Stop> {
+    /// `None` if `work` more is not enough.
+    fn run(&mut self, course: &Course, work: u64) -> Result<Option<Winner>, Stop> {
         let (mut kernel, relation, initial) = match self.kernel.take() {
             Some(started) => started,
             None => {
@@ -101,21 +108,20 @@ fn turns(runners: &mut [Runner], work: u64, late: u64) -> Vec<u64> {
     turns
 }
 
-/// The winner's kernel, with `rules` compiled and the states that they reach.
 pub(super) fn race(
     encoding: &Encoding,
     rules: &[Rule],
     sample: &Sample,
     tuning: Tuning,
     budget: &Budget,
-) -> Result<(Kernel, Relation, Set), Stop> {
+) -> Result<Winner, Stop> {
     let course = Course { encoding, rules, effort: tuning.effort, budget };
     let mut entrants = Entrants::new(encoding, sample, tuning);
     let mut runners: Vec<Runner> = Vec::new();
     let mut work = 10_000 + 50 * rules.len() as u64;
     let (first, late) = (work, LATE * work);
     let mut rehearsal = Rehearsal::new(encoding, rules, budget).filter(|_| tuning.race);
-    loop {
+    let (entrant, winner) = 'race: loop {
         let trial = if work == first { work } else { work.min(late) / 3 };
         let leader = runners.first().map(|leader| &leader.entrant);
         let mut newcomers = entrants.next(work, leader);
@@ -129,15 +135,30 @@ pub(super) fn race(
         for entrant in newcomers {
             let mut runner = Runner { entrant, kernel: None, progress: Vec::new() };
             if let Some(winner) = runner.run(&course, trial)? {
-                return Ok(winner);
+                break 'race (runner.entrant, winner);
             }
             runners.push(runner);
         }
         for (turn, runner) in turns(&mut runners, work, late).into_iter().zip(&mut runners) {
             if let Some(winner) = runner.run(&course, turn)? {
-                return Ok(winner);
+                break 'race (runner.entrant.clone(), winner);
             }
         }
         work = work.saturating_add(work / 2);
+    };
+    drop(runners);
+    let (kernel, _, reachable) = &winner;
+    let is_wide = kernel.size(*reachable) > WIDE * entrant.order.len();
+    if tuning.race && tuning.polish && is_wide { polish(&course, &mut entrants, &entrant, winner) } else { Ok(winner) }
+}
+
+/// Lets new orders of the winner's kind try to beat its work.
+fn polish(course: &Course, entrants: &mut Entrants, leader: &Entrant, mut winner: Winner) -> Result<Winner, Stop> {
+    for _ in 0..REMATCHES {
+        for entrant in entrants.like(leader, winner.0.work()) {
+            let rival = Runner { entrant, kernel: None, progress: Vec::new() }.run(course, winner.0.work())?;
+            winner = rival.unwrap_or(winner);
+        }
     }
+    Ok(winner)
 }
