@@ -4,7 +4,7 @@ use super::Desk;
 use crate::support::ifcert;
 use regex::Regex;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -82,4 +82,27 @@ fn the_tutorial_can_be_followed() {
     }
     assert_eq!((desk.run(certify).code, desk.run(job).code), (0, 0));
     assert_eq!(desk.run(&job.replace("loan-repaired.bpmn", "loan.bpmn")).code, 1);
+}
+
+#[test]
+fn links_and_named_paths_lead_somewhere() {
+    let link = Regex::new(r"\]\(([\w./-]*)(?:#([\w-]+))?\)").unwrap();
+    let named = Regex::new(r"`((?:src|tests/(?:cli|corpus|cases)|benches|docs|models)/[\w./-]*)`").unwrap();
+    let anchor = |heading: &str| {
+        let kept = heading.chars().filter(|&c| c.is_alphanumeric() || " -_".contains(c));
+        kept.collect::<String>().trim().to_lowercase().replace(' ', "-")
+    };
+    let mut broken = Vec::new();
+    for (path, page) in pages() {
+        let leads = |found: &regex::Captures| {
+            let target = if found[1].is_empty() { path.clone() } else { path.with_file_name(&found[1]) };
+            let Some(wanted) = found.get(2) else { return target.exists() };
+            let text = fs::read_to_string(target).unwrap_or_default();
+            text.lines().any(|line| line.starts_with('#') && anchor(line) == wanted.as_str())
+        };
+        let links = link.captures_iter(&page).filter(|found| !leads(found));
+        let paths = named.captures_iter(&page).filter(|found| !Path::new(ROOT).join(&found[1]).exists());
+        broken.extend(links.chain(paths).map(|found| format!("{}: {}", path.display(), &found[0])));
+    }
+    assert!(broken.is_empty(), "{broken:#?}");
 }
