@@ -1,7 +1,7 @@
 //! Plain associations. Older tools, and hurried people, use them to join a datum to a node, a flow,
 //! a lane or a pool. Without a direction, one is both a read and a write.
 
-use super::files::{Files, Key, filled, key};
+use super::files::{Files, Key, children, filled, key};
 use super::model::{Access, ChannelId, Kind, Model, NodeId};
 use crate::formats::xml::Xml;
 use crate::net::{ColourId, NoteKind, SubjectId};
@@ -36,13 +36,27 @@ pub(super) fn read(files: &Files, model: &mut Model, drawn: &FxHashMap<Key, Colo
     let mut seen = FxHashSet::default();
     let containers = model.scopes.iter().map(|scope| scope.xml).chain(files.all("collaboration"));
     let containers: Vec<&Xml> = containers.chain(files.all("process")).filter(|xml| seen.insert(key(xml))).collect();
+    let mut owners = FxHashMap::default();
+    for node in &model.nodes {
+        let parameters = node.xml.all("ioSpecification").chain([node.xml]).flat_map(children);
+        let parameters = parameters.filter(|xml| ["dataInput", "dataOutput"].contains(&&*xml.name));
+        owners.extend(parameters.map(|parameter| (key(parameter), key(node.xml))));
+    }
     for association in containers.into_iter().flat_map(|container| container.all("association")) {
         let ends = ["sourceRef", "targetRef"].map(|end| files.follow(association, end).map(key));
         let [Some(source), Some(target)] = ends else { continue };
+        if drawn.get(&source).zip(drawn.get(&target)).is_some_and(|(one, other)| one != other) {
+            let text = "an association joins two data, but no element is said to copy one into the other";
+            model.net.note(NoteKind::Warning, "no-effect", &association.origin(), text);
+        }
         let both = filled(association, "associationDirection") != Some("One");
         for (end, other, is_input) in [(source, target, true), (target, source, false)] {
             let Some(&datum) = drawn.get(&end) else { continue };
-            join(model, other, Use { datum, reads: is_input || both, writes: !is_input || both });
+            join(
+                model,
+                *owners.get(&other).unwrap_or(&other),
+                Use { datum, reads: is_input || both, writes: !is_input || both },
+            );
         }
     }
 }

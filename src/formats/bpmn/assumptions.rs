@@ -13,7 +13,7 @@ type Corrected = FxHashMap<NodeId, Data>;
 pub(super) fn settle(model: &mut Model, policy: &Corrections) -> Result<()> {
     corrections::declare(model, &policy.writes);
     corrections::declare(model, &policy.reads);
-    let acts = |model: &Model, node: NodeId| !model.nodes[node].kind.is_gateway();
+    let acts = |model: &Model, node: NodeId| model.nodes[node].works();
     let reads = corrected(model, &policy.reads, "activity or event", acts)?;
     for (node, writes) in corrected(model, &policy.writes, "activity or event", acts)? {
         model.nodes[node].access.writes = writes;
@@ -65,6 +65,9 @@ fn settle_reads(model: &mut Model, corrected: &Corrected) {
         for id in model.scopes[scope].nodes.clone() {
             let node = &model.nodes[id];
             if node.kind.is_gateway() {
+                if let Some(reads) = corrected.get(&id) {
+                    model.nodes[id].access.reads = reads.clone();
+                }
                 continue;
             }
             let throws = [Event::Message, Event::Signal, Event::Error, Event::Escalation].iter().any(|&e| node.has(e));
@@ -157,8 +160,7 @@ fn touched(model: &Model, node: NodeId) -> Data {
 /// What a subprocess or a call puts out comes from its contents, unless they write declared outputs.
 fn assume_results(model: &mut Model, id: NodeId) {
     let node = &model.nodes[id];
-    let sends_last = !node.sends.is_empty() && node.receives.is_empty();
-    if node.body.is_none() || (node.access.writes.is_empty() && !sends_last) {
+    if node.body.is_none() || (node.access.writes.is_empty() && node.sends.is_empty()) {
         return;
     }
     let written: Data =
@@ -167,11 +169,15 @@ fn assume_results(model: &mut Model, id: NodeId) {
         return;
     }
     let results = &(&touched(model, id) - &node.access.reads) - &node.access.writes;
+    // One that also receives sends when it starts, though its message may be meant as the answer.
+    let sends_first = !node.sends.is_empty() && !node.receives.is_empty();
+    let received: Data = model.with_contents(id).into_iter().flat_map(|node| model.received(node)).collect();
     if !results.is_empty() {
         let clause = format!("has outputs: they are assumed to come from {}", listed(model, &results));
         model.note(id, NoteKind::Assumption, "assumed-reads", clause);
         let access = &mut model.nodes[id].access;
         access.assumed.extend(&results);
+        access.reads.extend(results.difference(&received).filter(|_| sends_first));
         access.collects.extend(results);
     }
 }

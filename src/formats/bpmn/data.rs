@@ -43,7 +43,7 @@ pub(super) fn read<'a>(files: &Files<'a>, model: &mut Model<'a>) -> Result<()> {
     reader.declare_drawn();
     reader.declare_shared_parameters();
     let nodes = 0..reader.model.nodes.len();
-    let mappings: Vec<Mappings> = reader.model.nodes.iter().map(|node| Mappings::of(node.xml)).collect();
+    let mappings: Vec<Mappings> = nodes.clone().map(|node| mappings(reader.model, node)).collect();
     // Writes go first: they tell where a name of several words ends.
     for (node, mappings) in mappings.iter().enumerate() {
         reader.read_associations(node)?;
@@ -53,6 +53,17 @@ pub(super) fn read<'a>(files: &Files<'a>, model: &mut Model<'a>) -> Result<()> {
     nodes.clone().for_each(|node| reader.read_expressions(node, &mappings[node]));
     nodes.for_each(|node| reader.read_mentions(node, &mappings[node]));
     Ok(())
+}
+
+/// A flow's listeners count for the node that it leads to, and a process's for its first and last nodes.
+fn mappings<'a>(model: &Model<'a>, node: NodeId) -> Mappings<'a> {
+    let node = &model.nodes[node];
+    let mut mappings = Mappings::of(node.xml);
+    let flows = node.incoming.iter().map(|&flow| model.flows[flow].xml).filter(|xml| xml.name.ends_with("Flow"));
+    let is_outermost = node.kind != Kind::Boundary && node.incoming.is_empty() || node.outgoing.is_empty();
+    let process = Some(model.scopes[node.scope].xml).filter(|xml| is_outermost && &*xml.name == "process");
+    flows.chain(process).for_each(|xml| mappings.listen(xml));
+    mappings
 }
 
 /// "Order [paid]" is the order.
@@ -159,6 +170,7 @@ impl<'a> Reader<'_, 'a> {
         for word in [&element.id, &element.name, &own.id, &own.name, without_state(&own.name)] {
             self.model.alias(colour, word);
         }
+        self.model.stores.extend(is_store.then_some(colour));
         self.namesakes.entry(name).or_insert(colour);
         self.drawn.extend([(key(xml), colour), (key(datum), colour)]);
         colour
@@ -291,14 +303,18 @@ impl<'a> Reader<'_, 'a> {
 
     fn read_mentions(&mut self, id: NodeId, mappings: &Mappings) {
         let root = self.model.root_of(id);
-        let names = mappings.mentions.iter().flat_map(|text| self.names(id, text));
-        let mut data: Data = names.flat_map(|name| self.lookup(root, &fold(&name))).collect();
+        let [mut data, changed] = [&mappings.mentions, &mappings.changes].map(|texts| -> Data {
+            let names = texts.iter().flat_map(|text| self.names(id, text));
+            names.flat_map(|name| self.lookup(root, &fold(&name))).collect()
+        });
         let node = &mut self.model.nodes[id];
+        node.access.writes.extend(changed);
+        let listens = node.kind.is_gateway() && node.works();
         // The text of a condition is a mention too, but a guard is no read.
-        data.retain(|colour| !node.access.reads.contains(colour) && !node.access.guard.contains(colour));
+        data.retain(|colour| !node.access.reads.contains(colour) && (listens || !node.access.guard.contains(colour)));
         node.access.assumed.extend(&data);
         node.access.reads.extend(data);
-        if node.kind.is_gateway() && node.kind != Kind::EventBased {
+        if !node.works() && node.kind != Kind::EventBased {
             let reads = std::mem::take(&mut node.access.reads);
             node.access.guard.extend(reads);
         }

@@ -1,7 +1,7 @@
 //! The variables that process engines' extensions read and write: Camunda 7 and 8, Flowable,
 //! Activiti and their kin. Any other extension counts for the known data that it mentions.
 
-use super::expression::{assigned, embedded, set_by_call};
+use super::expression::{assigned, embedded, mutated, set_by_call};
 use super::files::children;
 use super::nodes::kind_of;
 use crate::formats::xml::Xml;
@@ -15,6 +15,8 @@ pub(super) struct Mappings<'a> {
     pub(super) mentions: Vec<&'a str>,
     /// The names of the variables that it writes.
     pub(super) writes: Vec<String>,
+    /// Texts in which it writes the data that are known from elsewhere.
+    pub(super) changes: Vec<&'a str>,
     /// The names of the variables that it sets for its own use, or for its body's.
     pub(super) locals: Vec<&'a str>,
     /// Expressions that decide how often it runs.
@@ -28,12 +30,20 @@ impl<'a> Mappings<'a> {
         let is_own = |child: &&Xml| {
             kind_of(child).is_none() && !["sequenceFlow", "documentation", "textAnnotation"].contains(&&*child.name)
         };
-        let mut open: Vec<&Xml> = children(element).filter(is_own).collect();
+        mappings.visit_all(children(element).filter(is_own).collect());
+        mappings
+    }
+
+    /// Adds the listeners of a flow or a process, which have no step of their own.
+    pub(super) fn listen(&mut self, to: &'a Xml) {
+        self.visit_all(to.all("extensionElements").flat_map(|all| all.all("executionListener")).collect());
+    }
+
+    fn visit_all(&mut self, mut open: Vec<&'a Xml>) {
         while let Some(xml) = open.pop() {
-            mappings.visit(xml);
+            self.visit(xml);
             open.extend(&xml.children);
         }
-        mappings
     }
 
     fn visit(&mut self, xml: &'a Xml) {
@@ -77,9 +87,11 @@ impl<'a> Mappings<'a> {
             "script" | "transformation" | "from" | "text" => {
                 self.mentions.push(xml.text());
                 self.writes.extend(set_by_call(xml.text()));
+                self.changes.extend(mutated(xml.text()));
                 self.writes.extend(assigned(if &*xml.name == "script" { xml.text() } else { "" }));
                 self.reads.extend(attribute("expression").into_iter().flat_map(embedded));
             }
+            "to" => self.changes.push(xml.text()),
             "loopCharacteristics" | "multiInstanceLoopCharacteristics" => {
                 let collection = attribute("inputCollection").or_else(|| attribute("collection"));
                 self.counts.extend(collection);
@@ -95,6 +107,7 @@ impl<'a> Mappings<'a> {
         for expression in values.chain([xml.text()]).flat_map(embedded) {
             self.mentions.push(expression);
             self.writes.extend(set_by_call(expression));
+            self.changes.extend(mutated(expression));
         }
     }
 

@@ -27,9 +27,9 @@ enum Token<'t> {
 
 /// Each token with the offset at which it starts.
 fn scan(text: &str) -> Vec<(usize, Token<'_>)> {
-    // An apostrophe inside a word opens no string.
+    // An apostrophe in or after a word opens no string, and a stray quote hides no further line.
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r#""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`[^`]*`|[0-9A-Z_a-z[^\x00-\x7F\s]]+(?:'[a-z]+)?|\S"#;
+        let pattern = r#""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`]*`|[0-9A-Z_a-z[^\x00-\x7F\s]]+(?:'[a-z]*)?|\S"#;
         Regex::new(pattern).expect("the pattern is valid")
     });
     let token = |found| match found {
@@ -131,6 +131,28 @@ pub(super) fn assigned(script: &str) -> impl Iterator<Item = String> {
     found.into_iter().flatten().map(|found| found[1].to_owned())
 }
 
+/// The names on which a script or an expression calls a method that sounds like a change.
+pub(super) fn mutated(script: &str) -> Vec<&str> {
+    const VERBS: &str = "put add set push append insert extend merge update write save store remove delete clear";
+    let (mut object, mut found) = ("", Vec::new());
+    for call in scan(&script[..script.rfind('(').map_or(0, |last| last + 1)]).windows(3) {
+        match (call[0].1, call[1].1, call[2].1) {
+            (Token::Mark("."), Token::Word(method), Token::Mark("("))
+                if VERBS.split(' ').any(|verb| method.starts_with(verb)) =>
+            {
+                found.push(object);
+            }
+            // In `a.b.put(…)` it is `a` that changes.
+            (Token::Mark("."), ..) => {}
+            (Token::Word(word), Token::Mark("." | "["), _) if !script[..call[0].0].trim_end().ends_with('.') => {
+                object = word
+            }
+            _ => {}
+        }
+    }
+    found
+}
+
 /// The variables that a script or an expression sets through its engine.
 pub(super) fn set_by_call(script: &str) -> Vec<String> {
     let name = |call: &[(usize, Token)]| match (call[0].1, call[1].1, call[2].1) {
@@ -172,6 +194,8 @@ mod tests {
         assert_eq!(embedded("Dear ${name}, #{sum}"), ["name", "sum"]);
         assert!(embedded("demo@example.org").is_empty());
         assert_eq!(set_by_call("execution.setVariable(\"risk\", score * 2)"), ["risk"]);
+        assert_eq!(set_by_call("// the buyers' copy, 'as is\nexecution.setVariable('copy', x)"), ["copy"]);
+        assert_eq!(mutated("order.items.add(x); rates.get(y); log[0].append(z)"), ["order", "log"]);
         let script = "var own = 1; total += own\nif (a == b) order.sum = 2; else list[0] = 3\nf(x => x)";
         assert_eq!(assigned(script).collect::<Vec<_>>(), ["total", "order", "list"]);
     }

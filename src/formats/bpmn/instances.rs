@@ -1,6 +1,6 @@
 //! How a process with several start events falls into instances, and how many paths an instance has.
 
-use super::model::{Event, Kind, Model, Node, NodeId, ScopeId};
+use super::model::{Data, Event, Kind, Model, Node, NodeId, ScopeId};
 use super::order::{self, Concurrency, closure};
 use rustc_hash::FxHashSet;
 
@@ -39,6 +39,9 @@ pub(super) fn of(model: &Model, root: ScopeId) -> Vec<Instance> {
         if starts.iter().all(is_implicit) || (starts.len() == 1 && is_plain(&starts[0])) {
             plain.nodes.extend(nodes);
             plain.starts.extend(starts);
+        } else if must_part(model, &nodes, &starts) {
+            let alone = |start| Instance { nodes: nodes.clone(), starts: vec![start], together: false };
+            instances.extend(starts.into_iter().map(alone));
         } else {
             instances.push(Instance { together: need_each_other(model, &starts), nodes, starts });
         }
@@ -49,6 +52,30 @@ pub(super) fn of(model: &Model, root: ScopeId) -> Vec<Instance> {
         _ => instances.insert(0, plain),
     }
     instances
+}
+
+/// The stores that `nodes` both write and read, so that one instance can tell the next.
+pub(super) fn carried_over(model: &Model, nodes: &[NodeId]) -> Data {
+    let accesses = || nodes.iter().flat_map(|&node| model.with_contents(node)).map(|node| &model.nodes[node].access);
+    let written: Data = accesses().flat_map(|access| &access.writes).copied().collect();
+    let read = accesses().flat_map(|access| access.reads.iter().chain(&access.guard)).copied();
+    read.filter(|colour| written.contains(colour) && model.stores.contains(colour)).collect()
+}
+
+/// Whether starts on one path each need an instance: as alternatives they would never meet in their
+/// store. Not where two instances would share a partner's messages, or the record of what to undo.
+fn must_part(model: &Model, nodes: &[NodeId], starts: &[NodeId]) -> bool {
+    let is_triggered =
+        |&start: &NodeId| model.nodes[start].kind == Kind::Start && model.received(start).next().is_some();
+    let is_shared = |node: NodeId| {
+        let node = &model.nodes[node];
+        node.undone_by.is_some() || node.sends.iter().chain(&node.receives).any(|&c| model.channels[c].queues())
+    };
+    starts.len() > 1
+        && starts.iter().any(is_triggered)
+        && !need_each_other(model, starts)
+        && !nodes.iter().flat_map(|&node| model.with_contents(node)).any(is_shared)
+        && !carried_over(model, nodes).is_empty()
 }
 
 /// Whether a parallel gateway joins paths from different starts, so that no start gets past it alone.

@@ -252,7 +252,7 @@ impl<'a> Pairing<'_, 'a> {
     }
 
     /// An activity that does both sends first, which suits a request. Between two other parties it may
-    /// rather be meant to pass its message on.
+    /// rather be meant to pass its message on, and a subprocess to answer it.
     fn note_intermediaries(&mut self) {
         let model = &*self.model;
         let party = |end: &End| match end {
@@ -266,7 +266,9 @@ impl<'a> Pairing<'_, 'a> {
             to.nodes().iter().for_each(|&node| _ = parties.entry(node).or_default()[1].insert(party(from)));
         }
         for (node, [told, heard]) in parties {
-            if self.model.nodes[node].kind == Kind::Activity && !heard.is_empty() && !told.is_subset(&heard) {
+            let own = &self.model.nodes[node];
+            let may_answer = own.body.is_some() && !told.is_empty();
+            if own.kind == Kind::Activity && !heard.is_empty() && (may_answer || !told.is_subset(&heard)) {
                 let clause = "is assumed to send before it receives, so it passes on nothing that it receives";
                 self.model.note(node, NoteKind::Assumption, "sends-first", clause);
             }

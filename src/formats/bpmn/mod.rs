@@ -16,6 +16,7 @@ mod engines;
 mod expression;
 mod files;
 mod instances;
+mod leftovers;
 mod messages;
 mod model;
 mod nodes;
@@ -34,6 +35,7 @@ use rustc_hash::FxHashSet;
 pub(crate) fn compile(roots: &[Xml], corrections: &Corrections) -> Result<Net> {
     let files = files::Files::index(roots)?;
     let mut model = processes::read(&files)?;
+    leftovers::warn(&files, &mut model);
     throws::pair(&files, &mut model);
     messages::pair(&files, &mut model, &corrections.messages)?;
     data::read(&files, &mut model)?;

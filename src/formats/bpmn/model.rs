@@ -128,6 +128,11 @@ impl Node<'_> {
         self.events.iter().any(|&(own, _)| own == event)
     }
 
+    /// Whether it can read and write. A gateway does only through a listener.
+    pub(super) fn works(&self) -> bool {
+        !self.kind.is_gateway() || !self.access.writes.is_empty()
+    }
+
     pub(super) fn is_ad_hoc(&self) -> bool {
         &*self.xml.name == "adHocSubProcess"
     }
@@ -221,6 +226,7 @@ pub(super) struct Model<'a> {
     pub(super) lanes: FxHashMap<Key, Vec<SubjectId>>,
     /// The data that only expressions and mappings name.
     pub(super) variables: Data,
+    pub(super) stores: Data,
     /// The data that associations give to black boxes.
     pub(super) box_access: BTreeMap<BlackBox, Access>,
     boxes: FxHashMap<SubjectId, BlackBox>,
@@ -232,7 +238,7 @@ impl<'a> Model<'a> {
         let mut net = Net::new(name);
         net.process = true;
         let colour_ids = net.colours.iter().map(|colour| colour.element.id.clone()).collect();
-        let (copies, pools, message_flows, lanes, variables, box_access, boxes) = Default::default();
+        let (copies, pools, message_flows, lanes, variables, stores, box_access, boxes) = Default::default();
         let (nodes, flows, scopes, channels) = Default::default();
         Self {
             net,
@@ -245,6 +251,7 @@ impl<'a> Model<'a> {
             message_flows,
             lanes,
             variables,
+            stores,
             box_access,
             boxes,
             colour_ids,

@@ -23,7 +23,7 @@ impl Emitter<'_, '_> {
             upstream = Some(counter);
         }
         match ways.as_slice() {
-            [way] if self.model.branches(site.node) => self.decide(site, way),
+            [way] if self.model.branches(site.node) && !node.works() => self.decide(site, way),
             _ => {
                 let exit = self.leave(site);
                 self.add(self.working(site, Phase::Whole), each(&ways, &exit));

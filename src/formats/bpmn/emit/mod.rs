@@ -127,7 +127,7 @@ pub(super) fn net(mut model: Model, files: &Files) -> Result<Net> {
     for (root, scope) in model.scopes.iter().enumerate().filter(|(_, scope)| scope.owner.is_none()) {
         emitter.process(root, &files.element(scope.xml))?;
     }
-    let text = "each process runs once, or once for each message or signal that starts it; one instance at a time";
+    let text = "each process runs once, or once for each message or signal by which a drawn element starts it; one instance at a time";
     emitter.net.note(NoteKind::Bound, "instances", &files.roots[0].origin(), text);
     Ok(emitter.finish())
 }

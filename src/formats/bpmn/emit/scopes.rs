@@ -71,6 +71,14 @@ impl Emitter<'_, '_> {
         // Only a process that can start again, or that has handlers to switch off, needs to know its end.
         let closes = restarts || model.handlers(root).next().is_some();
         let cancellable = self.stops_itself(root, paths);
+        if let Some(&start) = starts.first().filter(|_| !restarts) {
+            for store in instances::carried_over(model, &instance.nodes) {
+                let store = self.net.colours[store].element.described();
+                let clause =
+                    format!("starts one instance only: what that leaves in '{store}' for the next is not checked");
+                self.note(start, NoteKind::Bound, "carry-over", &clause);
+            }
+        }
         let mut open = Arcs::default();
         if closes || cancellable {
             let kind = if closes { PlaceKind::Control } else { PlaceKind::Auxiliary };
