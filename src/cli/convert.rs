@@ -55,7 +55,12 @@ pub(super) fn run(arguments: Arguments) -> Result<u8> {
         _ => {}
     }
     let labelled = policy::load(&arguments.models, arguments.policy.as_deref())?;
-    let mut net = labelled.part(arguments.requirement.as_deref())?.net;
+    let part = labelled.part(arguments.requirement.as_deref())?;
+    if part.monitor.is_some() {
+        let name = &part.name;
+        return Err(Error::usage(format!("'{name}' is no labelling of the net: give the policy to `check` instead")));
+    }
+    let mut net = part.net;
     if arguments.mark_sources {
         formats::mark_sources(&mut net);
     }

@@ -26,6 +26,8 @@ pub(crate) struct Derived {
     pub(crate) inherited: FxHashMap<TransitionId, ActivityId>,
     /// The decision's flow that a transition was, before it became part of the secret that it chooses.
     pub(crate) choices: FxHashMap<TransitionId, ActivityId>,
+    /// The collapsed pools that are labelled High, but receive nothing and so take no step.
+    pub(crate) stepless: Vec<ActivityId>,
 }
 
 impl Labelling {
@@ -59,6 +61,9 @@ impl Labelling {
             let label = self.activities[giver].flatten().filter(|&label| label != Label::Downgrade || runs(transition));
             net.transitions[id].label = self.transitions[id].or(label);
         }
+        let pools = net.activities.entries().filter(|(_, pool)| pool.kind == "pool" && pool.modes.is_empty());
+        derived.stepless =
+            pools.map(|(id, _)| id).filter(|&id| self.activities[id] == Some(Some(Label::High))).collect();
         derived
     }
 

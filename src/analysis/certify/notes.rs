@@ -95,7 +95,9 @@ impl Remarks<'_> {
         let secrets = of(Role::Secret, "dead-secret", "a pass may be empty, since these secrets can never fire");
         let observers =
             of(Role::Observer, "dead-observer", "a pass may be empty, since these observers can never fire");
-        secrets.into_iter().chain(observers).collect()
+        let stepless = self.part.derived.stepless.iter().map(|&id| &net.activities[id].element);
+        let text = "a pass may be empty, since these pools take no step that could be secret; label their messages";
+        secrets.into_iter().chain(observers).chain(about(NoteKind::Warning, "dead-secret", text, stepless)).collect()
     }
 }
 

@@ -77,8 +77,10 @@ fn states(certified: &Certified) -> Option<String> {
 }
 
 fn checks(certified: &Certified) -> Vec<Check> {
-    let unwaived = certified.violations().filter(|shown| shown.waiver.is_none());
-    let broken: BTreeSet<_> = unwaived.map(|shown| shown.part.breach(&shown.violation.leak).rule).collect();
+    let [broken, waived] = [false, true].map(|waived| -> BTreeSet<_> {
+        let violations = certified.violations().filter(|shown| shown.waiver.is_some() == waived);
+        violations.map(|shown| shown.part.breach(&shown.violation.leak).rule).collect()
+    });
     let asks = |part: &Decided, rule| match part.kind {
         Kind::SeparationOfDuty => rule == Rule::SeparationOfDuty,
         Kind::ChineseWall => rule == Rule::ChineseWall,
@@ -86,10 +88,13 @@ fn checks(certified: &Certified) -> Vec<Check> {
     };
     let check = |rule: Rule| {
         let mut parts = certified.parts.iter().filter(|part| asks(part, rule)).peekable();
-        let description = match (rule, parts.peek()?) {
+        let mut description = match (rule, parts.peek()?) {
             (Rule::Flow(criterion), _) => crate::report::criteria::summary(criterion).to_owned(),
             (_, part) => part.demand.clone(),
         };
+        if waived.contains(&rule) {
+            description += ", but for what is waived";
+        }
         let verdict = Verdict::of(broken.contains(&rule), parts.find_map(|part| part.stop.as_ref()));
         Some(Check { rule: rule.to_string(), description, verdict })
     };

@@ -1,7 +1,7 @@
 //! A violation in plain words: who learns what, and how, by display names.
 
 use crate::analysis::certify::Shown;
-use crate::criteria::{Criterion, Grade, Node};
+use crate::criteria::{Criterion, Grade, Node, Violation};
 use crate::net::{Element, ModeId, Net, SubjectId};
 use crate::policy::{Breach, Rule};
 use crate::report::{Finding, Run};
@@ -70,6 +70,13 @@ pub(super) fn heading(shown: Shown) -> String {
     }
 }
 
+/// Whether the robber takes nothing from the place, and so blocks an inhibitor arc.
+fn fills(shown: Shown) -> bool {
+    let (net, Violation { leak, witness, .. }) = (&shown.part.net, shown.violation);
+    let mut deltas = witness.run.last().into_iter().flat_map(|&robber| net.modes[robber].deltas());
+    !deltas.any(|(cell, delta)| delta < 0 && leak.via == Some(Node::Place(net.cells[cell].place)))
+}
+
 fn message(shown: Shown) -> String {
     let Words { breach, who, source, target, via } = Words::of(shown);
     let (leak, robs) = (&shown.violation.leak, shown.violation.witness.alternative.is_some());
@@ -94,6 +101,12 @@ fn message(shown: Shown) -> String {
         }
         Criterion::StrongCausal => {
             format!("{who} learns that the secret {source} has happened, because it enables {target}.")
+        }
+        Criterion::StrongUsage if fills(shown) => {
+            let how = if shown.violation.witness.chain.len() < 2 { "fills" } else { "leads to the filling of" };
+            format!(
+                "{who} learns that the secret {source} has happened, because it {how} {via}, which holds {target} back."
+            )
         }
         Criterion::StrongUsage if shown.violation.witness.chain.len() < 2 => {
             format!(

@@ -187,3 +187,77 @@ fn a_performer_is_one_subject() {
     let output = ifcert(&["check", &model, "--policy", &scratch.file("policy.toml", "performers.b = 'Desk'")]);
     assert!(output.code == 2 && output.stderr.contains("'L1' or 'L2'"), "{}", output.stderr);
 }
+
+#[test]
+fn starts_that_share_an_end_still_meet_in_a_store() {
+    let diagram = "pool P { startEvent put +message; startEvent get +message; put -> keep -> end; get -> tell -> end
+        task keep >Cache; task tell <Cache }; box Source; box Public
+        Source => put Secret; Public => get Asked; tell => Public Told";
+    leaks(diagram, "", "NoRead Told Public");
+    assert_eq!(run(&["sound"], &[diagram], None).code, 0);
+}
+
+#[test]
+fn a_single_instance_says_what_it_leaves_unchecked() {
+    let diagram = "pool P { startEvent asked +message; asked -> tell -> keep; task tell <Log; task keep <Secret >Log }
+        box Public; Public => asked Asked; tell => Public Told";
+    assert!(has_note(&certificate(&[diagram], ""), "bound", "carry-over"));
+    assert!(!has_note(&certificate(&[&diagram.replace("<Log", "")], ""), "bound", "carry-over"));
+}
+
+#[test]
+fn a_subprocess_that_sends_and_receives_may_be_answering() {
+    let diagram =
+        "pool P { subProcess sub { task look <Secret } }; box Public; Public => sub Asked; sub => Public Told";
+    leaks(diagram, "", "NoRead Told Public");
+    holds(diagram, "reads.sub = []");
+}
+
+#[test]
+fn assignments_calls_and_listeners_write() {
+    let listener = "<extensionElements><x:executionListener expression=\"${execution.setVariable('Out', Secret)}\"/></extensionElements>";
+    let assignment =
+        "<dataOutputAssociation><assignment><from>Secret</from><to>Out</to></assignment></dataOutputAssociation>";
+    let flow = format!("<sequenceFlow id='f' sourceRef='step' targetRef='xor'>{listener}</sequenceFlow>");
+    for writer in [
+        format!("step -> xor; task step {{ {assignment} }}"),
+        "step -> xor; scriptTask step { <script>Out.put(1, Secret)</script> }".to_owned(),
+        format!("step -> xor; exclusiveGateway xor {{ {listener} }}"),
+        format!("step -> xor; {listener}"),
+        flow,
+    ] {
+        let diagram = format!(
+            "dataStore Secret name=Secret; pool P {{ start -> step; xor -> tell; xor -> end; task tell <Out; {writer} }}
+            box Public; tell => Public Told"
+        );
+        leaks(&diagram, "", "NoRead Told Public");
+    }
+}
+
+#[test]
+fn an_association_with_a_task_s_own_input_is_a_read() {
+    let diagram = "dataStore Secret name=Secret; pool Public { task look { <ioSpecification><dataInput id='in'/></ioSpecification> }
+        association a sourceRef=Secret targetRef=in associationDirection=One }";
+    leaks(diagram, "", "NoRead Secret look");
+}
+
+#[test]
+fn what_has_no_effect_gets_a_warning() {
+    for (part, code) in [
+        ("lane Desk gone", "dangling-reference"),
+        ("association a sourceRef=Secret targetRef=gone", "dangling-reference"),
+        ("association a sourceRef=Secret targetRef=Copy", "no-effect"),
+        ("and -> b if Secret", "no-effect"),
+        ("<dataInputAssociation><sourceRef>Secret</sourceRef></dataInputAssociation>", "no-effect"),
+    ] {
+        let diagram = |part| format!("pool P {{ start -> and -> work; task work <Secret >Copy; {part} }}");
+        assert!(has_note(&run(&["sound"], &[&diagram(part)], None).json(), "warning", code), "{part}");
+        assert!(!has_note(&run(&["sound"], &[&diagram("")], None).json(), "warning", code));
+    }
+}
+
+#[test]
+fn a_secret_pool_that_only_sends_gets_a_warning() {
+    let diagram = format!("pool P {{ start -> take -> tell }}; Source => take Word; {FORWARDS}");
+    assert!(has_note(&certificate(&[&diagram], "activities.Source = 'High'"), "warning", "dead-secret"));
+}

@@ -126,6 +126,7 @@ fn an_inhibitor_arc_carries_a_leak_and_an_unbounded_one_is_refused() {
     for engine in ["symbolic", "explicit"] {
         let bounded = crate::policy::Setup::new(&net(r#"<arc id="1" source="a" target="h"/>"#), policy);
         assert_eq!(leaks(&bounded.check(&["--engine", engine]).1), ["StrongUsage h l lock", "WeakUsage h l lock"]);
+        assert!(bounded.run(&["--engine", engine]).stdout.contains("it fills 'lock', which holds 'l' back"));
         let output = crate::policy::Setup::new(&net(""), policy).run(&["--engine", engine, "--timeout", "20"]);
         assert_eq!(output.code, 2, "{engine}: {}", output.stdout);
         assert!(output.stderr.contains("'lock' is unbounded"), "{}", output.stderr);

@@ -140,6 +140,7 @@ fn a_waived_leak_stays_in_the_certificate_and_only_new_ones_fail() {
     assert_eq!((code, &certificate["verdict"]), (0, &json!("holds")));
     let reasons: Vec<_> = certificate["violations"].as_array().unwrap().iter().map(|entry| &entry["waived"]).collect();
     assert_eq!(reasons, ["accepted", "accepted"]);
+    assert_eq!(setup.run(&["--classification", "static"]).stdout.matches("but for what is waived").count(), 2);
     assert_eq!(setup.check(&[]).0, 1, "dynamic labels find leaks that it does not cover");
     let (code, certificate) = Setup::auction(&waiver.replace("'H'", "'Bid'")).check(&["--classification", "static"]);
     assert_eq!(code, 1);

@@ -68,7 +68,10 @@ fn tenants_are_isolated_in_every_direction() {
 fn duties_conflict_only_within_one_run_of_one_subject() {
     let policy = "[[requirement]]\nkind = 'separation-of-duty'\nactivities = [['order*'], ['approve*']]";
     let crossed = ["order_a Ann: s -> p", "approve_b Bob: p -> e", "order_b Bob: s -> q", "approve_a Ann: q -> e"];
-    assert_eq!(Setup::new(&pnml("s", &crossed), policy).check(&[]).0, 0);
+    let setup = Setup::new(&pnml("s", &crossed), policy);
+    assert_eq!(setup.check(&[]).0, 0);
+    let converted = crate::support::ifcert(&["convert", &setup.model, "--policy", &setup.policy]);
+    assert!(converted.code == 2 && converted.stderr.contains("no labelling"), "{}", converted.stderr);
     let (code, certificate) =
         Setup::new(&pnml("s", &[&crossed[..], &["hurry Bob: p -> q"]].concat()), policy).check(&[]);
     assert_eq!((code, graded(&certificate)), (1, vec!["SeparationOfDuty order_a approve_a Ann".to_owned()]));
