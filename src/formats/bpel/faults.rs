@@ -168,13 +168,15 @@ impl Finder<'_> {
             faults.extend(declared.into_iter().flatten().map(|&fault| model.faults[fault].clone()));
         }
         let calls = activity.tag == "extensionActivity" || self.called(node).any(|operation| operation.party.is_some());
-        let evaluates = calls || matches!(activity.tag, "assign" | "validate");
+        let evaluates = matches!(activity.tag, "assign" | "validate" | "extensionActivity");
         for (parent, child) in model.ancestors(node) {
             let guarding = model.activities[parent].scope().filter(|scope| !scope.has_handler(child));
             for catch in guarding.iter().flat_map(|scope| &scope.catches) {
                 let possible = match catch.name.as_ref().map(causes) {
                     Some(Some(causes)) => causes.contains(&activity.tag),
-                    None if catch.variable.is_none() => evaluates && !asks && self.has_no_source(parent, catch),
+                    None if catch.variable.is_none() => {
+                        evaluates || (calls && !asks && self.has_no_source(parent, catch))
+                    }
                     _ => (asks && declared.is_none()) || (calls && self.has_no_source(parent, catch)),
                 };
                 if possible {

@@ -71,6 +71,7 @@ pub(super) fn join(model: &mut Model, corrections: &[Correction]) -> Result<Part
         }
         partners.of[&node].iter().for_each(|&index| partners.operations[index].callers.push(node));
     }
+    partners.note_unmatched(model);
     (0..partners.operations.len()).for_each(|index| partners.add_messages(model, index));
     partners.count_instances(model)?;
     Ok(partners)
@@ -125,6 +126,58 @@ impl Partners {
             model.note(NoteKind::Assumption, "joined-by-operation", origin.clone(), text);
         }
         found
+    }
+
+    /// Lists the operations that are left to a party outside although their link leads to a given process.
+    /// They do not block: a link can have several callers, and a blocked process would hide its leaks.
+    fn note_unmatched(&self, model: &mut Model) {
+        let peers = self.peers(model);
+        for operation in self.operations.iter().filter(|operation| operation.party.is_none()) {
+            let (node, lack) = match (&operation.callers[..], &operation.receivers[..]) {
+                (&[caller, ..], []) => (caller, "receives"),
+                ([], &[receiver, ..]) => (receiver, "sends"),
+                _ => continue,
+            };
+            let port = port(model, node);
+            let Some((link, &peer)) = port.link.and_then(|link| Some((link, peers.get(&link)?))) else { continue };
+            let Element { id, origin, .. } = &model.activities[node].element;
+            let text = format!(
+                "the partner link '{}' leads to '{}', which never {lack} the operation '{}'; \
+                 a party outside is taken to serve '{id}', which would otherwise never succeed",
+                model.partner_links[link].name,
+                model.activities[model.processes[peer]].element.display(),
+                port.operation
+            );
+            model.note(NoteKind::Assumption, "unmatched-operation", origin.clone(), text);
+        }
+    }
+
+    /// By partner link, a given process at its other end: by a joined operation, else by type and role.
+    fn peers(&self, model: &Model) -> FxHashMap<usize, usize> {
+        let end = |&node: &Node| (port(model, node).link, model.activities[node].process);
+        let mut peers = FxHashMap::default();
+        let mut pair = |a: (Option<usize>, usize), b: (Option<usize>, usize)| {
+            for (link, process) in [(a.0, b.1), (b.0, a.1)].into_iter().filter(|_| a.1 != b.1) {
+                link.map(|link| peers.entry(link).or_insert(process));
+            }
+        };
+        for operation in &self.operations {
+            if let Some(receiver) = operation.receivers.first() {
+                operation.callers.iter().for_each(|caller| pair(end(caller), end(receiver)));
+            }
+        }
+        let role = |(link, _): (Option<usize>, usize), calls: bool| {
+            let link = &model.partner_links[link?];
+            link.link_type.as_ref().zip(if calls { &link.partner_role } else { &link.my_role }.as_ref())
+        };
+        let receivers = self.operations.iter().flat_map(|operation| &operation.receivers).map(end);
+        let offered: FxHashMap<_, _> = receivers.filter_map(|end| Some((role(end, false)?, end))).collect();
+        for caller in self.operations.iter().flat_map(|operation| &operation.callers).map(end) {
+            if let Some(&receiver) = role(caller, true).and_then(|role| offered.get(&role)) {
+                pair(caller, receiver);
+            }
+        }
+        peers
     }
 
     fn party(&mut self, link: Option<usize>, name: &str, origin: &Origin) -> usize {

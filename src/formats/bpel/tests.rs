@@ -150,7 +150,7 @@ fn an_assign_fails_only_where_a_handler_waits_for_it() {
     let assign = r#"<assign name="A"><copy><from>1</from><to variable="x"/></copy></assign>"#;
     runs(assign, &["A: completed"]);
     runs(&format!("<any>[H]</any>{assign}"), &["A: completed", "H: completed"]);
-    runs(&format!("<any>[H]</any><sequence>{assign}!f</sequence>"), &["A f H: completed"]);
+    runs(&format!("<any>[H]</any><sequence>{assign}!f</sequence>"), &["A f H: completed", "H: completed"]);
 }
 
 #[test]
@@ -218,6 +218,35 @@ fn a_given_partner_answers_as_its_process_says() {
     cooperate(&[&format!("<sequence>{call}{call}</sequence>"), &answers], &["I I: completed Q.completed"]);
 }
 
+fn notes(files: &[String], code: &str) -> Vec<String> {
+    compile(files).unwrap().notes.into_iter().filter(|note| note.code == code).map(|note| note.text).collect()
+}
+
+#[test]
+fn an_operation_that_the_given_partner_lacks_is_listed() {
+    let doing = |name: &str, tag: &str, operations: &[&str]| {
+        let each = operations.iter().map(|name| format!(r#"<{tag} partnerLink="peer" operation="{name}"/>"#));
+        process(name, &format!("<sequence>{}</sequence>", each.collect::<String>()))
+    };
+    let unmatched = |files: &[String]| notes(files, "unmatched-operation");
+    let found = unmatched(&[doing("P", "invoke", &["o", "typo"]), doing("Q", "receive", &["o", "more"])]);
+    assert!(found[0].contains("'P', which never sends the operation 'more'"), "{found:?}");
+    assert!(found[1].contains("'Q', which never receives the operation 'typo'"), "{found:?}");
+    let apart = [doing("P", "invoke", &["typo"]), doing("Q", "receive", &["o"])];
+    assert!(unmatched(&apart).is_empty());
+    let typed = r#"name="peer" partnerLinkType="t" myRole="r" partnerRole="r""#;
+    assert_eq!(unmatched(&apart.map(|text| text.replace(r#"name="peer""#, typed))).len(), 2);
+}
+
+#[test]
+fn a_for_each_that_is_not_counted_says_so() {
+    for (last, expected) in [("$x", 1), ("3", 0)] {
+        let counter = format!("<startCounterValue>1</startCounterValue><finalCounterValue>{last}</finalCounterValue>");
+        let file = process("P", &format!("<forEach>{counter}<scope><empty/></scope></forEach>"));
+        assert_eq!(notes(&[file], "uncounted-rounds").len(), expected);
+    }
+}
+
 #[test]
 fn static_rules_are_named_by_number() {
     let link = r#"<flow><links><link name="l"/></links>"#;
@@ -243,6 +272,8 @@ fn static_rules_are_named_by_number() {
         (r#"<scope isolated="yes"><scope isolated="yes">[A]</scope></scope>"#.to_owned(), "SA00091"),
         (r#"<validate variables="xx"/>"#.to_owned(), "the nearest is 'x'"),
         ("<sequence>[A]<sleep/></sequence>".to_owned(), "no <sleep>"),
+        (r#"<invoke partnerLink="peer" operation="o" inputvariable="x"/>"#.to_owned(), "nearest is 'inputVariable'"),
+        (r#"<assign><copy><from expression="$y"/><to variable="x"/></copy></assign>"#.to_owned(), "of <from>"),
         ("<switch/>".to_owned(), "1.1"),
         (
             r#"<eventHandlers><onEvent partnerLink="peer" operation="o" variable="v">

@@ -1,6 +1,7 @@
 //! From the XML of a process to the [`Model`]. This file reads what all activities share. An element
 //! of BPEL's namespace that has no place where it stands is refused.
 
+mod attributes;
 mod data;
 mod links;
 mod messages;
@@ -84,6 +85,8 @@ pub(super) fn process(root: &Xml, model: &mut Model) -> Result<Vec<InputFile>> {
         ignored: Default::default(),
     };
     reader.nested(root, "process", |reader, node| reader.scope(root, node))?;
+    // Last, so that an attribute of BPEL4WS 1.1 is refused as what it is.
+    attributes::check(root)?;
     Ok(reader.wsdl.files)
 }
 

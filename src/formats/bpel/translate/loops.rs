@@ -59,6 +59,11 @@ impl Translator<'_> {
         let mut first = self.then(start);
         let rounds =
             each.count.filter(|count| (1..=COUNTED_ROUNDS).contains(count)).map(|n| self.counter(node, n, false));
+        if rounds.is_none() && each.count != Some(0) {
+            let text = "is taken to repeat freely, so a run that never leaves it is no real one; \
+                        --fairness strong rules that out in `temporal`";
+            self.note(NoteKind::Assumption, "uncounted-rounds", node, text);
+        }
         if let Some(rounds) = rounds.filter(|_| activity.repeated) {
             first = self.drain(node, first, rounds, None);
         }
