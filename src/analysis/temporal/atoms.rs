@@ -3,9 +3,11 @@
 
 use super::cursor::{Cursor, Name};
 use super::formula::{ActivityState as A, Atom, LinkState, Operator, Shape, VariableState as V};
+use super::unreachable;
 use crate::error::{Error, Origin, Result};
 use crate::names::{self, Pattern};
 use crate::net::{ActivityId, BLACK, CellId, Element, Net, Phase};
+use std::collections::BTreeSet;
 
 #[derive(Clone, Copy)]
 enum State {
@@ -54,16 +56,17 @@ fn comparison(cursor: &mut Cursor) -> Option<Comparison> {
     ])
 }
 
-pub(super) fn read(net: &Net, cursor: &mut Cursor) -> Result<Shape> {
+pub(super) fn read(net: &Net, cursor: &mut Cursor, warnings: &mut BTreeSet<String>) -> Result<Shape> {
     if !cursor.at_name() {
         return Err(cursor.expected("an atom, such as finished(NAME) or tokens(NAME) >= 1"));
     }
-    Reader { net, cursor }.atom()
+    Reader { net, cursor, warnings }.atom()
 }
 
 struct Reader<'a, 'c> {
     net: &'a Net,
     cursor: &'a mut Cursor<'c>,
+    warnings: &'a mut BTreeSet<String>,
 }
 
 /// A weighted sum of cells, and a constant.
@@ -131,13 +134,17 @@ impl Reader<'_, '_> {
         Ok(Some(if relation == EQUAL { shape } else { shape.negated() }))
     }
 
-    fn state(&self, state: State, name: &Name) -> Result<Shape> {
+    fn state(&mut self, state: State, name: &Name) -> Result<Shape> {
         let net = self.net;
         Ok(Shape::Atom(match state {
             State::Activity(state) => {
                 let activities = self.activities(name)?;
                 // Such an atom is never true, so `G !(running(A) & running(B))` would pass for nothing.
-                if matches!(state, A::Running | A::Aborted) && !activities.iter().any(|&id| lasts(net, id)) {
+                let is_instant = |&id: &ActivityId| !lasts(net, id) && !unreachable::is_dead(net, id);
+                if matches!(state, A::Running | A::Aborted)
+                    && !activities.iter().any(|&id| lasts(net, id))
+                    && activities.iter().any(is_instant)
+                {
                     let cause = "this starts and ends in one step, so it is never running or aborted; see startable(…)";
                     return Err(self.refusal(name, cause));
                 }
@@ -156,7 +163,7 @@ impl Reader<'_, '_> {
     }
 
     /// A name alone: an activity has just fired, or a place is marked.
-    fn bare(&self, name: &Name) -> Result<Shape> {
+    fn bare(&mut self, name: &Name) -> Result<Shape> {
         match (self.state(State::Activity(A::Fired), name), self.state(State::Marked, name)) {
             (Ok(_), Ok(_)) if !self.net.process => {
                 Err(self.refusal(name, "this names a place and a transition; write marked(…) or fired(…)"))
@@ -222,11 +229,13 @@ impl Reader<'_, '_> {
         Ok(Some(number.into()))
     }
 
-    fn activities(&self, name: &Name) -> Result<Vec<ActivityId>> {
+    fn activities(&mut self, name: &Name) -> Result<Vec<ActivityId>> {
         let activities = &self.net.activities;
         let found =
             self.select("activity", name, activities.entries().map(|(id, activity)| (id, &activity.element)))?;
-        if found.iter().all(|&id| activities[id].modes.is_empty()) {
+        if found.iter().all(|&id| unreachable::is_dead(self.net, id)) {
+            self.warnings.insert(format!("'{}' can never start", name.text));
+        } else if found.iter().all(|&id| activities[id].modes.is_empty()) {
             let kind = activities[found[0]].kind;
             return Err(self.refusal(name, &format!("this {kind} takes no step of its own; name one that does")));
         }
@@ -234,8 +243,12 @@ impl Reader<'_, '_> {
     }
 
     /// The cells of the places that `name` selects.
-    fn places(&self, name: &Name) -> Result<Vec<CellId>> {
-        let places = self.select("place", name, self.net.places.entries().map(|(id, place)| (id, &place.element)))?;
+    fn places(&mut self, name: &Name) -> Result<Vec<CellId>> {
+        let places = self.select("place", name, self.net.places.entries().map(|(id, place)| (id, &place.element)));
+        let places = places.or_else(|unknown| {
+            self.warnings.insert(unreachable::end(self.net, &name.text).ok_or(unknown)?);
+            Ok(Vec::new())
+        })?;
         let cells = self.net.cells.entries().filter(|(_, cell)| places.binary_search(&cell.place).is_ok());
         Ok(cells.map(|(id, _)| id).collect())
     }

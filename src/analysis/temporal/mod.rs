@@ -18,6 +18,7 @@ mod requirements;
 mod system;
 #[cfg(test)]
 mod tests;
+mod unreachable;
 
 pub(crate) use formula::{Formula, Logic};
 pub(crate) use parse::parse;

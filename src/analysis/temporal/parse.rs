@@ -7,6 +7,7 @@ use super::formula::{Formula, Logic, Operator, Shape};
 use crate::error::Result;
 use crate::limits::FORMULA_DEPTH;
 use crate::net::Net;
+use std::collections::BTreeSet;
 
 const IFF: &[&str] = &["<->", "<=>", "↔", "⇔", "iff"];
 const IMPLIES: &[&str] = &["->", "=>", "→", "⇒", "implies"];
@@ -32,8 +33,9 @@ const SYMBOLS: &[(&[&str], char)] =
 const WORDS: &[(&[&str], char)] =
     &[(&["not"], '!'), (&["always", "globally"], 'G'), (&["eventually", "finally"], 'F'), (&["next"], 'X')];
 
-pub(crate) fn parse(net: &Net, logic: Logic, text: &str) -> Result<Formula> {
-    let mut parser = Parser { net, cursor: Cursor::new(text) };
+/// Adds to `warnings` the names in it that can never come about.
+pub(crate) fn parse(net: &Net, logic: Logic, text: &str, warnings: &mut BTreeSet<String>) -> Result<Formula> {
+    let mut parser = Parser { net, cursor: Cursor::new(text), warnings };
     let formula = parser.binary(0, 0)?;
     if !parser.cursor.rest().is_empty() {
         return Err(parser.cursor.expected("an operator or the end (a name with spaces goes in quotes)"));
@@ -64,6 +66,7 @@ fn misplaced(formula: &Formula, logic: Logic, quantified: bool) -> Option<(&Form
 struct Parser<'a> {
     net: &'a Net,
     cursor: Cursor<'a>,
+    warnings: &'a mut BTreeSet<String>,
 }
 
 impl Parser<'_> {
@@ -130,7 +133,7 @@ impl Parser<'_> {
                 self.cursor.expect(closing)?;
                 inner.shape
             }
-            None => atoms::read(self.net, &mut self.cursor)?,
+            None => atoms::read(self.net, &mut self.cursor, self.warnings)?,
         };
         Ok(Formula { shape, span: start..self.cursor.end })
     }

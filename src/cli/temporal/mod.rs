@@ -6,6 +6,7 @@ use super::common::Common;
 use crate::analysis::temporal::{self, Checker, Fairness, Logic};
 use crate::error::Result;
 use report::Results;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 const AFTER_HELP: &str = "\
@@ -56,12 +57,14 @@ pub(super) fn run(arguments: Arguments) -> Result<u8> {
     let net = crate::policy::load_net(&arguments.models, arguments.policy.as_deref())?;
     let texts = arguments.ltl.iter().map(|text| (Logic::Ltl, text));
     let texts = texts.chain(arguments.ctl.iter().map(|text| (Logic::Ctl, text)));
-    let formulas = texts.map(|(logic, text)| Ok((logic, text, temporal::parse(&net, logic, text)?)));
+    let mut warnings = BTreeSet::new();
+    let formulas = texts.map(|(logic, text)| Ok((logic, text, temporal::parse(&net, logic, text, &mut warnings)?)));
     let formulas = formulas.collect::<Result<Vec<_>>>()?;
 
     let fairness = if arguments.fair { Fairness::Weak } else { arguments.fairness };
     let mut checker = Checker::new(&net, fairness, &budget);
     let mut results = Results::new(&net, fairness);
+    warnings.into_iter().for_each(|text| results.warn("unreachable-atom", text));
     for (logic, text, formula) in &formulas {
         let answer = checker.as_ref().map_err(Clone::clone).and_then(|checker| checker.check(*logic, formula));
         results.formula(*logic, text, formula, answer);

@@ -27,18 +27,17 @@ impl<'a> Results<'a> {
         Self { net, fairness, stop: None, checks, findings, notes, formulas, requirements }
     }
 
+    pub(super) fn warn(&mut self, code: &'static str, text: String) {
+        self.notes.push(Note { kind: NoteKind::Warning, code, text, origin: Origin::default() });
+    }
+
     pub(super) fn formula(&mut self, logic: Logic, text: &str, formula: &Formula, answer: Result<Answer, Stop>) {
         let (trace, stop) = match answer {
             Ok(Answer { counterexample, idle_premises }) => {
                 for premise in idle_premises {
                     let text =
                         format!("no reachable state meets the premise {}, so the pass may be empty", &text[premise]);
-                    self.notes.push(Note {
-                        kind: NoteKind::Warning,
-                        code: "idle-premise",
-                        text,
-                        origin: Origin::default(),
-                    });
+                    self.warn("idle-premise", text);
                 }
                 (counterexample, None)
             }

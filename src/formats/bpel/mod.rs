@@ -44,3 +44,10 @@ pub(crate) fn compile(roots: &[Xml], corrections: &Corrections) -> Result<Net> {
     net.files = files;
     Ok(net)
 }
+
+/// How many BPEL processes `net` is made of. They are its first subjects. Only BPEL's nets have a
+/// process as their first activity: BPMN adds one after the nodes in it.
+pub(crate) fn processes(net: &Net) -> usize {
+    let mut are_processes = net.activities.iter().map(|activity| activity.kind == "process");
+    if are_processes.next() == Some(true) { 1 + are_processes.filter(|&is| is).count() } else { 0 }
+}

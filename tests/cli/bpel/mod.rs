@@ -180,3 +180,25 @@ fn a_bpel_1_1_file_is_told_what_it_is() {
     let output = ifcert(&["sound", &scratch.file("old.bpel", old)]);
     assert!(output.code == 2 && output.stderr.contains("old.bpel:1: this is a BPEL4WS 1.1"), "{}", output.stderr);
 }
+
+#[test]
+fn a_formula_may_name_what_cannot_be_reached() {
+    let scratch = Scratch::new();
+    let model = scratch.file("p.bpel", process("<sequence><exit/><empty name='Z'/></sequence>"));
+    let ask = |formula| ifcert(&["temporal", &model, "--ltl", formula]);
+    for (formula, code, warning) in [
+        ("G !Z & G !running(Z) & F skipped(Z)", 0, "'Z' can never start"),
+        ("F Z", 1, "'Z' can never start"),
+        ("G !P.faulted & G tokens(P.faulted.f) = 0 & G !marked(P.faulted*)", 0, "ends are: P.exited"),
+        ("F P.completed", 1, "'P.completed' is never reached"),
+    ] {
+        let output = ask(formula);
+        assert!(
+            output.code == code && output.stdout.contains(warning),
+            "{formula}: {}{}",
+            output.stdout,
+            output.stderr
+        );
+    }
+    assert_eq!([ask("G !P.fualted").code, ask("G !low.faulted").code], [2, 2]);
+}

@@ -104,6 +104,10 @@ fn compare(logic: Logic, nets: impl Iterator<Item = Net>) -> [usize; 4] {
     tally
 }
 
+fn parse(net: &Net, logic: Logic, text: &str) -> crate::error::Result<Formula> {
+    super::parse(net, logic, text, &mut Default::default())
+}
+
 #[test]
 fn ltl_agrees_with_the_plain_checker_and_its_lassos_are_fair_violations() {
     let tally = compare(Logic::Ltl, (0..150).map(process_like));
