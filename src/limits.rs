@@ -4,6 +4,8 @@
 pub(crate) const FILE_BYTES: u64 = 512 << 20;
 /// Bytes of a file once unpacked.
 pub(crate) const UNPACKED_BYTES: u64 = 512 << 20;
+/// Bytes of one row, line or tag of a log or a trace, and of one answer of a mediator.
+pub(crate) const ROW_BYTES: usize = 16 << 20;
 /// Depth of XML elements, and so of pages, subprocesses and scopes.
 pub(crate) const NESTING: usize = 1_000;
 /// Elements of one XML file.

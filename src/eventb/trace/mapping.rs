@@ -117,7 +117,8 @@ impl Mapping {
         Ok(Self { start: Start { origin: source.origin(0), constants: file.constants, state: file.state }, rules })
     }
 
-    pub(super) fn apply(&self, mut record: Record, at: Origin) -> Result<Option<Entry>> {
+    /// `cut` names the fields whose text is incomplete.
+    pub(super) fn apply(&self, mut record: Record, mut cut: Vec<String>, at: Origin) -> Result<Option<Entry>> {
         // A last rule that ignores all else must not swallow the first state.
         let is_start = Start::is_one(&record) && record.keys().all(|key| Start::PARTS.contains(&key.as_str()));
         let Some(rule) = self.rules.iter().find(|rule| !is_start && rule.when.holds(&record)) else {
@@ -132,8 +133,11 @@ impl Mapping {
             return Err(at.error(cause));
         };
         let Some(translation) = &rule.then else { return Ok(None) };
-        rule.when.capture(&mut record);
-        let operation = translation.apply(&record, at.line);
+        rule.when.capture(&mut record, &mut cut);
+        let operation = match cut.iter().find(|path| translation.uses(path)) {
+            Some(path) => Err(format!("strace cut the string in '{path}' short; record again with a larger -s")),
+            None => translation.apply(&record, at.line),
+        };
         operation
             .map(|o| Some(Entry::Operation(o)))
             .map_err(|cause| at.error(format!("{cause} (the rule at {})", rule.origin)))
@@ -159,6 +163,10 @@ impl Translation {
             None => return Err("neither the rule nor the file has `allowed`, which finds the system's decision".into()),
         };
         Ok(Some(Self { event, parameters: templates(&rule.params)?, state: templates(&rule.state)?, decision }))
+    }
+
+    fn uses(&self, path: &str) -> bool {
+        self.event.uses(path) || self.parameters.iter().chain(&self.state).any(|(_, template)| template.uses(path))
     }
 
     fn apply(&self, record: &Record, line: u32) -> Result<Operation, String> {
@@ -231,7 +239,8 @@ impl Condition {
         })
     }
 
-    fn capture(&self, record: &mut Record) {
+    /// A group that reaches the dots of a field that is `cut` is so too.
+    fn capture(&self, record: &mut Record, cut: &mut Vec<String>) {
         let mut captured: Vec<(String, Json)> = Vec::new();
         for (path, tests) in &self.0 {
             let text = text(record, path);
@@ -242,6 +251,15 @@ impl Condition {
             if let Some((regex, groups)) = matched {
                 let group = |name: &str| Some((name.to_owned(), groups.name(name)?.as_str().into()));
                 captured.extend(regex.capture_names().flatten().filter_map(group));
+                if cut.contains(path) {
+                    let reaches_dots = |name: &&str| {
+                        groups.name(name).is_some_and(|group| {
+                            let after = text[group.end()..].trim_start_matches('"');
+                            group.as_str().contains("...") || after.starts_with("...")
+                        })
+                    };
+                    cut.extend(regex.capture_names().flatten().filter(reaches_dots).map(str::to_owned));
+                }
             }
         }
         record.extend(captured);
@@ -284,6 +302,14 @@ impl Template {
         }
         pieces.extend((!rest.is_empty()).then(|| Piece::Literal(rest.to_owned())));
         Ok(Self::Text(pieces))
+    }
+
+    fn uses(&self, path: &str) -> bool {
+        match self {
+            Self::Fixed(_) => false,
+            Self::Text(pieces) => pieces.iter().any(|piece| matches!(piece, Piece::Field(own, _) if own == path)),
+            Self::List(items) => items.iter().any(|item| item.uses(path)),
+        }
     }
 
     /// Null if the record lacks a field, so that the oracle sees a missing parameter.

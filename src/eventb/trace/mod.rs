@@ -1,6 +1,7 @@
 //! A trace: a monitor's [`records`], perhaps passed through a mediator ([`mapping`] or [`program`]),
 //! read as the model's operations. Nothing is kept of a line once it has been handed on.
 
+mod json;
 mod mapping;
 mod program;
 mod records;
@@ -100,7 +101,9 @@ impl<'a> Trace<'a> {
                 }
                 Feed::Mapped(records, mapping) => {
                     let Some((line, record)) = records.next()? else { break };
-                    self.waiting.extend(mapping.apply(record, at(line))?);
+                    let cut =
+                        if matches!(records.format(), Format::Strace) { strace::cut(&record) } else { Vec::new() };
+                    self.waiting.extend(mapping.apply(record, cut, at(line))?);
                 }
                 Feed::Piped(running) => {
                     let Some((line, answers)) = running.next()? else { break };
@@ -162,7 +165,7 @@ impl Start {
     /// Reads a file that holds what a trace's first line may.
     pub(crate) fn read(path: &Path) -> Result<Self> {
         let source = Source::read(path)?;
-        let parsed = serde_json::from_str(&source.text()?);
+        let parsed = json::record(&source.text()?);
         let record: Record = parsed.map_err(|e| source.origin(e.line() as u32).error(records::malformed(&e)))?;
         if !Self::is_one(&record) {
             return Err(source.origin(1).error("it has neither \"constants\" nor \"state\""));

@@ -4,12 +4,13 @@
 //! stops early, even with exit code 0. Records are sent without waiting for answers, so the program
 //! may buffer its output.
 
-use super::Record;
 use super::records::{Records, malformed};
+use super::{Record, json};
 use crate::budget::{Budget, Stop};
 use crate::error::{Error, Origin, Result};
 use crate::eventb::Halt;
 use crate::formats::logs::input;
+use crate::limits::ROW_BYTES;
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::Value as Json;
 use std::io::{BufRead, BufReader, BufWriter, Read, Write};
@@ -21,8 +22,6 @@ use std::time::{Duration, Instant};
 
 /// How many answers may wait for the oracle.
 const WAITING: usize = 256;
-/// The most text in one answer.
-const ANSWER_BYTES: u64 = 16 << 20;
 /// How often the budget is looked at during a wait.
 const POLL: Duration = Duration::from_millis(20);
 
@@ -83,7 +82,7 @@ fn receive_answers(output: ChildStdout, answers: &SyncSender<Vec<u8>>) {
     let mut output = BufReader::new(output);
     loop {
         let mut line = Vec::new();
-        let read = output.by_ref().take(ANSWER_BYTES).read_until(b'\n', &mut line);
+        let read = output.by_ref().take(ROW_BYTES as u64).read_until(b'\n', &mut line);
         if !read.is_ok_and(|count| count > 0) || answers.send(line).is_err() {
             return;
         }
@@ -104,7 +103,7 @@ impl Running {
             );
         };
         let unusable = |cause: String| at.error(format!("in the mediator's answer, {cause}"));
-        let items = match serde_json::from_slice(&answer) {
+        let items = match json::value(&answer) {
             Ok(Json::Array(items)) => items,
             Ok(Json::Null) => Vec::new(),
             Ok(other) => vec![other],

@@ -1,8 +1,8 @@
 //! A monitor's file as a stream of records. Its format is taken from its first lines.
 
-use super::Record;
 use super::strace::{self, Strace};
 use super::table::Table;
+use super::{Record, json};
 use crate::budget::Budget;
 use crate::error::{Origin, Result};
 use crate::formats::logs::{input, stream::Text};
@@ -99,8 +99,8 @@ impl Records {
     pub(super) fn next(&mut self) -> Result<Option<(u32, Record)>> {
         while let Some(number) = self.lines.next_filled(&mut self.line)? {
             let record = match &mut self.reader {
-                Reader::JsonLines => serde_json::from_str(&self.line).map(Some).map_err(|e| malformed(&e)),
-                Reader::Strace(strace) => strace.record(&self.line),
+                Reader::JsonLines => json::record(&self.line).map(Some).map_err(|e| malformed(&e)),
+                Reader::Strace(strace) => strace.record(&self.line, number),
                 Reader::Table(table) => {
                     table.complete(&mut self.line, number, &mut self.lines)?;
                     table.record(&self.line)
@@ -110,7 +110,9 @@ impl Records {
                 return Ok(Some((number, record)));
             }
         }
-        Ok(None)
+        let Reader::Strace(strace) = &mut self.reader else { return Ok(None) };
+        let Some((number, record)) = strace.never_resumed() else { return Ok(None) };
+        Ok(Some((number, record.map_err(|cause| self.lines.at(number).error(cause))?)))
     }
 }
 

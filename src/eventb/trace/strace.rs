@@ -1,13 +1,17 @@
 //! The output of `strace`. A call becomes the record `{pid, syscall, args, result, error}`, all
-//! text; a call that another process interrupted is put together again.
+//! text, with `cut` if strings were cut short. A call that another process interrupted is put together again.
 
 use super::Record;
 use regex::Regex;
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 const UNFINISHED: &str = "<unfinished ...>";
+const NOT_A_CALL: &str = "this is not a whole system call: name(arguments) = result";
+/// How many brackets a call that was never resumed may leave open.
+const OPEN_BRACKETS: usize = 8;
 
 pub(super) fn recognises(line: &str) -> bool {
     static CALL: LazyLock<Regex> = LazyLock::new(|| {
@@ -37,13 +41,15 @@ fn without_prefix(line: &str) -> (&str, &str) {
 
 #[derive(Default)]
 pub(super) struct Strace {
-    /// The start of each process's interrupted call.
-    unfinished: FxHashMap<String, String>,
+    /// The line of each process's latest interrupted call.
+    latest: FxHashMap<String, u32>,
+    /// By line, the process and the start of each call that has not been resumed.
+    unfinished: BTreeMap<u32, (String, String)>,
 }
 
 impl Strace {
     /// None for a line that ends no call.
-    pub(super) fn record(&mut self, line: &str) -> Result<Option<Record>, String> {
+    pub(super) fn record(&mut self, line: &str, number: u32) -> Result<Option<Record>, String> {
         let (pid, text) = without_prefix(line);
         if ["+++ ", "--- ", "strace: "].iter().any(|remark| text.starts_with(remark)) {
             return Ok(None);
@@ -52,28 +58,55 @@ impl Strace {
         let text = match text.strip_prefix("<... ").and_then(|rest| rest.split_once(" resumed>")) {
             Some((name, end)) => {
                 // On a terminal, strace names the process only while there are several.
-                let started = |(_, start): &(&String, &String)| start.starts_with(name);
-                let owner = match self.unfinished.contains_key(pid) {
+                let started = |(_, line): &(&String, &u32)| self.unfinished[*line].1.starts_with(name);
+                let owner = match self.latest.contains_key(pid) {
                     true => Some(pid.to_owned()),
                     false => self
-                        .unfinished
+                        .latest
                         .iter()
                         .filter(started)
                         .map(|(owner, _)| owner.clone())
                         .find(|o| o.is_empty() || pid.is_empty()),
                 };
-                let start = owner.and_then(|owner| self.unfinished.remove(&owner));
-                resumed = start.ok_or_else(|| format!("{name} is resumed, but was never begun"))? + end;
+                let start = owner.and_then(|owner| self.unfinished.remove(&self.latest.remove(&owner)?));
+                resumed = start.ok_or_else(|| format!("{name} is resumed, but was never begun"))?.1 + end;
                 &resumed
             }
             None => text,
         };
         if let Some(start) = text.strip_suffix(UNFINISHED) {
-            self.unfinished.insert(pid.to_owned(), start.to_owned());
+            self.latest.insert(pid.to_owned(), number);
+            self.unfinished.insert(number, (pid.to_owned(), start.to_owned()));
             return Ok(None);
         }
-        call(pid, text).map(Some).ok_or_else(|| "this is not a whole system call: name(arguments) = result".to_owned())
+        call(pid, text).map(Some).ok_or_else(|| NOT_A_CALL.to_owned())
     }
+
+    /// Once the lines have ended: the next call that never returned, and the line on which it began.
+    pub(super) fn never_resumed(&mut self) -> Option<(u32, Result<Record, String>)> {
+        let (number, (pid, start)) = self.unfinished.pop_first()?;
+        self.latest.remove(&pid);
+        let closed = (0..=OPEN_BRACKETS).find_map(|open| call(&pid, &format!("{start}{}) = ?", "}".repeat(open))));
+        Some((number, closed.ok_or_else(|| NOT_A_CALL.to_owned())))
+    }
+}
+
+/// The fields of a call's record that hold a string which strace cut short.
+pub(super) fn cut(record: &Record) -> Vec<String> {
+    let Some(Json::Array(positions)) = record.get("cut") else { return Vec::new() };
+    positions
+        .iter()
+        .filter_map(Json::as_str)
+        .map(|position| format!("args.{position}"))
+        .chain(["args".into()])
+        .collect()
+}
+
+/// Whether dots follow a closing quote in `argument`.
+fn is_cut(argument: &str) -> bool {
+    static CUT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"^(?:[^"]*"(?:[^"\\]|\\.)*")+\.\.\."#).expect("a valid pattern"));
+    argument.contains("\"...") && CUT.is_match(argument)
 }
 
 fn call(pid: &str, text: &str) -> Option<Record> {
@@ -91,15 +124,17 @@ fn call(pid: &str, text: &str) -> Option<Record> {
     let fields = [
         ("pid", pid.into()),
         ("syscall", name.into()),
-        ("args", Json::Array(arguments)),
+        ("args", arguments.iter().copied().map(plain).collect()),
         ("result", plain(result)),
         ("error", error.into()),
     ];
-    Some(fields.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
+    let cut: Vec<String> = (0..arguments.len()).filter(|&at| is_cut(arguments[at])).map(|at| at.to_string()).collect();
+    let cut = (!cut.is_empty()).then(|| ("cut", cut.into()));
+    Some(fields.into_iter().chain(cut).map(|(name, value)| (name.to_owned(), value)).collect())
 }
 
 /// Splits at the outermost commas up to the closing parenthesis, and gives what follows that.
-fn arguments(text: &str) -> Option<(Vec<Json>, &str)> {
+fn arguments(text: &str) -> Option<(Vec<&str>, &str)> {
     let (mut found, mut start, mut depth, mut quoted, mut described) = (Vec::new(), 0, 0, false, false);
     let mut bytes = text.bytes().enumerate();
     while let Some((position, byte)) = bytes.next() {
@@ -116,7 +151,7 @@ fn arguments(text: &str) -> Option<(Vec<Json>, &str)> {
             b'(' | b'[' | b'{' => depth += 1,
             b',' | b')' if depth == 0 => {
                 let argument = text[start..position].trim();
-                found.extend((!argument.is_empty()).then(|| plain(argument)));
+                found.extend((!argument.is_empty()).then_some(argument));
                 start = position + 1;
                 if byte == b')' {
                     return Some((found, &text[start..]));
@@ -176,7 +211,9 @@ mod tests {
 
     fn records(lines: &[&str]) -> Vec<Json> {
         let mut strace = Strace::default();
-        lines.iter().filter_map(|line| strace.record(line).unwrap()).map(Json::Object).collect()
+        let mut found: Vec<_> = lines.iter().zip(1..).filter_map(|(line, n)| strace.record(line, n).unwrap()).collect();
+        found.extend(std::iter::from_fn(|| strace.never_resumed()).map(|(_, record)| record.unwrap()));
+        found.into_iter().map(Json::Object).collect()
     }
 
     #[test]
@@ -207,12 +244,23 @@ mod tests {
     #[test]
     fn a_call_that_never_returned_has_an_error() {
         assert_eq!(records(&[r#"unlink("a") = ?"#])[0]["error"], "?");
+        let found = records(&[r#"7 unlink("a" <unfinished ...>"#, "7 recvmsg(3, {len=1 <unfinished ...>"]);
+        assert_eq!(
+            (&found[0]["args"], &found[0]["error"], &found[1]["error"]),
+            (&json!(["a"]), &json!("?"), &json!("?"))
+        );
+    }
+
+    #[test]
+    fn a_string_that_was_cut_is_told_from_one_with_dots() {
+        let found = records(&[r#"f("a...", "b"..., ["...", "\"..."], ["c", "d"...]) = 0"#]);
+        assert_eq!(found[0]["cut"], json!(["1", "3"]));
     }
 
     #[test]
     fn a_cut_line_is_refused() {
         for line in [r#"openat(AT_FDCWD, "a"#, r#"unlink("a") = -1"#, r#"unlink("a")"#, "<... read resumed>) = 1"] {
-            assert!(Strace::default().record(line).is_err(), "{line}");
+            assert!(Strace::default().record(line, 1).is_err(), "{line}");
         }
     }
 }

@@ -1,8 +1,9 @@
 //! CSV: a header that names the columns, perhaps under a title, and a record in each row.
 
 use super::records::Lines;
-use super::{Operation, Record};
+use super::{Operation, Record, json};
 use crate::error::Result;
+use crate::limits::ROW_BYTES;
 use csv::StringRecord;
 use serde_json::Value as Json;
 use std::collections::VecDeque;
@@ -10,8 +11,6 @@ use std::collections::VecDeque;
 const SEPARATORS: [u8; 4] = [b'|', b'\t', b';', b','];
 /// How many lines may stand above the header.
 const TITLE_LINES: usize = 20;
-/// The most text in one row; a quote that is left open runs into this.
-const ROW_BYTES: usize = 16 << 20;
 
 pub(super) struct Table {
     columns: Vec<String>,
@@ -118,9 +117,7 @@ pub(super) fn operation(row: Record, line: u32) -> Result<Operation, String> {
     let (mut event, mut allowed, mut parameters, mut state) = (None, None, Record::new(), Record::new());
     for (column, cell) in row {
         let text = cell.as_str().unwrap_or_default();
-        let object = || {
-            serde_json::from_str::<Record>(text).map_err(|e| format!("'{column}': {}", super::records::malformed(&e)))
-        };
+        let object = || json::record(text).map_err(|e| format!("'{column}': {}", super::records::malformed(&e)));
         match column.to_lowercase().as_str() {
             "event" => event = Some(text.to_owned()),
             "allowed" => allowed = Some(decision(text)?),

@@ -3,12 +3,11 @@
 
 use crate::error::{Error, Origin, Result};
 use crate::formats::source::Source;
+use crate::limits::ROW_BYTES;
 use encoding_rs::{Decoder, DecoderResult};
 use std::io::{self, BufRead, BufReader, Read};
 
 const PIECE: usize = 64 << 10;
-/// The most text that one row, line or tag may take.
-const ITEM_BYTES: usize = 16 << 20;
 
 pub(crate) struct Text<'a> {
     input: Box<dyn BufRead + 'a>,
@@ -98,8 +97,8 @@ impl<'a> Text<'a> {
 
 impl BufRead for Text<'_> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
-        if self.item_bytes > ITEM_BYTES {
-            return Err(io::Error::other(format!("one entry is longer than the limit of {} MiB", ITEM_BYTES >> 20)));
+        if self.item_bytes > ROW_BYTES {
+            return Err(io::Error::other(format!("one entry is longer than the limit of {} MiB", ROW_BYTES >> 20)));
         }
         while self.taken == self.piece.len() {
             match self.ending {

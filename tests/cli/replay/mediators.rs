@@ -110,3 +110,27 @@ fn a_mediator_that_dies_or_hangs_never_makes_a_trace_pass() {
     expect(&through("echo nonsense", "60"), 2, &["trace:1: in the mediator's answer"]);
     expect(&through("cat; echo []", "60"), 2, &["more lines"]);
 }
+
+#[test]
+fn a_system_call_is_neither_dropped_nor_taken_in_part() {
+    let rules = |who: &str| {
+        format!(
+            "allowed = {{ error = '' }}\nconstants = {{ keepers = ['ann'], code = 42 }}\n[[rule]]\nevent = 'take'\n\
+             when = {{ 'args.0' = {{ regex = '(?<all>(?<first>...)\\w*)' }} }}\n\
+             params = {{ who = '${{{who}}}', amount = 1, entered = 0 }}"
+        )
+    };
+    expect(&mapped(&rules("args.0"), &[r#"take("ann") = 0"#]), 0, &[]);
+    expect(&mapped(&rules("args.0"), &[r#"take("ann") = 0"#, r#"take("ann" <unfinished ...>"#]), 1, &[]);
+    let cut = [r#"take("annab"...) = 0"#];
+    expect(&mapped(&rules("args.0"), &cut), 2, &["cut the string in 'args.0'"]);
+    expect(&mapped(&rules("all"), &cut), 2, &["cut the string in 'all'"]);
+    expect(&mapped(&rules("first"), &cut), 0, &[]);
+}
+
+#[test]
+fn a_key_that_stands_twice_is_refused() {
+    for line in [r#"{"event": "dusk", "allowed": false, "allowed": true}"#, r#"{"params": {"who": 1, "who": 2}}"#] {
+        expect(&replay(SAFE, &[START, line], &[]), 2, &["trace:2", "stands twice"]);
+    }
+}
