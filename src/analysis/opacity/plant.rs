@@ -68,7 +68,11 @@ impl<'a> Product<'a> {
             }
         };
         let mut rules: Vec<_> = encoding.rules.iter().cloned().zip(encoding.modes.iter().copied()).collect();
-        let language = if let Kind::Language(language) = &secret.kind { Some(language) } else { None };
+        let language = match &secret.kind {
+            Kind::Marking(_) => None,
+            Kind::Language(language) => Some(language),
+            Kind::TooLarge(stop) => return Err(stop.clone()),
+        };
         let is_letter = |mode| language.is_some_and(|language| language.letter_of[mode].is_some());
         let position = layout.top_of(rules.iter().filter(|&&(_, mode)| is_letter(mode)).map(|(rule, _)| rule));
         let phase = layout.add(position, Track::STATE, 0);
@@ -165,6 +169,7 @@ impl Side {
         let reachable = kernel.reach(initial, all)?;
         let secret = match &product.secret.kind {
             Kind::Marking(condition) => satisfying(kernel, reachable, condition, &cell)?,
+            Kind::TooLarge(stop) => return Err(stop.clone()),
             Kind::Language(Language { machine, .. }) => {
                 let accepting = machine.states().filter(|&state| machine.outputs[state as usize]);
                 let tests = kernel.relation(accepting.map(|state| Rule::default().equal(shift(product.phase), state)));

@@ -51,6 +51,8 @@ pub(crate) struct Incident {
 #[derive(Debug, Default)]
 pub(crate) struct Summary {
     pub(crate) events: u64,
+    /// Those of `events` that the monitor does not see, by their activity or their lifecycle.
+    pub(crate) passed_over: u64,
     /// How many cases ended with each answer.
     pub(crate) endings: BTreeMap<Answer, u64>,
     pub(crate) alarmed: u64,
@@ -130,7 +132,10 @@ impl<'a, F: Follower, T: FnMut(&Entry, Answer) -> bool> Watch<'a, F, T> {
             (None, _) => None,
             (Some(Meaning { start: Some(event), .. }), Lifecycle::Start)
             | (Some(Meaning { end: Some(event), .. }), Lifecycle::Complete) => self.follower.next(state, event)?,
-            _ => Some(state),
+            _ => {
+                self.summary.passed_over += 1;
+                Some(state)
+            }
         };
         case.last = match case.state {
             Some(state) => Answer::Known(self.follower.knowledge(state)?),

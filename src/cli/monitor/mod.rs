@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::formats::logs::input::STANDARD_INPUT;
 use crate::formats::source::Source;
 use crate::net::NoteKind;
-use crate::report::Report;
+use crate::report::{Format, Report};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use std::path::{Path, PathBuf};
 
@@ -63,7 +63,7 @@ pub(super) fn run(arguments: Arguments) -> Result<u8> {
         Some(log) => {
             arguments.feed.run(log, &monitor.heading.clone(), &mut monitor, report, &arguments.common, &budget)
         }
-        None => arguments.common.emit(&report::made(report, &monitor)),
+        None => announce(&report::made(report, &monitor), &arguments.common),
     }
 }
 
@@ -105,8 +105,22 @@ fn from_model(arguments: &Arguments, budget: &Budget) -> Result<u8> {
     arguments.save(&monitor)?;
     match arguments.log() {
         Some(log) => feed.run(log, &heading, &mut monitor, report(None), common, budget),
-        None => common.emit(&report::made(report(None), &monitor)),
+        None => announce(&report::made(report(None), &monitor), common),
     }
+}
+
+/// Making a monitor decides nothing, so the text goes without its first line, the verdict.
+fn announce(report: &Report, common: &Common) -> Result<u8> {
+    if common.format != Format::Text {
+        return common.emit(report);
+    }
+    common.emit_also(report)?;
+    common::write(common.output.as_deref(), |out| {
+        let mut text = Vec::new();
+        report.render(Format::Text, &mut text)?;
+        text.split_inclusive(|&byte| byte == b'\n').skip(1).try_for_each(|line| out.write_all(line))
+    })?;
+    Ok(report.verdict.exit_code())
 }
 
 impl Arguments {

@@ -29,10 +29,13 @@ pub(super) fn watched<'a>(mut report: Report<'a>, heading: &Heading, log: &str, 
     let (in_cases, strays) = (counted(cases as usize, "case"), counted(strayed as usize, "case"));
     // Nothing is known of a case that has left the model, so that is no pass.
     report.stop = summary.stop.or((strayed > 0).then(|| Stop::Limit(format!("{strays} left the model"))));
-    report.stop = report.stop.or((summary.events == 0).then(|| Stop::Limit("the log holds no event".into())));
+    let lack = if summary.events == 0 { "the log holds no event" } else { "the monitor sees no event of the log" };
+    report.stop = report.stop.or((summary.events == summary.passed_over).then(|| Stop::Limit(lack.into())));
     report.verdict = Verdict::of(summary.alarmed > 0, report.stop.as_ref());
     let events = counted(summary.events as usize, "event");
-    report.headline = format!("{events} in {in_cases}: {} with an alarm.", summary.alarmed);
+    let unseen =
+        if summary.passed_over > 0 { format!(" ({} passed over)", summary.passed_over) } else { String::new() };
+    report.headline = format!("{events}{unseen} in {in_cases}: {} with an alarm.", summary.alarmed);
     let description = format!("no case shows that {}, or that this is inevitable", heading.watches);
     report.checks.push(Check { rule: RULE.into(), description, verdict: report.verdict });
     let at = |line| Origin { file: log.into(), line };
@@ -57,6 +60,7 @@ pub(super) fn watched<'a>(mut report: Report<'a>, heading: &Heading, log: &str, 
     let endings = || summary.endings.iter().map(|(answer, &count)| (answer.word(), count));
     report.facts.push(("Cases by last verdict", tally(endings())));
     report.field("events", summary.events);
+    report.field("passed_over", summary.passed_over);
     report.field("cases", cases);
     report.field("last_verdicts", endings().collect::<BTreeMap<_, _>>());
     report.field("alarmed_cases", summary.alarmed);

@@ -112,3 +112,9 @@ fn mistakes_are_named() {
         assert!(output.code == 2 && output.stderr.contains(message), "{flags:?}: {}", output.stderr);
     }
 }
+
+#[test]
+fn a_secret_whose_automaton_is_too_large_is_undecided() {
+    let output = run("opacity models/opacity/dubreil.fsm --secret-language", &[&format!(".* a{}", " .".repeat(14))]);
+    assert!(output.code == 3 && output.stdout.contains("limit of 20000"), "{}{}", output.stdout, output.stderr);
+}

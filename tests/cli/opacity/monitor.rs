@@ -137,3 +137,17 @@ fn broken_input_is_refused_and_leaves_no_result() {
     let output = run("monitor", &[&scratch.file("bad.json", dangling)]);
     assert!(output.code == 2 && output.stderr.contains("state 99"), "{}", output.stderr);
 }
+
+#[test]
+fn a_log_of_which_nothing_is_seen_does_not_pass() {
+    let scratch = Scratch::new();
+    let log = scratch.file("log.csv", "case,activity,lifecycle\n1,Y,start\n1,delta,start\n");
+    let output = run("monitor --summary --format json", &[&written(&scratch), "--log", &log]);
+    assert_eq!((output.code, &output.json()["passed_over"]), (3, &json!(2)));
+}
+
+#[test]
+fn writing_a_monitor_claims_no_verdict() {
+    let output = run(&format!("monitor {PAPER} --write"), &[&Scratch::new().path("monitor.json")]);
+    assert!(output.code == 0 && output.stdout.starts_with("The monitor has"), "{}", output.stdout);
+}

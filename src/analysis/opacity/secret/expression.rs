@@ -3,6 +3,7 @@
 use super::language::{Language, Sketch};
 use super::words::Words;
 use crate::analysis::opacity::view;
+use crate::budget::Stop;
 use crate::error::{Origin, Result};
 use crate::formats::automata;
 use crate::net::{ActivityId, Net, Table};
@@ -10,7 +11,7 @@ use crate::net::{ActivityId, Net, Table};
 /// The first and the last state of a part of the sketch.
 type Fragment = (usize, usize);
 
-pub(super) fn parse(net: &Net, text: &str, origin: &Origin) -> Result<Language> {
+pub(super) fn parse(net: &Net, text: &str, origin: &Origin) -> Result<Result<Language, Stop>> {
     // A gateway between two tasks must not keep `A B` from matching.
     let mut alphabet = net.activities.map(|activity| activity.kind == automata::EVENT);
     net.transitions.iter().filter(|t| !t.silent).for_each(|t| alphabet[t.activity] = true);
@@ -18,11 +19,7 @@ pub(super) fn parse(net: &Net, text: &str, origin: &Origin) -> Result<Language> 
     let mut words = Words::new(text, origin);
     let (first, last) = builder.alternatives(&mut words)?;
     words.end()?;
-    Sketch { initial: vec![first], accepting: vec![last], ..builder.sketch }.determinised(
-        net,
-        &builder.alphabet,
-        origin,
-    )
+    Ok(Sketch { initial: vec![first], accepting: vec![last], ..builder.sketch }.determinised(net, &builder.alphabet))
 }
 
 struct Builder<'a> {

@@ -3,7 +3,7 @@
 use crate::analysis::opacity::machine::{Machine, classes};
 use crate::analysis::opacity::view;
 use crate::budget::{Budget, Stop};
-use crate::error::{Origin, Result};
+use crate::error::Result;
 use crate::formats::automata::Automaton;
 use crate::formats::source::Source;
 use crate::names::Pattern;
@@ -40,7 +40,7 @@ impl Language {
     }
 
     /// The runs that lead to a marked state of `automaton`, which ignores what its alphabet lacks.
-    pub(super) fn marked_by(net: &Net, automaton: &Automaton, source: &Source) -> Result<Self> {
+    pub(super) fn marked_by(net: &Net, automaton: &Automaton, source: &Source) -> Result<Result<Self, Stop>> {
         let states = |chosen: fn(&crate::formats::automata::State) -> bool| -> Vec<usize> {
             (0..automaton.states.len()).filter(|&state| chosen(&automaton.states[state])).collect()
         };
@@ -61,18 +61,13 @@ impl Language {
             sketch.edges[edge.from].push(((!automaton.events[edge.event].internal).then_some(edge.event), edge.to));
         }
         let alphabet = net.activities.ids().map(|id| sketch.labels.iter().any(|label| label[id])).collect();
-        sketch.determinised(net, &alphabet, &source.origin(0))
+        Ok(sketch.determinised(net, &alphabet))
     }
 }
 
 impl Sketch {
     /// An activity of `alphabet` is a letter each time that it ends. All else is ignored.
-    pub(super) fn determinised(
-        &self,
-        net: &Net,
-        alphabet: &Table<ActivityId, bool>,
-        origin: &Origin,
-    ) -> Result<Language> {
+    pub(super) fn determinised(&self, net: &Net, alphabet: &Table<ActivityId, bool>) -> Result<Language, Stop> {
         // Activities that no label tells apart are one letter.
         let (class_of, letters) =
             classes(net.activities.ids().map(|id| self.labels.iter().map(|l| l[id]).collect::<Vec<_>>()));
@@ -93,8 +88,7 @@ impl Sketch {
             Ok((accepts, examples.iter().map(after).collect()))
         };
         let machine = Machine::unfold(letters, self.closure(self.initial.clone()), expand)
-            .and_then(|machine| machine.minimised(&Budget::default()))
-            .map_err(|stop| origin.error(stop.to_string()))?;
+            .and_then(|machine| machine.minimised(&Budget::default()))?;
         let letter = |mode| {
             let transition = net.transition_of(mode);
             let counts = alphabet[transition.activity] && matches!(transition.phase, Phase::Whole | Phase::Finish);

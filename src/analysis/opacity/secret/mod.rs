@@ -9,6 +9,7 @@ pub(super) use condition::Condition;
 pub(super) use language::Language;
 
 use super::view;
+use crate::budget::Stop;
 use crate::error::{Error, Result};
 use crate::formats::automata::Automaton;
 use crate::formats::source::Source;
@@ -27,6 +28,14 @@ pub(crate) struct Secret {
 pub(super) enum Kind {
     Marking(Condition),
     Language(Language),
+    /// A language whose automaton met a limit, so that nothing can be decided.
+    TooLarge(Stop),
+}
+
+impl From<Result<Language, Stop>> for Kind {
+    fn from(built: Result<Language, Stop>) -> Self {
+        built.map_or_else(Self::TooLarge, Self::Language)
+    }
 }
 
 impl Secret {
@@ -45,12 +54,12 @@ impl Secret {
                 return Ok(Self::happened(net, claim, &view::activities(net, names)?));
             }
             Some(Form::Language(text, origin)) => {
-                (format!("the run matches '{text}'"), Kind::Language(expression::parse(net, text, origin)?))
+                (format!("the run matches '{text}'"), expression::parse(net, text, origin)?.into())
             }
             Some(Form::Automaton(path)) => {
                 let source = Source::read(path)?;
                 let language = Language::marked_by(net, &Automaton::read(&source)?, &source)?;
-                (format!("{} accepts the run", source.name), Kind::Language(language))
+                (format!("{} accepts the run", source.name), language.into())
             }
         };
         Ok(Self { claim, kind })

@@ -75,6 +75,7 @@ impl Plain {
             net.modes.ids().filter(|&mode| net.enabled(&at.0, mode)).map(|mode| (mode, fire(at, mode))).collect()
         };
         let is_secret = |(state, phase): &(State, u32)| match &secret.kind {
+            Kind::TooLarge(stop) => panic!("{stop}"),
             Kind::Marking(condition) => holds(condition, state),
             Kind::Language(language) => language.machine.outputs[*phase as usize],
         };

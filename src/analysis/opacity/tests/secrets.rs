@@ -51,7 +51,7 @@ fn conditions_compare_sums_and_bind_as_usual() {
     let value = |text: &str| match Secret::of(&net, Some(&Form::Marking(text.into(), Origin::default()))).unwrap().kind
     {
         Kind::Marking(condition) => holds(&condition, &state),
-        Kind::Language(_) => unreachable!(),
+        Kind::Language(_) | Kind::TooLarge(_) => unreachable!(),
     };
     for text in ["0", "!2", "0 + 1 = 3", "0>1", "0 <= 2", "1 | 2 & 2", "not (0 and 2)", "'*' >= 3", "0:BLACK != 1"] {
         assert!(value(text), "{text}");
