@@ -18,3 +18,5 @@ pub(crate) const NODES: usize = 2_000_000;
 pub(crate) const TOKENS: u32 = 1_000_000_000;
 /// Depth of a formula or an expression.
 pub(crate) const FORMULA_DEPTH: usize = 200;
+/// Variables of one `Bdd`: lib-bdd panics past this.
+pub(crate) const STATE_BITS: usize = u16::MAX as usize - 2;

@@ -7,13 +7,12 @@ use super::monitor::Structure;
 use super::values::{Test, Variable, code, enabled, label_variable, values};
 use super::{Fault, refuse};
 use crate::formats::source::read_at_most;
+use crate::limits::STATE_BITS;
 use crate::net::{ActivityId, Classification, Id, Level, ModeId, State};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use biodivine_lib_bdd::{Bdd, BddNode, BddValuation, BddVariable, BddVariableSet, op_function};
 use std::collections::BTreeMap;
 
-/// lib-bdd panics past this many variables.
-const MOST_BITS: usize = u16::MAX as usize - 2;
 const NODE_BYTES: usize = 10;
 const DIAGRAM_BYTES: u64 = 256 << 20;
 
@@ -35,7 +34,7 @@ impl<'a> Sets<'a> {
         for &(variable, width) in variables {
             let fits =
                 if variable < cells { (1..=31).contains(&width) } else { variable < cells + colours && width == 2 };
-            if !fits || bits.contains_key(&variable) || used + width as usize > MOST_BITS {
+            if !fits || bits.contains_key(&variable) || used + width as usize > STATE_BITS {
                 return refuse("the evidence's variables do not fit the model");
             }
             bits.insert(variable, (used..used + width as usize).rev().map(BddVariable::from_index).collect());

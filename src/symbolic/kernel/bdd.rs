@@ -3,12 +3,10 @@
 use super::locals::REST;
 use super::{Kernel, Set};
 use crate::budget::Stop;
+use crate::limits::STATE_BITS;
 use crate::symbolic::rule::Var;
 use biodivine_lib_bdd::{Bdd, BddNode, BddPointer, BddVariable};
 use rustc_hash::FxHashMap;
-
-/// lib-bdd panics past this.
-const MOST_BITS: usize = u16::MAX as usize - 2;
 
 /// What the bits of a `Bdd` mean: variables and their widths, top first, each with its most
 /// significant bit first. A variable that is not listed is at rest.
@@ -45,8 +43,8 @@ impl Kernel {
     /// `coding` must hold `set`, and list its variables in the order of this kernel's levels.
     pub(crate) fn export(&mut self, set: Set, coding: &Coding) -> Result<Bdd, Stop> {
         let bits = coding.bits();
-        if bits > MOST_BITS {
-            return Err(Stop::Limit(format!("a state takes {bits} bits, and a diagram has at most {MOST_BITS}")));
+        if bits > STATE_BITS {
+            return Err(Stop::Limit(format!("a state takes {bits} bits, and a diagram has at most {STATE_BITS}")));
         }
         let terminals = vec![BddNode::mk_zero(bits as u16), BddNode::mk_one(bits as u16)];
         let bands = self.bands(coding);

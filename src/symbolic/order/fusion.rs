@@ -80,3 +80,22 @@ impl<'a> Fusion<'a> {
         seen.len() <= STATES
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::generate::Family;
+    use crate::net::Classification;
+    use crate::symbolic::{Encoding, Space, Tuning};
+
+    #[test]
+    fn each_tenant_gets_one_level_whatever_their_number() {
+        for tenants in [30, 47, 60] {
+            let (net, _) = Family::Shared.net(tenants, 0, Some(1)).unwrap().canonical();
+            let (encoding, tuning) =
+                (Encoding::new(&net, Classification::Dynamic), Tuning { polish: true, ..Tuning::default() });
+            let space = Space::explore(encoding, tuning, &Default::default()).unwrap();
+            // The others are the workers', and that of what never varies.
+            assert_eq!(space.layout().levels().len(), tenants + 2);
+        }
+    }
+}

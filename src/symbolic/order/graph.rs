@@ -4,10 +4,13 @@ use crate::symbolic::encoding::Encoding;
 use crate::symbolic::rule::{Change, Var};
 use rustc_hash::FxHashSet;
 
+/// A fork or a join of more groups would make them all neighbours, and hide which belong together.
+const WIDEST: usize = 32;
+
 pub(super) struct Graph {
     /// The distinct sets of groups that a rule touches, hubs left out.
     pub(super) edges: Vec<Vec<u32>>,
-    /// By group: its edges.
+    /// By group: its edges, but for the widest.
     pub(super) incident: Vec<Vec<u32>>,
     /// By group: the groups that a rule which takes from it gives to.
     pub(super) flow: Vec<Vec<u32>>,
@@ -51,7 +54,9 @@ impl Graph {
         let mut incident = vec![Vec::new(); groups.len()];
         for (number, edge) in (0..).zip(&mut edges) {
             edge.retain(|&group| !is_hub[group as usize]);
-            edge.iter().for_each(|&group| incident[group as usize].push(number));
+            if edge.len() <= WIDEST {
+                edge.iter().for_each(|&group| incident[group as usize].push(number));
+            }
         }
         let marked = |group: &Vec<Var>| {
             group.iter().any(|&var| encoding.cell_of(var).is_some() && encoding.rest[var.index()] > 0)
