@@ -40,6 +40,16 @@ pub(crate) struct Corrections {
     pub(crate) writes: Vec<Correction>,
     pub(crate) decisions: Vec<Correction>,
     pub(crate) messages: Vec<Correction>,
+    /// The unknowns that need another net and are to be in this one, by code and element id.
+    pub(crate) supposed: rustc_hash::FxHashSet<(&'static str, String)>,
+}
+
+impl Corrections {
+    /// Whether to build in the unknown that [`crate::net::premises::Premises::record_reshaping`] lists.
+    #[allow(dead_code)]
+    pub(crate) fn supposes(&self, code: &'static str, element: &str) -> bool {
+        !self.supposed.is_empty() && self.supposed.contains(&(code, element.to_owned()))
+    }
 }
 
 /// Reads one model, which several files of one process language may form together.

@@ -26,6 +26,7 @@ impl Net {
             failures: Vec::new(),
             links: Vec::new(),
             notes: Vec::new(),
+            premises: Default::default(),
             drawing: Vec::new(),
             units: Vec::new(),
             cell_index: Default::default(),

@@ -15,6 +15,9 @@ mod ids;
 
 mod labels;
 
+#[allow(dead_code)]
+pub(crate) mod premises;
+
 pub(crate) use firing::State;
 pub(crate) use ids::{ActivityId, CellId, ColourId, Id, ModeId, PlaceId, SubjectId, Table, TransitionId};
 pub(crate) use labels::{Classification, Label, Level, Role};
@@ -286,6 +289,9 @@ pub(crate) struct Net {
     pub(crate) failures: Vec<PlaceId>,
     pub(crate) links: Vec<Link>,
     pub(crate) notes: Vec<Note>,
+    /// The accesses that the files do not state.
+    #[allow(dead_code)]
+    pub(crate) premises: premises::Premises,
     /// Empty if the file has no coordinates.
     pub(crate) drawing: Vec<Shape>,
     /// A hint for the variable order: the own places of each sequential unit that the file names, in

@@ -131,5 +131,6 @@ fn corrections(tables: &Fields) -> Result<Corrections> {
         writes: table("writes")?,
         decisions: table("decisions")?,
         messages: table("messages")?,
+        ..Corrections::default()
     })
 }

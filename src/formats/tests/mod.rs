@@ -187,7 +187,7 @@ fn corrections_replace_accesses_and_may_declare_data() {
     let corrected = |corrections| read_all(&[b"tr a p -> q tr b q -> pl p (1)"], &corrections);
     let (reads, writes, decisions) = (line("*", &["x"]), line("a", &["y"]), line("b", &["y"]));
     assert_eq!(
-        outline(&corrected(Corrections { reads, writes, decisions, messages: Vec::new() }).unwrap()),
+        outline(&corrected(Corrections { reads, writes, decisions, ..Default::default() }).unwrap()),
         ["p x:x y:y", "a: p x:x y:y -> q x:x y:y reads x writes y", "b: q x:x -> x:x reads x if y"]
     );
     let refused = |corrections| corrected(corrections).unwrap_err().cause;
