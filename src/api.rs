@@ -111,7 +111,7 @@ impl LabelledModel {
         on_deep_stack(|| {
             let request = options.request()?;
             let certified = certify::certify(&self.0, &request, &options.budget())?;
-            let report = crate::cli::check::report(&certified, true);
+            let report = crate::report::check::report(&certified, true);
             let render = |format| {
                 let mut bytes = Vec::new();
                 report.render(format, &mut bytes).map_err(|error| Error::usage(error.to_string()))?;

@@ -4,6 +4,7 @@
 
 mod analysis;
 mod api;
+mod batch;
 mod budget;
 mod certificate;
 mod cli;

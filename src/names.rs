@@ -8,6 +8,16 @@ pub(crate) fn collapse(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// "1 step", "2 steps".
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The word by which JSON and the command line name a choice, such as `k-step`.
+pub(crate) fn word(choice: impl serde::Serialize) -> String {
+    serde_json::json!(choice).as_str().unwrap_or_default().to_owned()
+}
+
 /// An id or a display name, in which `*` is a wildcard.
 #[derive(Clone, Debug)]
 pub(crate) struct Pattern {

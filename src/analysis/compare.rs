@@ -1,10 +1,11 @@
-//! Within the process of one run: the engine's answer, and the CPU time of each phase.
+//! Both engines on one model: each one's answer, the CPU time of its phases, and where they disagree.
+//! Time and memory are the whole process's, so each run needs a process of its own.
 
-use super::Arguments;
 use crate::analysis::certify::{self, Engine, Request};
 use crate::budget::{Budget, Stop};
-use crate::criteria::Grade;
+use crate::criteria::{Criterion, Grade};
 use crate::error::Result;
+use crate::names::word;
 use crate::net::{Classification, Net};
 use crate::policy::Labelled;
 use crate::symbolic::{Encoding, Space, Tuning};
@@ -12,22 +13,48 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
+pub(crate) const ENGINES: [Engine; 2] = [Engine::Symbolic, Engine::Explicit];
+
 /// Reading, and then the three steps that the thesis's Figure 5.6 measures.
-pub(super) const PHASES: [&str; 4] = ["reading", "structure", "states", "analysis"];
+pub(crate) const PHASES: [&str; 4] = ["reading", "structure", "states", "analysis"];
+
+pub(crate) struct Question {
+    /// Only count the states, which needs no labels.
+    pub(crate) states: bool,
+    pub(crate) criteria: Vec<Criterion>,
+    pub(crate) classification: Classification,
+}
+
+/// One model and what the engines made of it.
+pub(crate) struct Case {
+    pub(crate) model: String,
+    /// The family's size; cases of one size are averaged in the plot.
+    pub(crate) size: Option<usize>,
+    pub(crate) runs: Vec<Run>,
+}
+
+pub(crate) struct Run {
+    pub(crate) engine: Engine,
+    pub(crate) measurement: Measurement,
+    pub(crate) cpu_seconds: f64,
+    pub(crate) peak_mib: f64,
+    /// It ended neither with a result nor at a limit.
+    pub(crate) crashed: bool,
+}
 
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Measurement {
-    pub(super) transitions: Option<usize>,
+pub(crate) struct Measurement {
+    pub(crate) transitions: Option<usize>,
     /// Of each labelling, if all were found.
-    pub(super) states: Option<String>,
-    pub(super) nodes: usize,
+    pub(crate) states: Option<String>,
+    pub(crate) nodes: usize,
     /// `None` if only states were counted.
-    pub(super) violations: Option<BTreeMap<String, Option<Grade>>>,
-    pub(super) stop: Option<String>,
-    pub(super) unbounded: bool,
+    pub(crate) violations: Option<BTreeMap<String, Option<Grade>>>,
+    pub(crate) stop: Option<String>,
+    pub(crate) unbounded: bool,
     /// CPU seconds, as [`PHASES`] names them.
-    pub(super) phases: [f64; 4],
-    pub(super) peak_bytes: Option<u64>,
+    pub(crate) phases: [f64; 4],
+    pub(crate) peak_bytes: Option<u64>,
 }
 
 /// Books the process's CPU time on the phase that is running.
@@ -54,21 +81,27 @@ impl Stopwatch {
     }
 }
 
-pub(super) fn measure(arguments: &Arguments, engine: Engine) -> Result<Measurement> {
+/// `load` reads the model, which is the first phase.
+pub(crate) fn measure(
+    load: impl FnOnce() -> Result<Labelled>,
+    question: &Question,
+    engine: Engine,
+    budget: Budget,
+) -> Result<Measurement> {
     let stopwatch = Arc::new(Mutex::new(Stopwatch::default()));
     let listener = Arc::clone(&stopwatch);
-    let budget = Budget::new(arguments.common.timeout, Some(arguments.common.memory)).watched(move |phase| {
+    let budget = budget.watched(move |phase| {
         if let Ok(mut stopwatch) = listener.lock() {
             stopwatch.hear(phase);
         }
     });
-    let labelled = crate::policy::load(&arguments.models, arguments.policy.as_deref())?;
+    let labelled = load()?;
     budget.phase("looking at the net");
     let mut measurement = Measurement { transitions: Some(labelled.net.transitions.len()), ..Measurement::default() };
-    let stop = if arguments.states {
-        count(&labelled.net, engine, arguments.classification, &budget, &mut measurement).err()
+    let stop = if question.states {
+        count(&labelled.net, engine, question.classification, &budget, &mut measurement).err()
     } else {
-        check(&labelled, engine, arguments, &budget, &mut measurement)?
+        check(&labelled, engine, question, &budget, &mut measurement)?
     };
     measurement.unbounded = matches!(stop, Some(Stop::Unbounded(_)));
     measurement.stop = stop.as_ref().map(Stop::to_string);
@@ -108,11 +141,11 @@ fn count(
 fn check(
     labelled: &Labelled,
     engine: Engine,
-    arguments: &Arguments,
+    question: &Question,
     budget: &Budget,
     measurement: &mut Measurement,
 ) -> Result<Option<Stop>> {
-    let mut request = Request::new(&arguments.criteria, arguments.classification, engine);
+    let mut request = Request::new(&question.criteria, question.classification, engine);
     // With several threads, the phases would overlap.
     request.options.jobs = 1;
     let certified = certify::certify(labelled, &request, budget)?;
@@ -126,4 +159,36 @@ fn check(
     });
     measurement.violations = Some(named.collect());
     Ok(certified.stop().cloned())
+}
+
+/// What `ours` says that `theirs` contradicts. A run that was cut short denies nothing.
+fn contradictions(ours: &Measurement, theirs: &Measurement) -> Vec<String> {
+    let mut found = Vec::new();
+    match (&ours.states, &theirs.states) {
+        (Some(a), Some(b)) if a < b => found.push(format!("counts {a} states, the other {b}")),
+        (None, Some(count)) if ours.unbounded => found.push(format!("finds no bound, the other counts {count} states")),
+        _ => {}
+    }
+    for (violation, grade) in ours.violations.iter().flatten() {
+        match (grade, theirs.violations.as_ref().and_then(|list| list.get(violation))) {
+            (_, None) if theirs.stop.is_none() => found.push(format!("alone finds {violation}")),
+            (Some(a), Some(Some(b))) if a < b => found.push(format!("grades {violation} as {a:?}, the other as {b:?}")),
+            _ => {}
+        }
+    }
+    found
+}
+
+/// Each disagreement or crash, in a sentence.
+pub(crate) fn failures(case: &Case) -> Vec<String> {
+    let mut failures = Vec::new();
+    for run in &case.runs {
+        let others = case.runs.iter().filter(|other| other.engine != run.engine);
+        let disputed = others.flat_map(|other| contradictions(&run.measurement, &other.measurement));
+        let crash = run.measurement.stop.iter().filter(|_| run.crashed).map(|how| format!("crashes: {how}"));
+        failures.extend(
+            disputed.chain(crash).map(|what| format!("On {}, the {} engine {what}.", case.model, word(run.engine))),
+        );
+    }
+    failures
 }

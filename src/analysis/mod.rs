@@ -1,10 +1,12 @@
 //! The questions that are asked of a net.
 
 pub(crate) mod certify;
+pub(crate) mod compare;
 pub(crate) mod dataflow;
 pub(crate) mod evidence;
 pub(crate) mod flow;
 pub(crate) mod opacity;
 pub(crate) mod soundness;
+pub(crate) mod states;
 mod sums;
 pub(crate) mod temporal;

@@ -3,7 +3,7 @@
 
 use super::line::Answer;
 use crate::budget::Stop;
-use crate::report::Verdict;
+use crate::verdict::Verdict;
 use rustix::process::{Pid, Signal, kill_process};
 use serde::de::IgnoredAny;
 use std::io::{self, BufReader, Read, Seek};
@@ -21,14 +21,12 @@ const SPARE_MIB: u64 = 64;
 /// So much of an error message is kept.
 const MESSAGE_BYTES: u64 = 4096;
 
-#[derive(clap::Args, Clone, Copy, Debug)]
-pub(super) struct Limits {
-    /// Give up on a model after this time
-    #[arg(long, value_name = "SECONDS", value_parser = crate::cli::common::seconds)]
-    pub(super) timeout: Option<Duration>,
-    /// Give up on a model at this much memory
-    #[arg(long, value_name = "MIB", default_value_t = 4096)]
-    pub(super) memory: u64,
+/// Of each model's process.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Limits {
+    pub(crate) timeout: Option<Duration>,
+    /// In MiB.
+    pub(crate) memory: u64,
 }
 
 /// What is read of the process's JSON. Witnesses and evidence pass by without being kept.

@@ -14,13 +14,13 @@ const COMPANIONS: [&str; 11] = ["toml", "json", "jsonl", "html", "md", "png", "s
 /// Other files are read up to this size to learn what they are.
 const SNIFFED_BYTES: u64 = 4 << 20;
 
-pub(super) struct Found {
-    pub(super) models: Vec<PathBuf>,
+pub(crate) struct Found {
+    pub(crate) models: Vec<PathBuf>,
     /// How many files were of an unusual ending and turned out to be no models.
-    pub(super) passed_over: usize,
+    pub(crate) passed_over: usize,
 }
 
-pub(super) fn models(paths: &[PathBuf]) -> Result<Found> {
+pub(crate) fn models(paths: &[PathBuf]) -> Result<Found> {
     let mut found = Found { models: Vec::new(), passed_over: 0 };
     for path in paths {
         let pattern = path.to_str().filter(|text| !path.exists() && text.contains(['*', '?', '[']));
@@ -85,14 +85,14 @@ fn may_be_model(path: &Path) -> bool {
 }
 
 /// For `loan.bpmn`, the first of `loan.bpmn.toml`, `loan.policy.toml`, `loan.toml` and `policy.toml` in its folder.
-pub(super) fn policy_beside(model: &Path) -> Option<PathBuf> {
+pub(crate) fn policy_beside(model: &Path) -> Option<PathBuf> {
     let model = unpacked(model);
     let own = [model.with_added_extension("toml"), model.with_extension("policy.toml"), model.with_extension("toml")];
     own.into_iter().chain([model.with_file_name("policy.toml")]).find(|path| path.symlink_metadata().is_ok())
 }
 
 /// The service descriptions that a BPEL process may read.
-pub(super) fn interfaces_beside(model: &Path) -> Vec<PathBuf> {
+pub(crate) fn interfaces_beside(model: &Path) -> Vec<PathBuf> {
     let folder = Path::new(".").join(model).with_file_name("");
     let entries = (ending(model) == "bpel").then(|| folder.read_dir().ok()).flatten().into_iter().flatten().flatten();
     let mut found: Vec<PathBuf> = entries.map(|entry| entry.path()).filter(|path| ending(path) == "wsdl").collect();

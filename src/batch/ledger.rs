@@ -7,7 +7,7 @@ use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-pub(super) struct Ledger {
+pub(crate) struct Ledger {
     spool: File,
     length: u64,
     entries: Vec<Entry>,
@@ -26,11 +26,11 @@ fn spool_fault(cause: io::Error) -> Error {
 }
 
 impl Ledger {
-    pub(super) fn new() -> Result<Self> {
+    pub(crate) fn new() -> Result<Self> {
         Ok(Self { spool: tempfile::tempfile().map_err(spool_fault)?, length: 0, entries: Vec::new() })
     }
 
-    pub(super) fn add(&mut self, line: &Line) -> Result<()> {
+    pub(crate) fn add(&mut self, line: &Line) -> Result<()> {
         let bytes = serde_json::to_vec(line).map_err(|e| spool_fault(e.into()))?;
         self.spool.write_all(&bytes).map_err(spool_fault)?;
         let (position, outcome) = (line.seat.position as u32, line.outcome());
@@ -39,16 +39,16 @@ impl Ledger {
         Ok(())
     }
 
-    pub(super) fn count(&self, outcome: Outcome) -> usize {
+    pub(crate) fn count(&self, outcome: Outcome) -> usize {
         self.entries.iter().filter(|entry| entry.outcome == outcome).count()
     }
 
-    pub(super) fn worst(&self) -> Outcome {
+    pub(crate) fn worst(&self) -> Outcome {
         self.entries.iter().map(|entry| entry.outcome).min().unwrap_or(Outcome::Holds)
     }
 
     /// The lines in the order of their models; with `worst_first`, by their outcome before that.
-    pub(super) fn lines(&self, worst_first: bool) -> impl Iterator<Item = io::Result<Line>> {
+    pub(crate) fn lines(&self, worst_first: bool) -> impl Iterator<Item = io::Result<Line>> {
         let mut entries = self.entries.clone();
         entries.sort_unstable_by_key(|entry| (worst_first.then_some(entry.outcome), entry.position));
         entries.into_iter().map(|entry| {
@@ -60,7 +60,7 @@ impl Ledger {
 }
 
 /// Gives each line of an earlier run to `take`. A last line that a kill cut short is left out.
-pub(super) fn read(path: &Path, mut take: impl FnMut(Line, Origin) -> Result<()>) -> Result<()> {
+pub(crate) fn read(path: &Path, mut take: impl FnMut(Line, Origin) -> Result<()>) -> Result<()> {
     /// No line of ours is near this long.
     const LONGEST: u64 = 1 << 24;
     let mut reader = BufReader::new(File::open(path).map_err(|e| Error::in_file(path, e))?);

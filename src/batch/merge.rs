@@ -4,14 +4,14 @@
 use super::ledger::{self, Ledger};
 use super::line::Seat;
 use crate::error::{Error, Origin, Result};
-use crate::report::counted;
+use crate::names::counted;
 use rustc_hash::FxHashSet;
 use std::path::PathBuf;
 
 /// The error names so many incomplete shards.
 const NAMED: usize = 20;
 
-pub(super) fn merge(files: &[PathBuf]) -> Result<Ledger> {
+pub(crate) fn merge(files: &[PathBuf]) -> Result<Ledger> {
     let mut ledger = Ledger::new()?;
     let mut first: Option<(Seat, Origin)> = None;
     let mut seen = FxHashSet::default();

@@ -7,9 +7,9 @@ use super::line::{Answer, Line, Seat};
 use crate::analysis::certify::Engine;
 use crate::criteria::Criterion;
 use crate::error::{Error, Result};
+use crate::names::word;
 use crate::net::Classification;
 use crate::policy::Policy;
-use clap::ValueEnum;
 use sha2::{Digest, Sha256};
 use std::io::BufRead;
 use std::path::{Path, PathBuf};
@@ -17,52 +17,35 @@ use std::process::Command;
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
-#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-enum Analysis {
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Analysis {
     #[default]
     Check,
     Sound,
     States,
 }
 
-#[derive(clap::Args)]
-pub(super) struct Question {
-    /// What to run on each model
-    #[arg(long, value_enum, default_value_t, ignore_case = true)]
-    command: Analysis,
-    /// One policy for all models [default: for loan.bpmn, loan.policy.toml, loan.toml or policy.toml beside it]
-    #[arg(long, value_name = "FILE")]
-    policy: Option<PathBuf>,
-    /// As for `check`
-    #[arg(long, value_enum, value_name = "A,B", value_delimiter = ',', ignore_case = true)]
-    criteria: Vec<Criterion>,
-    /// As for `check` and `states`
-    #[arg(long, value_enum, ignore_case = true)]
-    classification: Option<Classification>,
-    /// As for `check` and `states`
-    #[arg(long, value_enum, ignore_case = true)]
-    engine: Option<Engine>,
-    /// Keep each model's own result in this folder, as HTML and as JSON
-    #[arg(long, value_name = "FOLDER")]
-    reports: Option<PathBuf>,
-    /// Put evidence for `verify` into the certificates that --reports keeps
-    #[arg(long, requires = "reports")]
-    evidence: bool,
-    #[command(flatten)]
-    limits: Limits,
+pub(crate) struct Question {
+    pub(crate) command: Analysis,
+    /// One for all models; otherwise each has the one beside it.
+    pub(crate) policy: Option<PathBuf>,
+    pub(crate) criteria: Vec<Criterion>,
+    pub(crate) classification: Option<Classification>,
+    pub(crate) engine: Option<Engine>,
+    /// The folder for each model's own result.
+    pub(crate) reports: Option<PathBuf>,
+    pub(crate) evidence: bool,
+    pub(crate) limits: Limits,
 }
 
-pub(super) struct Plan<'a> {
+pub(crate) struct Plan<'a> {
     question: &'a Question,
-    pub(super) models: &'a [PathBuf],
+    pub(crate) models: &'a [PathBuf],
     program: PathBuf,
     /// The command and its flags, but for files and limits.
     words: Vec<String>,
     seat: Seat,
-}
-
-fn word(value: &impl ValueEnum) -> String {
-    value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
 }
 
 fn short(digest: Sha256, bytes: usize) -> String {
@@ -70,7 +53,7 @@ fn short(digest: Sha256, bytes: usize) -> String {
 }
 
 impl Question {
-    pub(super) fn policy(&self, model: &Path) -> Option<PathBuf> {
+    pub(crate) fn policy(&self, model: &Path) -> Option<PathBuf> {
         self.policy.clone().or_else(|| (self.command != Analysis::States).then(|| discover::policy_beside(model))?)
     }
 
@@ -84,17 +67,17 @@ impl Question {
         if self.command == Analysis::Sound && (self.classification.is_some() || self.engine.is_some()) {
             return Err(Error::usage("--classification and --engine do not go with --command sound"));
         }
-        let mut words = vec![word(&self.command)];
+        let mut words = vec![word(self.command)];
         words.extend(self.criteria.iter().map(|criterion| format!("--criteria={criterion}")));
-        words.extend(self.classification.map(|classification| format!("--classification={}", word(&classification))));
-        words.extend(self.engine.map(|engine| format!("--engine={}", word(&engine))));
+        words.extend(self.classification.map(|classification| format!("--classification={}", word(classification))));
+        words.extend(self.engine.map(|engine| format!("--engine={}", word(engine))));
         words.extend(self.evidence.then(|| "--evidence".to_owned()));
         Ok(words)
     }
 }
 
 impl<'a> Plan<'a> {
-    pub(super) fn new(question: &'a Question, models: &'a [PathBuf], shards: usize) -> Result<Self> {
+    pub(crate) fn new(question: &'a Question, models: &'a [PathBuf], shards: usize) -> Result<Self> {
         let words = question.words()?;
         Policy::read(question.policy.as_deref())?;
         if let Some(folder) = &question.reports {
@@ -143,7 +126,7 @@ impl<'a> Plan<'a> {
     }
 
     /// `earlier` as a line of this batch, if running its model again would say the same.
-    pub(super) fn renewed(&self, position: usize, earlier: Line) -> Option<Line> {
+    pub(crate) fn renewed(&self, position: usize, earlier: Line) -> Option<Line> {
         let model = &self.models[position];
         let report = self.report(model);
         let stands = earlier.answer.verdict.is_some()
@@ -153,7 +136,7 @@ impl<'a> Plan<'a> {
         stands.then(|| Line { seat: Seat { position, ..self.seat.clone() }, ..earlier })
     }
 
-    pub(super) fn run(&self, position: usize, abandoned: &AtomicBool) -> Line {
+    pub(crate) fn run(&self, position: usize, abandoned: &AtomicBool) -> Line {
         let (start, model, limits) = (Instant::now(), &self.models[position], self.question.limits);
         let (inputs, policy, report) = (self.inputs(model), self.question.policy(model), self.report(model));
         let mut command = Command::new(&self.program);
@@ -170,7 +153,7 @@ impl<'a> Plan<'a> {
         Line {
             format: 1,
             path: text(model.clone()),
-            command: word(&self.question.command),
+            command: word(self.question.command),
             policy: policy.map(text),
             report: report.filter(|_| answer.summary.is_some()).map(text),
             seconds: start.elapsed().as_millis() as f64 / 1000.,

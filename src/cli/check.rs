@@ -1,12 +1,5 @@
 //! `ifcert check`: certifies a model against its labels and its policy.
 
-mod groups;
-mod provenance;
-mod report;
-mod sentences;
-
-pub(crate) use report::report;
-
 use super::common::Common;
 use crate::analysis::certify::{self, Engine, Request};
 use crate::analysis::flow;
@@ -63,7 +56,7 @@ pub(super) fn run(arguments: Arguments) -> Result<u8> {
     let labelled = crate::policy::load(&arguments.models, arguments.policy.as_deref())?;
     let request = arguments.request();
     let certified = certify::certify(&labelled, &request, &budget)?;
-    let mut report = report(&certified, arguments.common.wants(Format::Json));
+    let mut report = crate::report::check::report(&certified, arguments.common.wants(Format::Json));
     if arguments.evidence && !request.evidence {
         let text = "only JSON holds evidence; add --format json, or --also FILE.json".to_owned();
         report.notes.push(Note { kind: NoteKind::Warning, code: "no-evidence", text, origin: Default::default() });

@@ -1,7 +1,5 @@
 //! `ifcert dataflow`: data that are missing, written in vain, raced for, or wrongly deleted.
 
-mod report;
-
 use super::common::Common;
 use crate::analysis::dataflow::{self, Kind, Options};
 use crate::error::Result;
@@ -35,5 +33,5 @@ pub(super) fn run(arguments: Arguments) -> Result<u8> {
     let net = crate::policy::load_net(&arguments.models, arguments.policy.as_deref())?;
     let options = Options { kinds: arguments.kinds, deletion: arguments.deletion, fast: arguments.fast };
     let outcome = dataflow::analyse(&net, &options, &budget);
-    arguments.common.emit(&report::of(&net, &outcome, options.fast))
+    arguments.common.emit(&crate::report::dataflow::report(&net, &outcome, options.fast))
 }

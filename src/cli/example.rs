@@ -1,13 +1,12 @@
 //! `ifcert example`: the binary carries `models/`, so that it can be tried without a checkout.
 
-use super::check;
 use super::common::{self, Common};
 use crate::analysis::certify::{self, Engine, Request};
 use crate::error::{Error, Result};
 use crate::formats::{self, source::Source};
 use crate::net::{Classification, Note, NoteKind};
 use crate::policy::{Labelled, Policy};
-use crate::report::{Format, harmless};
+use crate::report::{Format, check, harmless};
 use include_dir::{Dir, DirEntry, File, include_dir};
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -1,7 +1,7 @@
 //! The command line: arguments, files, progress and exit codes.
 
 mod batch;
-pub(crate) mod check;
+mod check;
 mod common;
 mod compare;
 mod completions;

@@ -1,7 +1,5 @@
 //! `ifcert sound`: whether a process or a net always ends well.
 
-mod report;
-
 use super::common::Common;
 use crate::analysis::soundness;
 use crate::error::Result;
@@ -28,5 +26,5 @@ pub(super) fn run(arguments: Arguments) -> Result<u8> {
     let budget = arguments.common.budget();
     let net = crate::policy::load_net(&arguments.models, arguments.policy.as_deref())?;
     let result = soundness::check(&net, arguments.exhaustive, &budget);
-    arguments.common.emit(&report::of(&net, &result))
+    arguments.common.emit(&crate::report::sound::report(&net, &result))
 }

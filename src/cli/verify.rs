@@ -1,7 +1,5 @@
 //! `ifcert verify`: checks a certificate without the engines that made it.
 
-mod report;
-
 use super::common::Common;
 use crate::error::Result;
 use crate::formats::source::Source;
@@ -31,5 +29,5 @@ pub(super) fn run(arguments: Arguments) -> Result<u8> {
     let source = Source::read(&arguments.certificate)?;
     let labelled = crate::policy::load(&arguments.models, arguments.policy.as_deref())?;
     let answer = crate::verify::document::verify(&source, &labelled, &budget)?;
-    arguments.common.emit(&report::report(&source.name, &answer))
+    arguments.common.emit(&crate::report::verify::report(&source.name, &answer))
 }

@@ -1,13 +1,13 @@
 //! A whole batch at a glance, worst first: as text, as CSV, or as an HTML index of the reports.
 
-use super::ledger::Ledger;
-use super::line::Outcome;
-use crate::report::{cell, counted, html, markup, uri_path};
+use crate::batch::ledger::Ledger;
+use crate::batch::line::{Line, Outcome};
+use crate::report::{cell, counted, harmless, html, markup, uri_path};
 use std::io::{Result, Write};
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
-pub(super) enum Form {
+pub(crate) enum Form {
     /// One line of JSON for each model, as it finishes
     Json,
     /// One line of text for each model, as it finishes
@@ -19,7 +19,7 @@ pub(super) enum Form {
 }
 
 impl Form {
-    pub(super) fn of(path: &Path) -> Option<Self> {
+    pub(crate) fn of(path: &Path) -> Option<Self> {
         match &*path.extension()?.to_string_lossy().to_lowercase() {
             "txt" => Some(Self::Text),
             "csv" => Some(Self::Csv),
@@ -30,8 +30,17 @@ impl Form {
     }
 }
 
+impl Line {
+    pub(crate) fn for_people(&self) -> String {
+        // An error names its file already.
+        let names_itself = self.outcome() == Outcome::Error && self.remark().starts_with(&self.path);
+        let text = if names_itself { self.remark().to_owned() } else { format!("{}: {}", self.path, self.remark()) };
+        format!("{:8}  {}", self.outcome().word(), harmless(&text))
+    }
+}
+
 /// Such as "3 models: 1 violated, 2 hold".
-pub(super) fn totals(ledger: &Ledger) -> String {
+pub(crate) fn totals(ledger: &Ledger) -> String {
     let part = |outcome| match (outcome, ledger.count(outcome)) {
         (_, 0) => None,
         (Outcome::Error, count) => Some(counted(count, "error")),
@@ -44,7 +53,7 @@ pub(super) fn totals(ledger: &Ledger) -> String {
 }
 
 /// Writes all of `ledger`. `path` is where it goes, for the links of a page.
-pub(super) fn render(ledger: &Ledger, form: Form, path: Option<&Path>, out: &mut dyn Write) -> Result<()> {
+pub(crate) fn render(ledger: &Ledger, form: Form, path: Option<&Path>, out: &mut dyn Write) -> Result<()> {
     match form {
         Form::Json => ledger.lines(false).try_for_each(|line| writeln!(out, "{}", serde_json::to_string(&line?)?)),
         Form::Text => {

@@ -86,7 +86,7 @@ fn described<'a>(net: &'a Net, finding: &dataflow::Finding, fast: bool) -> Findi
     }
 }
 
-pub(super) fn of<'a>(net: &'a Net, outcome: &Outcome, fast: bool) -> Report<'a> {
+pub(crate) fn report<'a>(net: &'a Net, outcome: &Outcome, fast: bool) -> Report<'a> {
     // An estimate that the exact pass did not get to is no violation yet.
     let stands = |f: &&dataflow::Finding| fast || f.witness.is_some() || f.certainty == Certainty::Certain;
     let standing = || outcome.findings.iter().filter(stands);

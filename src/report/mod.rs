@@ -1,40 +1,30 @@
-//! One structure for the result of every analysis, and its renderings.
+//! Results in words. Each command has a module that fills a [`Report`], and `forms` writes any report out.
 
+pub(crate) mod batch;
+pub(crate) mod check;
+pub(crate) mod compare;
 pub(crate) mod criteria;
-pub(crate) mod dot;
+pub(crate) mod dataflow;
 mod escape;
-pub(crate) mod html;
-mod json;
-mod junit;
-mod sarif;
-mod text;
+pub(crate) mod explain;
+mod forms;
+pub(crate) mod opacity;
+pub(crate) mod replay;
+pub(crate) mod sound;
+pub(crate) mod states;
+pub(crate) mod temporal;
+pub(crate) mod verify;
 mod words;
 
+pub(crate) use crate::names::counted;
 pub(crate) use crate::verdict::Verdict;
 pub(crate) use escape::{cell, dot_string, harmless, markup, uri_path};
-pub(crate) use words::{counted, wrapped};
+pub(crate) use forms::{Format, dot, html};
+pub(crate) use words::wrapped;
 
 use crate::budget::Stop;
 use crate::net::{Element, ModeId, Net, Note};
 use serde_json::value::RawValue;
-use std::io::{Result, Write};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub(crate) enum Format {
-    /// For the terminal
-    #[default]
-    Text,
-    /// For scripts
-    Json,
-    /// One page that works offline, with the findings on the diagram
-    Html,
-    /// SARIF 2.1.0, for code scanning
-    Sarif,
-    /// JUnit XML, for a CI server's test view
-    Junit,
-    /// Graphviz: the findings' runs, or the net if there is none
-    Dot,
-}
 
 /// A run to show, step by step.
 #[derive(Clone, Debug)]
@@ -153,23 +143,7 @@ impl<'a> Report<'a> {
     }
 
     pub(crate) fn field(&mut self, name: &'static str, value: impl serde::Serialize) {
-        self.fields.push((name, json::readable(&value)));
-    }
-
-    pub(crate) fn render(&self, format: Format, out: &mut dyn Write) -> Result<()> {
-        match format {
-            Format::Text => text::render(self, false, out),
-            Format::Json => json::render(self, out),
-            Format::Html => html::render(self, out),
-            Format::Sarif => sarif::render(self, out),
-            Format::Junit => junit::render(self, out),
-            Format::Dot => dot::render(self, out),
-        }
-    }
-
-    /// The text, with a terminal's colours.
-    pub(crate) fn render_coloured(&self, out: &mut dyn Write) -> Result<()> {
-        text::render(self, true, out)
+        self.fields.push((name, forms::json::readable(&value)));
     }
 
     /// The findings that people are shown.

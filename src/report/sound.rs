@@ -13,7 +13,7 @@ const NO_DEAD_ACTIVITIES: &str = "no_dead_activities";
 /// What was assumed about data has no bearing on control.
 const ON_DATA: [&str; 6] = ["assumed-reads", "assumed-guard", "empty-guard", "same-datum", "lane-data", "pool-border"];
 
-pub(super) fn of<'a>(net: &'a Net, result: &Soundness) -> Report<'a> {
+pub(crate) fn report<'a>(net: &'a Net, result: &Soundness) -> Report<'a> {
     let [completes, proper, alive] = result.verdicts();
     let violated = result.verdicts().contains(&Some(false));
     let mut report = Report::about("sound", net, violated, result.stop.clone());

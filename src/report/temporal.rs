@@ -1,6 +1,6 @@
 //! The answers of `temporal` as a report.
 
-use crate::analysis::temporal::{self, Answer, Checker, Ending, Fairness, Formula, Found, Logic, Trace};
+use crate::analysis::temporal::{self, Answer, Answers, Ending, Fairness, Formula, Found, Logic, Requirements, Trace};
 use crate::budget::Stop;
 use crate::error::Origin;
 use crate::net::{Element, ModeId, Net, Note, NoteKind, PlaceKind};
@@ -10,7 +10,19 @@ use serde_json::{Value, json};
 /// So many of the places that are marked at a run's end are named.
 const PLACES: usize = 8;
 
-pub(super) struct Results<'a> {
+pub(crate) fn report(net: &Net, answers: Answers) -> Report<'_> {
+    let mut results = Results::new(net, answers.fairness);
+    answers.warnings.into_iter().for_each(|text| results.warn("unreachable-atom", text));
+    for decided in answers.formulas {
+        results.formula(decided.logic, &decided.text, &decided.formula, decided.answer);
+    }
+    if let Some(requirements) = answers.requirements {
+        results.requirements(requirements);
+    }
+    results.report(answers.states)
+}
+
+struct Results<'a> {
     net: &'a Net,
     fairness: Fairness,
     stop: Option<Stop>,
@@ -22,16 +34,16 @@ pub(super) struct Results<'a> {
 }
 
 impl<'a> Results<'a> {
-    pub(super) fn new(net: &'a Net, fairness: Fairness) -> Self {
+    fn new(net: &'a Net, fairness: Fairness) -> Self {
         let (checks, findings, notes, formulas, requirements) = Default::default();
         Self { net, fairness, stop: None, checks, findings, notes, formulas, requirements }
     }
 
-    pub(super) fn warn(&mut self, code: &'static str, text: String) {
+    fn warn(&mut self, code: &'static str, text: String) {
         self.notes.push(Note { kind: NoteKind::Warning, code, text, origin: Origin::default() });
     }
 
-    pub(super) fn formula(&mut self, logic: Logic, text: &str, formula: &Formula, answer: Result<Answer, Stop>) {
+    fn formula(&mut self, logic: Logic, text: &str, formula: &Formula, answer: Result<Answer, Stop>) {
         let (trace, stop) = match answer {
             Ok(Answer { counterexample, idle_premises }) => {
                 for premise in idle_premises {
@@ -53,9 +65,8 @@ impl<'a> Results<'a> {
             .push(json!({"logic": logic, "formula": text, "verdict": verdict, "counterexample": counterexample}));
     }
 
-    pub(super) fn requirements(&mut self, checker: &mut Result<Checker, Stop>) {
+    fn requirements(&mut self, Requirements { early, unread, endless }: Requirements) {
         let net = self.net;
-        let early = ask(checker, |checker| checker.early_reads());
         self.requirement("written-before-read", "No variable is read before it is written", early, |results, read| {
             let variable = &net.colours[read.variable].element;
             let reader = read.trace.steps.last().map_or(variable, |&mode| activity(net, mode));
@@ -63,7 +74,6 @@ impl<'a> Results<'a> {
             let json = json!({"variable": variable.id, "activity": reader.id, "counterexample": results.trace_json(&read.trace)});
             (results.finding(message, vec![reader.clone(), variable.clone()], &read.trace), json)
         });
-        let unread = ask(checker, Checker::unread);
         self.requirement("read-somewhere", "Every variable is read in some run", unread, |_, variable| {
             let variable = &net.colours[variable].element;
             let message = format!("No run reads '{}'.", variable.display());
@@ -72,7 +82,6 @@ impl<'a> Results<'a> {
                 json!({"variable": variable.id}),
             )
         });
-        let endless = ask(checker, |checker| checker.endless_run());
         self.requirement("always-ends", "Every run comes to a final marking", endless, |results, trace| {
             let fault = if trace.ending == Ending::Dead { "get stuck before its end" } else { "go on for ever" };
             let last = trace.steps.last().map(|&mode| activity(net, mode).clone());
@@ -167,7 +176,7 @@ impl<'a> Results<'a> {
         json!({"initial": trace.initial, "run": run, "ending": ending, "loop": round})
     }
 
-    pub(super) fn report(self, states: Option<String>) -> Report<'a> {
+    fn report(self, states: Option<String>) -> Report<'a> {
         let mut report = Report::about("temporal", self.net, !self.findings.is_empty(), self.stop);
         let with = |verdict| self.checks.iter().filter(|check| check.verdict == verdict).count();
         let all = counted(self.checks.len(), "check");
@@ -188,13 +197,6 @@ impl<'a> Results<'a> {
         report.notes.extend(self.notes);
         Report { checks: self.checks, findings: self.findings, ..report }
     }
-}
-
-fn ask<'c, T>(
-    checker: &mut Result<Checker<'c>, Stop>,
-    question: impl FnOnce(&mut Checker<'c>) -> Found<T>,
-) -> Found<T> {
-    checker.as_mut().map_or_else(|stop| Found { faults: Vec::new(), stop: Some(stop.clone()) }, question)
 }
 
 fn activity(net: &Net, mode: ModeId) -> &Element {

@@ -25,7 +25,7 @@ fn narrowing(question: &Question) -> String {
     text
 }
 
-pub(super) fn report(path: &str, answer: &Result<Accepted, Fault>) -> Report<'static> {
+pub(crate) fn report(path: &str, answer: &Result<Accepted, Fault>) -> Report<'static> {
     let (headline, refusal, stop) = match answer {
         Ok(Accepted { unproved: None, .. }) => {
             ("The certificate's verdict and list of violations are true of this model.", None, None)

@@ -68,11 +68,6 @@ pub(super) fn note_kind(kind: NoteKind) -> &'static str {
     }
 }
 
-/// "1 step", "2 steps".
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 /// `text` in lines of about `width` characters. Only a word longer than a line is cut.
 pub(crate) fn wrapped(text: &str, width: usize) -> Vec<String> {
     let options = textwrap::Options::new(width.max(1));

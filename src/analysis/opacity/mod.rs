@@ -6,8 +6,10 @@
 //! the secret away, [`observer`] judges each estimate, [`diagnosis`] asks whether a second
 //! observer notices the leak, and a [`monitor`] is that observer written down.
 
+pub(crate) mod asking;
 pub(crate) mod diagnosis;
 mod frontier;
+pub(crate) mod keeper;
 mod machine;
 pub(crate) mod monitor;
 pub(crate) mod observer;

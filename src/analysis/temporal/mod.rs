@@ -14,6 +14,7 @@ mod ltl;
 mod monitors;
 mod parse;
 mod product;
+mod question;
 mod requirements;
 mod system;
 #[cfg(test)]
@@ -21,7 +22,8 @@ mod tests;
 mod unreachable;
 
 pub(crate) use formula::{Formula, Logic};
-pub(crate) use parse::parse;
+use parse::parse;
+pub(crate) use question::{Answers, Question, Requirements};
 pub(crate) use requirements::{Found, variables};
 
 use crate::budget::{Budget, Stop};

@@ -1,28 +1,23 @@
 //! `ifcert batch`: one command on many models, each in a process of its own.
 
-mod child;
-mod discover;
-mod ledger;
-mod line;
-mod merge;
-mod plan;
+mod flags;
 mod sink;
-mod summary;
 
 use super::common;
+use crate::batch::ledger::{self, Ledger};
+use crate::batch::line::Outcome;
+use crate::batch::plan::Plan;
+use crate::batch::{discover, merge};
 use crate::error::{Error, Result};
+use crate::report::batch::{self as summary, Form};
 use crate::report::counted;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use ledger::Ledger;
-use line::Outcome;
-use plan::{Plan, Question};
 use sink::Sink;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc;
-use summary::Form;
 
 /// Run check, sound or states on many models, each in a process of its own
 #[derive(clap::Args)]
@@ -35,7 +30,7 @@ pub(super) struct Arguments {
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
     #[command(flatten)]
-    question: Question,
+    flags: flags::Flags,
     /// How many models run at once [default: the number of cores]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -99,10 +94,11 @@ pub(super) fn run(arguments: Arguments) -> Result<u8> {
 impl Arguments {
     /// Refuses results that would replace an input, or that have no folder to go to.
     fn spare(&self, inputs: &[PathBuf]) -> Result<()> {
+        let question = self.flags.question();
         for path in self.output.iter().chain(self.summary.iter().map(|(path, _)| path)) {
             common::in_a_folder(path.clone()).map_err(|cause| Error::in_file(path, cause))?;
             common::spare(path, inputs.iter())?;
-            common::spare(path, inputs.iter().filter_map(|model| self.question.policy(model)))?;
+            common::spare(path, inputs.iter().filter_map(|model| question.policy(model)))?;
         }
         Ok(())
     }
@@ -116,7 +112,8 @@ impl Arguments {
             ));
         }
         let found = discover::models(&self.paths)?;
-        let plan = Plan::new(&self.question, &found.models, self.shard.1)?;
+        let question = self.flags.question();
+        let plan = Plan::new(&question, &found.models, self.shard.1)?;
         self.spare(&found.models)?;
         let mut is_due: Vec<bool> = (0..found.models.len()).map(|at| at % self.shard.1 == self.shard.0 - 1).collect();
         let mut ledger = Ledger::new()?;

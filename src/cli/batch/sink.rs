@@ -1,10 +1,10 @@
 //! Where lines go as they finish. A file never ends in half a line, even when the disk fills.
 
-use super::ledger::Ledger;
-use super::line::Line;
-use super::summary::{self, Form};
+use crate::batch::ledger::Ledger;
+use crate::batch::line::Line;
 use crate::cli::common;
 use crate::error::{Error, Result};
+use crate::report::batch::{self as summary, Form};
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;

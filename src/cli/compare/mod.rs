@@ -1,20 +1,17 @@
 //! `ifcert compare`: both engines on the same models, each run in a process of its own.
 
-mod measure;
-mod plot;
 mod process;
-mod report;
 
 use super::common::{self, Common};
 use crate::analysis::certify::Engine;
+use crate::analysis::compare::{self, Case, ENGINES, Question};
+use crate::budget::Budget;
 use crate::criteria::Criterion;
 use crate::error::{Error, Result};
 use crate::generate::Family;
 use crate::net::Classification;
-use process::Run;
+use crate::report::compare::{self as report, plot};
 use std::path::PathBuf;
-
-const ENGINES: [Engine; 2] = [Engine::Symbolic, Engine::Explicit];
 
 /// Measure both engines on the same models, and fail if they disagree
 #[derive(clap::Args)]
@@ -60,17 +57,12 @@ pub(super) struct Arguments {
     common: Common,
 }
 
-/// One model and what the engines made of it.
-struct Case {
-    model: String,
-    /// The family's size; cases of one size are averaged in the plot.
-    size: Option<usize>,
-    runs: Vec<Run>,
-}
-
 pub(super) fn run(arguments: Arguments) -> Result<u8> {
     if let Some(engine) = arguments.measure {
-        let measurement = measure::measure(&arguments, engine)?;
+        let Arguments { states, criteria, classification, common, .. } = arguments;
+        let load = || crate::policy::load(&arguments.models, arguments.policy.as_deref());
+        let budget = Budget::new(common.timeout, Some(common.memory));
+        let measurement = compare::measure(load, &Question { states, criteria, classification }, engine, budget)?;
         return common::write(None, |out| Ok(serde_json::to_writer(out, &measurement)?)).map(|()| 0);
     }
     for path in arguments.csv.iter().chain(&arguments.svg).chain(&arguments.common.output) {

@@ -1,11 +1,11 @@
 //! One run as a process of its own, so that its peak memory is its own and no failure spreads.
 
 use super::Arguments;
-use super::measure::Measurement;
 use crate::analysis::certify::Engine;
+use crate::analysis::compare::{Measurement, Run};
 use crate::budget::Stop;
 use crate::error::{Error, Result};
-use clap::ValueEnum;
+use crate::names::word;
 use std::fs::File;
 use std::io::{self, Seek};
 use std::path::Path;
@@ -16,20 +16,6 @@ use wait4::{ResUse, Wait4};
 const DEFAULT_TIMEOUT: Duration = Duration::from_mins(1);
 /// How long after its limit a run may take to say what it has found.
 const GRACE: Duration = Duration::from_secs(5);
-
-pub(super) struct Run {
-    pub(super) engine: Engine,
-    pub(super) measurement: Measurement,
-    pub(super) cpu_seconds: f64,
-    pub(super) peak_mib: f64,
-    /// It ended neither with a result nor at a limit.
-    pub(super) crashed: bool,
-}
-
-/// A value as the command line spells it.
-pub(super) fn word(value: &impl ValueEnum) -> String {
-    value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
-}
 
 pub(super) fn run(model: &Path, engine: Engine, arguments: &Arguments) -> Result<Run> {
     let timeout = arguments.common.timeout.unwrap_or(DEFAULT_TIMEOUT);
@@ -58,7 +44,7 @@ pub(super) fn run(model: &Path, engine: Engine, arguments: &Arguments) -> Result
 
 fn command(model: &Path, engine: Engine, timeout: Duration, arguments: &Arguments) -> io::Result<Command> {
     let mut command = Command::new(std::env::current_exe()?);
-    command.args(["compare", "--measure", &word(&engine), "--classification", &word(&arguments.classification)]);
+    command.args(["compare", "--measure", &word(engine), "--classification", &word(arguments.classification)]);
     command.args(["--timeout", &timeout.as_secs_f64().to_string(), "--memory", &arguments.common.memory.to_string()]);
     command.args(arguments.states.then_some("--states"));
     command.args(arguments.criteria.iter().map(|criterion| format!("--criteria={criterion}")));

@@ -3,7 +3,6 @@
 //! Output is buffered, and flushed whenever more input has to be fetched. So a verdict is out
 //! before the next event is awaited, and a large file still costs few system calls.
 
-use super::report;
 use crate::analysis::opacity::monitor::Heading;
 use crate::analysis::opacity::observer::Follower;
 use crate::analysis::opacity::watch::{Answer, Summary, Watch};
@@ -11,6 +10,7 @@ use crate::budget::Budget;
 use crate::cli::common::{self, Common};
 use crate::error::Result;
 use crate::formats::logs::{self, Entry, input};
+use crate::report::opacity::monitor as report;
 use crate::report::{Format, Report, harmless};
 use std::cell::RefCell;
 use std::io::{self, BufWriter, IsTerminal, Read, Write};

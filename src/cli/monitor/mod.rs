@@ -1,20 +1,19 @@
 //! `ifcert monitor`: makes a monitor from a model, or runs one over a log.
 
-mod drawing;
 mod feed;
-mod report;
 
 use super::common::{self, Common};
-use super::opacity::asking::{Asking, Task};
-use super::opacity::keeper::Keeper;
-use crate::analysis::opacity::View;
-use crate::analysis::opacity::monitor::{Heading, Monitor};
+use super::opacity::asking::AskingFlags;
+use super::opacity::keeper::KeeperFlags;
+use crate::analysis::opacity::keeper::Blueprint;
+use crate::analysis::opacity::monitor::Monitor;
 use crate::analysis::opacity::observer::Observer;
 use crate::budget::{Budget, Stop};
 use crate::error::{Error, Result};
 use crate::formats::logs::input::STANDARD_INPUT;
 use crate::formats::source::Source;
-use crate::net::NoteKind;
+use crate::report::opacity::drawing::{self, Form};
+use crate::report::opacity::monitor as report;
 use crate::report::{Format, Report};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use std::path::{Path, PathBuf};
@@ -34,26 +33,36 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(common::in_a_folder))]
     write: Option<PathBuf>,
     /// Draw the monitor in this file, whose name ends in .svg or .dot
-    #[arg(long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(drawing::target))]
-    drawing: Option<(PathBuf, drawing::Form)>,
+    #[arg(long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(drawn))]
+    drawing: Option<(PathBuf, Form)>,
     #[command(flatten)]
     common: Common,
     #[command(flatten)]
-    asking: Asking,
+    flags: AskingFlags,
     #[command(flatten)]
-    keeper: Keeper,
+    keeper: KeeperFlags,
     #[command(flatten)]
     feed: feed::Feed,
+}
+
+fn drawn(path: PathBuf) -> Result<(PathBuf, Form), String> {
+    let form = match path.extension().map(|ending| ending.to_string_lossy().to_lowercase()).as_deref() {
+        Some("dot" | "gv") => Form::Dot,
+        Some("svg") => Form::Svg,
+        _ => return Err("the name must end in .svg or .dot".into()),
+    };
+    Ok((common::in_a_folder(path)?, form))
 }
 
 pub(super) fn run(arguments: Arguments) -> Result<u8> {
     let budget = arguments.common.budget();
     arguments.spare_the_inputs()?;
-    let source = Source::read(&arguments.asking.models[0])?;
+    let source = Source::read(&arguments.flags.models[0])?;
     if !Monitor::recognises(&source) {
         return from_model(&arguments, &budget);
     }
-    if arguments.asking.models.len() > 1 || arguments.asking.says_more() || arguments.keeper.says_more() {
+    let Arguments { flags, keeper, .. } = &arguments;
+    if flags.models.len() > 1 || flags.policy.is_some() || flags.asking().says_more() || keeper.keeper().says_more() {
         return Err(source.origin(0).error("a written monitor has its model, secret and parties built in"));
     }
     let mut monitor = Monitor::read(&source)?;
@@ -68,26 +77,9 @@ pub(super) fn run(arguments: Arguments) -> Result<u8> {
 }
 
 fn from_model(arguments: &Arguments, budget: &Budget) -> Result<u8> {
-    let Arguments { asking, keeper, common, feed, .. } = arguments;
-    let faults = keeper.faults(asking, Vec::new())?;
-    let of_fault = !faults.is_empty();
-    let Ok([mut task]) = <[Task; 1]>::try_from(asking.tasks(|secrets| if of_fault { faults } else { secrets })?) else {
-        return Err(Error::usage("the policy has several secrets; choose one by its name with --secret"));
-    };
-    let of_leak = !of_fault && keeper.is_named(&task);
-    let view = match of_fault || of_leak {
-        true => keeper.view(asking, &task)?,
-        false => View::attacker(&task.net, &task.stated.observer, keeper.detail(asking))?,
-    };
-    if !of_fault {
-        task.note_blind_spots();
-    }
-    let heading = Heading::new(&task.net, &if of_leak { task.leak_claim() } else { task.secret.claim.clone() }, &view);
-    if let Some(name) = heading.confusable(&task.net, &view) {
-        let text = format!("an activity that is not seen is also called '{name}'; a log must give its id, or omit it");
-        task.net.note(NoteKind::Warning, "shared-name", &task.stated.origin, text);
-    }
-    let property = if of_leak { task.leak(budget)? } else { Ok(task.secret.clone()) };
+    let Arguments { flags, keeper, common, feed, .. } = arguments;
+    let Blueprint { task, view, heading, property } =
+        keeper.keeper().blueprint(&flags.load()?, &flags.asking(), budget)?;
     let report = |stop: Option<Stop>| Report::about("monitor", &task.net, false, stop);
     let unmade = |stop| common.emit(&Report { headline: "No monitor was made.".into(), ..report(Some(stop)) });
     let mut observer = match property.and_then(|property| Observer::new(&task.net, &property, &view, budget)) {
@@ -131,7 +123,7 @@ impl Arguments {
     }
 
     fn spare_the_inputs(&self) -> Result<()> {
-        let inputs = self.asking.models.iter().chain(&self.asking.policy).chain(&self.feed.log);
+        let inputs = self.flags.models.iter().chain(&self.flags.policy).chain(&self.feed.log);
         let mut outputs = self.write.iter().chain(&self.common.output).chain(self.drawing.iter().map(|(path, _)| path));
         outputs.try_for_each(|path| common::spare(path, inputs.clone().map(PathBuf::as_path)))
     }

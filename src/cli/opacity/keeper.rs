@@ -1,15 +1,12 @@
 //! The flags with which `diagnose` and `monitor` state an administrator and a fault.
 
-use super::asking::{Asking, Task};
 use super::lists::{Names, party, patterns};
-use crate::analysis::opacity::{Detail, View};
-use crate::error::{Error, Result};
-use crate::policy::secrets::{Form, Party, Stated};
+use crate::analysis::opacity::keeper::Keeper;
 
 /// Who keeps watch, and for what if not for a leak.
 #[derive(clap::Args)]
 #[command(next_help_heading = "The administrator")]
-pub(in crate::cli) struct Keeper {
+pub(in crate::cli) struct KeeperFlags {
     /// The administrator sees what these subjects do
     #[arg(long, value_name = "SUBJECT,…")]
     administrator: Vec<Names>,
@@ -24,38 +21,12 @@ pub(in crate::cli) struct Keeper {
     see_starts: bool,
 }
 
-impl Keeper {
-    pub(in crate::cli) fn says_more(&self) -> bool {
-        !self.fault.is_empty() || self.see_starts || self.named().is_some()
-    }
-
-    /// The faults as secrets that have happened: those of `--fault`, then `more`.
-    pub(in crate::cli) fn faults(&self, asking: &Asking, more: Vec<Stated>) -> Result<Vec<Stated>> {
-        let own = Stated { form: Some(Form::Happened(patterns(&self.fault))), ..Stated::default() };
-        let faults: Vec<_> = (!self.fault.is_empty()).then_some(own).into_iter().chain(more).collect();
-        if !faults.is_empty() && asking.speaks_of_a_leak() {
-            return Err(Error::usage(
-                "a fault has no secret and no observer; --administrator and --administrator-observes say what is seen",
-            ));
+impl KeeperFlags {
+    pub(in crate::cli) fn keeper(&self) -> Keeper {
+        Keeper {
+            administrator: party(&self.administrator, &self.administrator_observes),
+            fault: patterns(&self.fault),
+            see_starts: self.see_starts,
         }
-        Ok(faults)
-    }
-
-    fn named(&self) -> Option<Party> {
-        party(&self.administrator, &self.administrator_observes)
-    }
-
-    pub(in crate::cli) fn is_named(&self, task: &Task) -> bool {
-        self.named().is_some() || !task.stated.administrator.is_empty()
-    }
-
-    pub(in crate::cli) fn detail(&self, asking: &Asking) -> Detail {
-        Detail { starts: self.see_starts, modes: asking.see_modes }
-    }
-
-    /// An administrator who is not named sees every observable event.
-    pub(in crate::cli) fn view(&self, asking: &Asking, task: &Task) -> Result<View> {
-        let party = self.named().unwrap_or_else(|| task.stated.administrator.clone());
-        View::of(&task.net, &party, "the administrator", self.detail(asking))
     }
 }

@@ -3,15 +3,12 @@
 pub(super) mod asking;
 pub(super) mod keeper;
 mod lists;
-mod report;
-pub(super) mod showing;
 
 use super::common::Common;
-use crate::analysis::opacity::search::{self, Question};
+use crate::analysis::opacity::asking::Asking;
 use crate::error::Result;
-use crate::net::NoteKind;
-use crate::policy::secrets::{Notion, Stated, Strength};
-use asking::{Asking, Task};
+use crate::policy::secrets::Strength;
+use asking::AskingFlags;
 
 /// Decide whether an observer can ever be sure of a secret
 #[derive(clap::Args)]
@@ -28,39 +25,12 @@ pub(super) struct Arguments {
     #[command(flatten)]
     common: Common,
     #[command(flatten)]
-    asking: Asking,
+    flags: AskingFlags,
 }
 
 pub(super) fn run(arguments: Arguments) -> Result<u8> {
     let budget = arguments.common.budget();
-    let overruled = |stated: Stated| Stated {
-        k: arguments.k.or(stated.k),
-        strength: arguments.strength.or(stated.strength),
-        ..stated
-    };
-    let mut tasks = arguments.asking.tasks(|secrets| secrets.into_iter().map(overruled).collect())?;
-    let questions = tasks.iter_mut().map(question).collect::<Result<Vec<_>>>()?;
-    let check = |(task, question): (&Task, Question)| {
-        (question, search::check(&task.net, &task.secret, &task.attacker, question, &budget))
-    };
-    let answers: Vec<_> = tasks.iter().zip(questions).map(check).collect();
-    arguments.common.emit(&report::of(&tasks, &answers))
-}
-
-fn question(task: &mut Task) -> Result<Question> {
-    let Stated { k, strength, ref origin, .. } = task.stated;
-    if task.notion == Notion::KStep && k.is_none() {
-        return Err(origin.error("k-step opacity needs a number of steps: give --k"));
-    }
-    let steps = matches!(task.notion, Notion::KStep | Notion::InfiniteStep);
-    for (setting, unused) in
-        [("k", k.is_some() && task.notion != Notion::KStep), ("strength", strength.is_some() && !steps)]
-    {
-        if unused {
-            let text = format!("'{setting}' means nothing for this notion, and is ignored");
-            task.net.note(NoteKind::Warning, "unused-setting", origin, text);
-        }
-    }
-    task.note_blind_spots();
-    Ok(Question { notion: task.notion, k: k.unwrap_or(0), strength: strength.unwrap_or_default() })
+    let asking = Asking { k: arguments.k, strength: arguments.strength, ..arguments.flags.asking() };
+    let opacity = asking.decide(&arguments.flags.load()?, &budget)?;
+    arguments.common.emit(&crate::report::opacity::report(&opacity))
 }

@@ -1,8 +1,5 @@
 //! `ifcert replay`: traces against an Event-B model.
 
-mod coverage;
-mod report;
-
 use super::common::{Common, seconds};
 use crate::error::{Error, Origin, Result};
 use crate::eventb::coverage::Coverage;
@@ -12,6 +9,7 @@ use crate::eventb::outcome::Outcome;
 use crate::eventb::project::Project;
 use crate::eventb::trace::{Mapping, Mediator, Program, Start, Trace};
 use crate::names::Pattern;
+use crate::report::replay::{Settings, report};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -106,8 +104,7 @@ pub(super) fn run(arguments: Arguments) -> Result<u8> {
             };
         outcomes.push((path.display().to_string(), outcome));
     }
-    let mut report = report::build(&arguments, &project, &model, &outcomes);
-    coverage::add(&mut report, &project, &model, &coverage, &arguments);
-    report::add_snapshots(&mut report, &outcomes, &arguments.step);
-    arguments.common.emit(&report)
+    let Arguments { skip_invariants, step: steps, missing, .. } = arguments;
+    let settings = Settings { model: arguments.model.display().to_string(), skip_invariants, steps, missing };
+    arguments.common.emit(&report(&settings, &project, &model, &outcomes, &coverage))
 }

@@ -1,12 +1,8 @@
 //! `ifcert temporal`: formulas of LTL and CTL, or the three general requirements.
 
-mod report;
-
 use super::common::Common;
-use crate::analysis::temporal::{self, Checker, Fairness, Logic};
+use crate::analysis::temporal::{Fairness, Logic, Question};
 use crate::error::Result;
-use report::Results;
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 const AFTER_HELP: &str = "\
@@ -55,22 +51,11 @@ pub(super) struct Arguments {
 pub(super) fn run(arguments: Arguments) -> Result<u8> {
     let budget = arguments.common.budget();
     let net = crate::policy::load_net(&arguments.models, arguments.policy.as_deref())?;
-    let texts = arguments.ltl.iter().map(|text| (Logic::Ltl, text));
-    let texts = texts.chain(arguments.ctl.iter().map(|text| (Logic::Ctl, text)));
-    let mut warnings = BTreeSet::new();
-    let formulas = texts.map(|(logic, text)| Ok((logic, text, temporal::parse(&net, logic, text, &mut warnings)?)));
-    let formulas = formulas.collect::<Result<Vec<_>>>()?;
-
-    let fairness = if arguments.fair { Fairness::Weak } else { arguments.fairness };
-    let mut checker = Checker::new(&net, fairness, &budget);
-    let mut results = Results::new(&net, fairness);
-    warnings.into_iter().for_each(|text| results.warn("unreachable-atom", text));
-    for (logic, text, formula) in &formulas {
-        let answer = checker.as_ref().map_err(Clone::clone).and_then(|checker| checker.check(*logic, formula));
-        results.formula(*logic, text, formula, answer);
-    }
-    if formulas.is_empty() || arguments.requirements {
-        results.requirements(&mut checker);
-    }
-    arguments.common.emit(&results.report(checker.ok().and_then(|checker| checker.states())))
+    let ltl = arguments.ltl.into_iter().map(|text| (Logic::Ltl, text));
+    let question = Question {
+        formulas: ltl.chain(arguments.ctl.into_iter().map(|text| (Logic::Ctl, text))).collect(),
+        requirements: arguments.requirements,
+        fairness: if arguments.fair { Fairness::Weak } else { arguments.fairness },
+    };
+    arguments.common.emit(&crate::report::temporal::report(&net, question.decide(&net, &budget)?))
 }

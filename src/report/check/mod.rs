@@ -1,6 +1,9 @@
 //! A certification as a [`Report`]: the certificate's fields for scripts, findings for people.
 
-use super::groups;
+mod groups;
+mod provenance;
+mod sentences;
+
 use crate::analysis::certify::{Certified, Decided};
 use crate::certificate::{Entry, File, Requirement};
 use crate::criteria::Criterion;

@@ -1,10 +1,11 @@
 //! The runs as a table, as CSV and as JSON, and where the engines disagree.
 
-use super::Case;
-use super::measure::{Measurement, PHASES};
-use super::process::{Run, word};
+pub(crate) mod plot;
+
+use crate::analysis::compare::{Case, PHASES, Run, failures};
 use crate::budget::Stop;
 use crate::generate::Family;
+use crate::names::word;
 use crate::report::{self, Check, Finding, Report, Verdict};
 use serde_json::{Map, Value, json};
 use std::io::{self, Write};
@@ -46,7 +47,7 @@ fn plain(value: &Value) -> String {
     }
 }
 
-pub(super) fn csv(cases: &[Case], out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn csv(cases: &[Case], out: &mut dyn Write) -> io::Result<()> {
     let mut writer = csv::Writer::from_writer(out);
     for (number, (case, run)) in runs(cases).enumerate() {
         let figures = figures(case, run);
@@ -80,43 +81,12 @@ fn abridged(states: &str) -> String {
     }
 }
 
-/// What `ours` says that `theirs` contradicts. A run that was cut short denies nothing.
-fn contradictions(ours: &Measurement, theirs: &Measurement) -> Vec<String> {
-    let mut found = Vec::new();
-    match (&ours.states, &theirs.states) {
-        (Some(a), Some(b)) if a < b => found.push(format!("counts {a} states, the other {b}")),
-        (None, Some(count)) if ours.unbounded => found.push(format!("finds no bound, the other counts {count} states")),
-        _ => {}
-    }
-    for (violation, grade) in ours.violations.iter().flatten() {
-        match (grade, theirs.violations.as_ref().and_then(|list| list.get(violation))) {
-            (_, None) if theirs.stop.is_none() => found.push(format!("alone finds {violation}")),
-            (Some(a), Some(Some(b))) if a < b => found.push(format!("grades {violation} as {a:?}, the other as {b:?}")),
-            _ => {}
-        }
-    }
-    found
-}
-
-fn failures(case: &Case) -> Vec<String> {
-    let mut failures = Vec::new();
-    for run in &case.runs {
-        let others = case.runs.iter().filter(|other| other.engine != run.engine);
-        let disputed = others.flat_map(|other| contradictions(&run.measurement, &other.measurement));
-        let crash = run.measurement.stop.iter().filter(|_| run.crashed).map(|how| format!("crashes: {how}"));
-        failures.extend(
-            disputed.chain(crash).map(|what| format!("On {}, the {} engine {what}.", case.model, word(&run.engine))),
-        );
-    }
-    failures
-}
-
-pub(super) fn report(cases: &[Case], family: Option<Family>) -> Report<'static> {
+pub(crate) fn report(cases: &[Case], family: Option<Family>) -> Report<'static> {
     let failures: Vec<_> = cases.iter().flat_map(failures).collect();
     let stopped: Vec<_> =
         runs(cases).filter_map(|(case, run)| Some((case, run, run.measurement.stop.as_ref()?))).collect();
     let stop = stopped.first().map(|(case, run, why)| {
-        let (count, all, engine) = (stopped.len(), runs(cases).count(), word(&run.engine));
+        let (count, all, engine) = (stopped.len(), runs(cases).count(), word(run.engine));
         Stop::Limit(format!("{count} of {all} runs were cut short, first the {engine} one on {}: {why}", case.model))
     });
     let title = match (family, cases) {
@@ -143,6 +113,7 @@ pub(super) fn report(cases: &[Case], family: Option<Family>) -> Report<'static> 
 mod tests {
     use super::*;
     use crate::analysis::certify::Engine;
+    use crate::analysis::compare::Measurement;
     use crate::criteria::Grade;
 
     fn answer(states: Option<&str>, violations: &[(&str, Grade)], stop: Option<&str>) -> Measurement {

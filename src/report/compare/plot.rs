@@ -1,10 +1,9 @@
 //! Time by phase and peak memory against a net's transitions, on logarithmic axes: the thesis's
 //! Figure 5.6 for both engines. A point is the mean over a family's nets of one size.
 
-use super::measure::PHASES;
-use super::process::{Run, word};
-use super::{Case, ENGINES};
 use crate::analysis::certify::Engine;
+use crate::analysis::compare::{Case, ENGINES, PHASES, Run};
+use crate::names::word;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 
@@ -42,7 +41,7 @@ fn points(cases: &[Case], engine: Engine, value: impl Fn(&Run) -> f64) -> Vec<Po
     points
 }
 
-pub(super) fn svg(cases: &[Case]) -> Drawn<String> {
+pub(crate) fn svg(cases: &[Case]) -> Drawn<String> {
     let times = ENGINES.map(|engine| {
         let phase = |(phase, (name, colour)): (usize, (&&str, RGBColor))| {
             let milliseconds = |run: &Run| 1e3 * run.measurement.phases.get(phase).unwrap_or(&run.cpu_seconds);
@@ -51,7 +50,7 @@ pub(super) fn svg(cases: &[Case]) -> Drawn<String> {
         PHASES.iter().chain(&["total"]).zip(COLOURS).enumerate().map(phase).collect::<Vec<_>>()
     });
     let memory = ENGINES.into_iter().zip([COLOURS[4], COLOURS[2]]).map(|(engine, colour)| Series {
-        name: word(&engine),
+        name: word(engine),
         colour,
         points: points(cases, engine, |run| run.peak_mib),
     });

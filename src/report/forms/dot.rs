@@ -1,9 +1,9 @@
 //! Graphviz's DOT: a net, or runs as partial orders, in which an arrow is a token handed on.
 //! Nodes are numbered, so users' ids and names occur only inside labels.
 
-use super::escape::dot_string;
-use super::{Report, Run, words};
 use crate::net::{CellId, Id, Label, Level, Net, Transition};
+use crate::report::escape::dot_string;
+use crate::report::{Report, Run, words};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{Result, Write};

@@ -1,8 +1,8 @@
 //! A report for scripts. The outer levels are laid out for people too; what lies deeper, such as a
 //! long run, stays on one line.
 
-use super::Report;
 use crate::budget::Stop;
+use crate::report::Report;
 use serde_json::json;
 use serde_json::ser::Formatter;
 use serde_json::value::RawValue;
@@ -29,7 +29,7 @@ pub(super) fn render(report: &Report, out: &mut dyn Write) -> Result<()> {
 }
 
 /// `value`, laid out as a field of the document.
-pub(super) fn readable(value: &impl serde::Serialize) -> Box<RawValue> {
+pub(in crate::report) fn readable(value: &impl serde::Serialize) -> Box<RawValue> {
     let mut bytes = Vec::new();
     let mut serializer = serde_json::Serializer::with_formatter(&mut bytes, Layout::default());
     value.serialize(&mut serializer).expect("a report's field has only text keys");

@@ -1,7 +1,8 @@
 //! JUnit XML: a test case for each check. What stayed undecided is an error, since a CI server
 //! counts a skipped case as a pass.
 
-use super::{Check, Finding, Report, Verdict, markup, text, words};
+use super::text;
+use crate::report::{Check, Finding, Report, Verdict, markup, words};
 use std::io::{Result, Write};
 
 pub(super) fn render(report: &Report, out: &mut dyn Write) -> Result<()> {

@@ -1,9 +1,9 @@
 //! SARIF 2.1.0: a rule for each check, a result for each finding, a code flow for each run.
 
-use super::words::{self, Line};
-use super::{Check, Finding, Report, Run, Verdict, harmless, uri_path};
 use crate::error::Origin;
 use crate::net::{Element, Note, NoteKind};
+use crate::report::words::{self, Line};
+use crate::report::{Check, Finding, Report, Run, Verdict, harmless, uri_path};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use std::io::{Result, Write};

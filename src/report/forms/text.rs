@@ -1,8 +1,8 @@
 //! A report for the terminal: the verdict, the findings under their headings, then figures and notes.
 
-use super::words::{self, Line, counted};
-use super::{Finding, Listing, Report, Run, Verdict, harmless};
 use crate::net::{Note, NoteKind};
+use crate::report::words::{self, Line};
+use crate::report::{Finding, Listing, Report, Run, Verdict, counted, harmless};
 use anstyle::{AnsiColor, Style};
 use std::io::{Result, Write};
 

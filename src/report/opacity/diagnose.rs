@@ -1,9 +1,9 @@
 //! The results of `diagnose` as a report.
 
-use super::{Answer, Arguments, Requirement};
+use super::showing::{empty_pass, last_seen, listed, report_on, run_json, sentence, shown};
+use crate::analysis::opacity::asking::Task;
 use crate::analysis::opacity::diagnosis::{Cause, Confusion};
-use crate::cli::opacity::asking::Task;
-use crate::cli::opacity::showing::{empty_pass, last_seen, listed, report_on, run_json, sentence, shown};
+use crate::analysis::opacity::keeper::{Answer, Diagnosis, Requirement};
 use crate::report::{Check, Finding, Report, Verdict, counted};
 use serde_json::{Value, json};
 
@@ -17,18 +17,6 @@ impl Requirement {
 }
 
 impl Answer {
-    /// `None` if it is undecided, else what speaks against it, if anything.
-    fn against(&self, requirement: Requirement) -> Option<Option<&Confusion>> {
-        match requirement {
-            Requirement::Diagnosable => self.outcome.diagnosable.as_ref().map(|answer| answer.as_ref().err()),
-            Requirement::Predictable => self.outcome.predictable.as_ref().map(|answer| answer.as_ref().err()),
-        }
-    }
-
-    fn delay(&self) -> Option<usize> {
-        self.outcome.diagnosable.as_ref()?.as_ref().ok().copied()
-    }
-
     fn summary(&self) -> String {
         if self.outcome.vacuous {
             return "impossible".to_owned();
@@ -47,12 +35,12 @@ impl Answer {
     }
 }
 
-/// `what` is "leak" or "fault".
-pub(super) fn of<'a>(tasks: &'a [Task], answers: &[Answer], arguments: &Arguments, what: &str) -> Report<'a> {
-    let required: Vec<_> = [Requirement::Diagnosable, Requirement::Predictable]
-        .into_iter()
-        .filter(|r| arguments.require.contains(r))
-        .collect();
+/// The verdict stands for what is in `require`.
+pub(crate) fn report<'a>(diagnosis: &'a Diagnosis, require: &[Requirement]) -> Report<'a> {
+    let (tasks, answers) = (&diagnosis.tasks[..], &diagnosis.answers[..]);
+    let what = if diagnosis.of_leaks { "leak" } else { "fault" };
+    let required: Vec<_> =
+        [Requirement::Diagnosable, Requirement::Predictable].into_iter().filter(|r| require.contains(r)).collect();
     let asked = || answers.iter().flat_map(|answer| required.iter().map(move |&r| (answer, answer.against(r))));
     let violated = asked().any(|(_, against)| against.flatten().is_some());
     let stop = asked().find_map(|(answer, against)| answer.outcome.stop.clone().filter(|_| against.is_none()));
@@ -85,8 +73,9 @@ pub(super) fn of<'a>(tasks: &'a [Task], answers: &[Answer], arguments: &Argument
         report.facts.push(("Watched for", answer.claim.clone()));
         report.facts.push(("Administrator sees", listed(&answer.administrator.events)));
     }
+    report.notes.extend(diagnosis.notes.iter().cloned());
     report.field("required", &required);
-    report.field("ignored", &arguments.ignore);
+    report.field("ignored", &diagnosis.ignored);
     report.field("properties", tasks.iter().zip(answers).map(property_json).collect::<Vec<_>>());
     report
 }

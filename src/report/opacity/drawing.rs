@@ -2,7 +2,6 @@
 
 use crate::analysis::opacity::monitor::Monitor;
 use crate::analysis::opacity::observer::Knowledge;
-use crate::cli::common::in_a_folder;
 use crate::report::{dot_string, harmless};
 use layout::backends::svg::SVGWriter;
 use layout::core::base::Orientation::LeftToRight;
@@ -12,30 +11,20 @@ use layout::core::style::StyleAttr;
 use layout::std_shapes::shapes::{Arrow, Element, ShapeKind};
 use layout::topo::layout::VisualGraph;
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 /// Beyond this many arrows the layout takes seconds, and nobody could read it.
 const ARROWS: usize = 300;
 
 #[derive(Clone, Copy)]
-pub(super) enum Form {
+pub(crate) enum Form {
     Dot,
     Svg,
-}
-
-pub(super) fn target(path: PathBuf) -> Result<(PathBuf, Form), String> {
-    let form = match path.extension().map(|ending| ending.to_string_lossy().to_lowercase()).as_deref() {
-        Some("dot" | "gv") => Form::Dot,
-        Some("svg") => Form::Svg,
-        _ => return Err("the name must end in .svg or .dot".into()),
-    };
-    Ok((in_a_folder(path)?, form))
 }
 
 /// The events that lead from one state to another.
 type Arrows<'a> = BTreeMap<(usize, usize), Vec<&'a str>>;
 
-pub(super) fn of(monitor: &Monitor, form: Form) -> Result<String, String> {
+pub(crate) fn of(monitor: &Monitor, form: Form) -> Result<String, String> {
     let mut arrows = Arrows::new();
     for from in 0..monitor.verdicts().len() {
         monitor.edges(from as u32).for_each(|(event, to)| arrows.entry((from, to as usize)).or_default().push(event));

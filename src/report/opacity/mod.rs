@@ -1,15 +1,22 @@
 //! The results of `opacity` as a report.
 
-use super::asking::Task;
-use super::showing::{empty_pass, last_seen, listed, report_on, run_json, sentence, shown};
+pub(crate) mod diagnose;
+pub(crate) mod drawing;
+pub(crate) mod monitor;
+mod showing;
+
+use crate::analysis::opacity::asking::{Opacity, Task};
 use crate::analysis::opacity::search::{Disclosure, Outcome, Question};
+use crate::names::word;
 use crate::policy::secrets::{Notion, Strength};
 use crate::report::{Check, Finding, Report, Verdict, counted};
 use serde_json::{Value, json};
+use showing::{empty_pass, last_seen, listed, report_on, run_json, sentence, shown};
 
 const RULE: &str = "opacity";
 
-pub(super) fn of<'a>(tasks: &'a [Task], answers: &[(Question, Outcome)]) -> Report<'a> {
+pub(crate) fn report(opacity: &Opacity) -> Report<'_> {
+    let (tasks, answers) = (&opacity.tasks[..], &opacity.answers[..]);
     let disclosed = answers.iter().filter(|(_, outcome)| outcome.disclosure.is_some()).count();
     let stop = answers.iter().find_map(|(_, outcome)| outcome.stop.clone());
     let mut report = report_on("opacity", tasks, disclosed > 0, stop);
@@ -45,10 +52,6 @@ pub(super) fn of<'a>(tasks: &'a [Task], answers: &[(Question, Outcome)]) -> Repo
     report.facts.push(("Estimates", answers.iter().map(|(_, outcome)| outcome.estimates).sum::<usize>().to_string()));
     report.field("secrets", secrets);
     report
-}
-
-fn word(value: impl clap::ValueEnum) -> String {
-    value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
 }
 
 fn notion(question: &Question) -> String {

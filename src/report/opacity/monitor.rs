@@ -1,10 +1,10 @@
 //! The reports of `monitor`: on a monitor that was made, and on a log that was watched.
 
+use super::showing::listed;
 use crate::analysis::opacity::monitor::{Heading, Monitor};
 use crate::analysis::opacity::observer::Knowledge;
 use crate::analysis::opacity::watch::{Answer, Incident, Summary};
 use crate::budget::Stop;
-use crate::cli::opacity::showing::listed;
 use crate::error::Origin;
 use crate::net::{Element, Note, NoteKind};
 use crate::report::{Check, Finding, Report, Verdict, counted};
@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 
 const RULE: &str = "no-alarm";
 
-pub(super) fn made<'a>(mut report: Report<'a>, monitor: &Monitor) -> Report<'a> {
+pub(crate) fn made<'a>(mut report: Report<'a>, monitor: &Monitor) -> Report<'a> {
     let mut verdicts = BTreeMap::<Knowledge, u64>::new();
     monitor.verdicts().iter().for_each(|&verdict| *verdicts.entry(verdict).or_default() += 1);
     report.headline = format!("The monitor has {}.", counted(monitor.verdicts().len(), "state"));
@@ -23,7 +23,7 @@ pub(super) fn made<'a>(mut report: Report<'a>, monitor: &Monitor) -> Report<'a> 
     report
 }
 
-pub(super) fn watched<'a>(mut report: Report<'a>, heading: &Heading, log: &str, summary: Summary) -> Report<'a> {
+pub(crate) fn watched<'a>(mut report: Report<'a>, heading: &Heading, log: &str, summary: Summary) -> Report<'a> {
     let cases: u64 = summary.endings.values().sum();
     let strayed = summary.endings.get(&Answer::NotAllowed).copied().unwrap_or(0);
     let (in_cases, strays) = (counted(cases as usize, "case"), counted(strayed as usize, "case"));

@@ -1,6 +1,6 @@
 //! How the three commands show runs and observations, to people and in JSON.
 
-use super::asking::Task;
+use crate::analysis::opacity::asking::Task;
 use crate::analysis::opacity::{Run, View};
 use crate::budget::Stop;
 use crate::net::{Element, Net, Note, NoteKind};
@@ -8,7 +8,7 @@ use crate::report::{self, Report, counted, steps_json};
 use serde_json::{Value, json};
 
 /// A report with the notes of all `tasks`, each once.
-pub(in crate::cli) fn report_on<'a>(
+pub(super) fn report_on<'a>(
     command: &'static str,
     tasks: &'a [Task],
     violated: bool,
@@ -26,13 +26,13 @@ pub(in crate::cli) fn report_on<'a>(
     report
 }
 
-pub(in crate::cli) fn empty_pass(task: &Task, claim: &str) -> Note {
+pub(super) fn empty_pass(task: &Task, claim: &str) -> Note {
     let text = format!("the pass is empty: it is never true that {claim}");
     Note { kind: NoteKind::Warning, code: "empty-pass", text, origin: task.stated.origin.clone() }
 }
 
 /// The steps that `view` sees are the key ones.
-pub(in crate::cli) fn shown<'a>(net: &'a Net, view: &View, title: &str, run: &Run) -> report::Run<'a> {
+pub(super) fn shown<'a>(net: &'a Net, view: &View, title: &str, run: &Run) -> report::Run<'a> {
     let title = match net.initial.len() {
         1 => title.to_owned(),
         _ => format!("{title}, from {}", start(net, run).join(" and ")),
@@ -41,7 +41,7 @@ pub(in crate::cli) fn shown<'a>(net: &'a Net, view: &View, title: &str, run: &Ru
     report::Run { key_steps, loop_start: run.loop_start, ..report::Run::new(net, &title, &run.steps) }
 }
 
-pub(in crate::cli) fn run_json(net: &Net, view: &View, run: &Run) -> Value {
+pub(super) fn run_json(net: &Net, view: &View, run: &Run) -> Value {
     json!({
         "observation": view.observation(&run.steps),
         "initial": (net.initial.len() > 1).then(|| start(net, run)),
@@ -55,13 +55,13 @@ fn start<'a>(net: &'a Net, run: &Run) -> Vec<&'a str> {
 }
 
 /// The activity of the last step that `view` sees.
-pub(in crate::cli) fn last_seen(net: &Net, view: &View, run: &Run) -> Vec<Element> {
+pub(super) fn last_seen(net: &Net, view: &View, run: &Run) -> Vec<Element> {
     let seen = run.steps.iter().rfind(|&&mode| view.sees(mode));
     seen.map(|&mode| net.activities[net.activity_of(mode)].element.clone()).into_iter().collect()
 }
 
 /// A list for a sentence, with its middle left out if it is long.
-pub(in crate::cli) fn listed(events: &[impl AsRef<str>]) -> String {
+pub(super) fn listed(events: &[impl AsRef<str>]) -> String {
     const ENDS: usize = 8;
     let events: Vec<&str> = events.iter().map(AsRef::as_ref).collect();
     match events.len() {
@@ -74,7 +74,7 @@ pub(in crate::cli) fn listed(events: &[impl AsRef<str>]) -> String {
     }
 }
 
-pub(in crate::cli) fn sentence(text: &str) -> String {
+pub(super) fn sentence(text: &str) -> String {
     match text.strip_prefix("the ") {
         Some(rest) => format!("The {rest}."),
         None => format!("{text}."),

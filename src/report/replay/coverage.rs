@@ -1,10 +1,10 @@
 //! Coverage in a report: figures, the goals that are missing, and marks on the model's own text.
 
-use super::Arguments;
-use super::report::word;
+use super::Settings;
 use crate::eventb::coverage::{Aim, Coverage, Goal};
 use crate::eventb::model::Model;
 use crate::eventb::project::{Part, Project};
+use crate::names::word;
 use crate::report::{Listing, ListingLine, Report};
 use serde_json::{Value, json};
 
@@ -16,7 +16,7 @@ const CRITERIA: [(&str, &str, &[Aim]); 4] = [
     ("subformulas", "Parts of guards", &[Aim::AllPartsTrue, Aim::OnlyFalsePart, Aim::AllPartsFalse, Aim::OnlyTruePart]),
 ];
 
-pub(super) fn add(report: &mut Report, project: &Project, model: &Model, coverage: &Coverage, arguments: &Arguments) {
+pub(super) fn add(report: &mut Report, project: &Project, model: &Model, coverage: &Coverage, settings: &Settings) {
     let tally = |aims: Option<&[Aim]>| {
         let goals = || coverage.goals.iter().filter(|goal| aims.is_none_or(|aims| aims.contains(&goal.aim)));
         (goals().filter(|goal| goal.hits > 0).count(), goals().count())
@@ -32,7 +32,7 @@ pub(super) fn add(report: &mut Report, project: &Project, model: &Model, coverag
         field[key] = json!({"covered": covered, "total": total});
     }
     let missing = || coverage.goals.iter().filter(|goal| goal.hits == 0);
-    if arguments.missing {
+    if settings.missing {
         report.facts.extend(missing().map(|goal| ("Missing", format!("{}: {}", name(model, goal), lack(goal)))));
     }
     let exempt = |&(event, guard, reason): &(usize, usize, _)| json!({"event": model.events[event].name, "guard": model.events[event].guards[guard].claim.label, "reason": reason});

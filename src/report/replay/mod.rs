@@ -1,10 +1,13 @@
 //! The outcomes of the traces as a report: a check for each trace, a finding for each mismatch.
 
-use super::Arguments;
+mod coverage;
+
 use crate::error::Origin;
+use crate::eventb::coverage::Coverage;
 use crate::eventb::model::Model;
 use crate::eventb::outcome::{Evidence, Kind, Mismatch, Outcome, Shown, Snapshot};
 use crate::eventb::project::Project;
+use crate::names::word;
 use crate::net::{Element, Note, NoteKind};
 use crate::report::{Check, Finding, Report, Verdict, counted};
 use serde_json::{Value, json};
@@ -12,20 +15,39 @@ use serde_json::{Value, json};
 /// Each trace's path and outcome.
 type Outcomes = [(String, Outcome)];
 
-/// The word by which JSON names `value`.
-pub(super) fn word(value: impl serde::Serialize) -> String {
-    json!(value).as_str().unwrap_or_default().to_owned()
+/// What was asked, as far as the report speaks of it.
+pub(crate) struct Settings {
+    /// The model's path.
+    pub(crate) model: String,
+    pub(crate) skip_invariants: bool,
+    /// The lines of a trace at which the state is shown.
+    pub(crate) steps: Vec<u32>,
+    /// Whether the text lists every goal of the coverage that is missing.
+    pub(crate) missing: bool,
+}
+
+pub(crate) fn report(
+    settings: &Settings,
+    project: &Project,
+    model: &Model,
+    outcomes: &Outcomes,
+    coverage: &Coverage,
+) -> Report<'static> {
+    let mut report = build(settings, project, model, outcomes);
+    coverage::add(&mut report, project, model, coverage, settings);
+    add_snapshots(&mut report, outcomes, &settings.steps);
+    report
 }
 
 fn verdict(outcome: &Outcome) -> Verdict {
     Verdict::of(outcome.mismatch_count > 0, outcome.stop.as_ref())
 }
 
-pub(super) fn build(arguments: &Arguments, project: &Project, model: &Model, outcomes: &Outcomes) -> Report<'static> {
+fn build(settings: &Settings, project: &Project, model: &Model, outcomes: &Outcomes) -> Report<'static> {
     let total = |count: fn(&Outcome) -> u64| outcomes.iter().map(|(_, outcome)| count(outcome)).sum::<u64>();
     let (steps, mismatches) = (total(|o| o.steps), total(|o| o.mismatch_count));
     let stop = outcomes.iter().find_map(|(_, outcome)| outcome.stop.clone());
-    let mut report = Report::new("replay", &arguments.model.display().to_string(), mismatches > 0, stop);
+    let mut report = Report::new("replay", &settings.model, mismatches > 0, stop);
     let (judged, machine) = (counted(steps as usize, "step"), &model.name);
     report.headline = match report.verdict {
         Verdict::Holds => format!("The system decided as machine {machine} does, in {judged}."),
@@ -44,10 +66,10 @@ pub(super) fn build(arguments: &Arguments, project: &Project, model: &Model, out
         report.checks.push(Check { rule: path.clone(), description: description(outcome), verdict: verdict(outcome) });
         report.findings.extend(outcome.mismatches.iter().map(|mismatch| finding(mismatch, position)));
     }
-    report.notes = notes(arguments, project, model, outcomes);
+    report.notes = notes(settings, project, model, outcomes);
     report.field("machine", machine);
     report.field("steps", steps);
-    report.field("invariants_checked", !arguments.skip_invariants);
+    report.field("invariants_checked", !settings.skip_invariants);
     report.field("traces", outcomes.iter().map(|(path, outcome)| trace_json(path, outcome)).collect::<Value>());
     report.field("violations", outcomes.iter().flat_map(|(_, o)| &o.mismatches).map(mismatch_json).collect::<Value>());
     report
@@ -58,13 +80,13 @@ fn description(outcome: &Outcome) -> String {
     outcome.stop.as_ref().map_or_else(|| steps.clone(), |stop| format!("{steps}; {stop}"))
 }
 
-fn notes(arguments: &Arguments, project: &Project, model: &Model, outcomes: &Outcomes) -> Vec<Note> {
+fn notes(settings: &Settings, project: &Project, model: &Model, outcomes: &Outcomes) -> Vec<Note> {
     let mut notes = project.notes.clone();
     let mut add = |kind, code, text: String, origin| {
         let note = Note { kind, code, text, origin };
         notes.extend((!notes.contains(&note)).then_some(note));
     };
-    if arguments.skip_invariants {
+    if settings.skip_invariants {
         add(NoteKind::Assumption, "skipped", "the invariants were not checked".into(), Origin::default());
     }
     for (event, claim) in model.skipped() {
@@ -168,7 +190,7 @@ fn mismatch_json(mismatch: &Mismatch) -> Value {
 }
 
 /// What `--step` asked for at `lines`.
-pub(super) fn add_snapshots(report: &mut Report, outcomes: &Outcomes, lines: &[u32]) {
+fn add_snapshots(report: &mut Report, outcomes: &Outcomes, lines: &[u32]) {
     let snapshots: Vec<(&String, &Snapshot)> = outcomes
         .iter()
         .flat_map(|(path, outcome)| outcome.snapshots.iter().map(move |snapshot| (path, snapshot)))

@@ -1,4 +1,4 @@
-//! The Markdown pages. docs/development.md says how a page shows a command.
+//! The Markdown pages. docs/internals/development.md says how a page shows a command.
 
 use super::Desk;
 use crate::support::ifcert;
@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 fn pages() -> Vec<(PathBuf, String)> {
-    let patterns = ["README.md", "docs/*.md", "papers/*.md", "models/**/*.md"];
+    let patterns = ["README.md", "docs/**/*.md", "papers/*.md", "models/**/*.md"];
     let root = glob::Pattern::escape(ROOT);
     let paths = patterns.iter().flat_map(|pattern| glob::glob(&format!("{root}/{pattern}")).unwrap());
     paths.map(Result::unwrap).map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()

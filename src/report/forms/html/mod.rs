@@ -6,9 +6,9 @@ mod layout;
 mod svg;
 mod viewer;
 
-use super::words::{self, counted};
-use super::{Finding, Listing, Report, markup};
 use crate::net::{Note, NoteKind};
+use crate::report::words;
+use crate::report::{Finding, Listing, Report, counted, markup};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 use std::collections::BTreeMap;

@@ -1,0 +1,28 @@
+//! The size of a net's state space, by either engine.
+
+use super::certify::Engine;
+use crate::budget::{Budget, Stop};
+use crate::net::{Classification, Net};
+use crate::symbolic::{Encoding, Space, Tuning};
+
+pub(crate) struct Size {
+    /// In decimal digits.
+    pub(crate) states: String,
+    /// The most that any place ever holds.
+    pub(crate) tokens: u64,
+    pub(crate) nodes: usize,
+}
+
+pub(crate) fn size(net: &Net, engine: Engine, classification: Classification, budget: &Budget) -> Result<Size, Stop> {
+    Ok(match engine {
+        Engine::Explicit => {
+            let count = crate::explicit::count(net, classification, budget)?;
+            Size { states: count.states.to_string(), tokens: count.max_tokens_in_place, nodes: 0 }
+        }
+        Engine::Symbolic => {
+            let space = Space::explore(Encoding::new(net, classification), Tuning::default(), budget)?.bounded()?;
+            let states = space.kernel.count(space.reachable).to_string();
+            Size { states, tokens: space.most_tokens(), nodes: space.kernel.node_count() }
+        }
+    })
+}
