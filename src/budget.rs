@@ -1,5 +1,7 @@
 //! Time and memory. Running out is a value, [`Stop`], which no analysis may turn into a pass.
 
+use crate::error::{Error, Result};
+use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -79,6 +81,58 @@ impl Budget {
         }
         Ok(())
     }
+}
+
+/// So many elements, and an allocation of less than so many bytes, are read whatever the limits. A
+/// small model thus always gets its command's own answer, which says what was left undecided.
+const FREE_ELEMENTS: u64 = 20_000;
+const FREE_BYTES: usize = 1 << 20;
+/// How many elements are read between two looks at the budget.
+const ELEMENTS_PER_CHECK: u64 = 256;
+
+/// What [`Budget::reading`] keeps for the readers that run on its thread.
+struct Reading {
+    budget: Budget,
+    elements: u64,
+    stop: Option<Stop>,
+}
+
+thread_local! {
+    static READING: RefCell<Option<Reading>> = const { RefCell::new(None) };
+}
+
+impl Budget {
+    /// Runs `read`, within which [`pace`] and [`make_room`] answer by this budget. Once either has
+    /// failed, so does this: a reader that passes over a file which it cannot read must not turn a
+    /// limit into a smaller model.
+    #[allow(dead_code, reason = "the commands are about to use it")]
+    pub(crate) fn reading<T>(&self, read: impl FnOnce() -> Result<T>) -> Result<T> {
+        let outer = READING.replace(Some(Reading { budget: self.clone(), elements: 0, stop: None }));
+        let result = read();
+        READING.replace(outer).and_then(|own| own.stop).map_or(result, |stop| Err(Error::stopped(stop)))
+    }
+}
+
+fn ask(question: impl FnOnce(&mut Reading) -> Result<(), Stop>) -> Result<()> {
+    READING.with_borrow_mut(|reading| {
+        let Some(reading) = reading else { return Ok(()) };
+        reading.stop = reading.stop.take().or_else(|| question(reading).err());
+        reading.stop.clone().map(Error::stopped).map_or(Ok(()), Err)
+    })
+}
+
+/// A reader calls this for each element that it reads or makes.
+pub(crate) fn pace() -> Result<()> {
+    ask(|reading| {
+        reading.elements += 1;
+        let due = reading.elements > FREE_ELEMENTS && reading.elements.is_multiple_of(ELEMENTS_PER_CHECK);
+        if due { reading.budget.check() } else { Ok(()) }
+    })
+}
+
+/// A reader calls this before it allocates `bytes` at once.
+pub(crate) fn make_room(bytes: usize) -> Result<()> {
+    ask(|Reading { budget, .. }| if bytes < FREE_BYTES { Ok(()) } else { budget.check().and(budget.reserve(bytes)) })
 }
 
 /// A thread whose stack is deep enough for recursion over every level of a large diagram.

@@ -1,5 +1,6 @@
-//! Bad input: the file, the line and the cause. It always ends in exit code 2.
+//! Bad input: the file, the line and the cause. It ends in exit code 2, unless a limit cut the reading short.
 
+use crate::budget::Stop;
 use std::fmt;
 use std::sync::Arc;
 
@@ -16,7 +17,7 @@ pub(crate) struct Origin {
 
 impl Origin {
     pub(crate) fn error(&self, cause: impl Into<String>) -> Error {
-        Error { origin: self.clone(), cause: cause.into() }
+        Error { origin: self.clone(), cause: cause.into(), stop: None }
     }
 }
 
@@ -34,9 +35,16 @@ impl fmt::Display for Origin {
 pub struct Error {
     pub(crate) origin: Origin,
     pub(crate) cause: String,
+    /// The limit that ended the reading. The input may then be good, and the verdict is `unknown`.
+    pub(crate) stop: Option<Stop>,
 }
 
 impl Error {
+    /// A limit was met while reading.
+    pub(crate) fn stopped(stop: Stop) -> Self {
+        Self { origin: Origin::default(), cause: stop.to_string(), stop: Some(stop) }
+    }
+
     /// A fault in the request itself, which no file holds.
     pub(crate) fn usage(cause: impl Into<String>) -> Self {
         Origin::default().error(cause)

@@ -1,8 +1,8 @@
 //! A file's bytes, unpacked, and its text. The only place where either is made.
 
 use crate::error::{Error, Origin, Result};
-use crate::limits;
 use crate::net::InputFile;
+use crate::{budget, limits};
 use encoding_rs::{DecoderResult, Encoding, UTF_8};
 use sha2::{Digest, Sha256};
 use std::io::Read;
@@ -63,6 +63,7 @@ impl Source {
     pub(super) fn decode(&self, encoding: &'static Encoding) -> Result<String> {
         let mut decoder = encoding.new_decoder();
         let room = decoder.max_utf8_buffer_length_without_replacement(self.bytes.len());
+        budget::make_room(self.bytes.len())?;
         let mut text = String::new();
         text.try_reserve_exact(room.unwrap_or_default()).map_err(|e| self.origin(0).error(e.to_string()))?;
         match decoder.decode_to_string_without_replacement(&self.bytes, &mut text, true).0 {

@@ -3,7 +3,7 @@
 
 use super::source::Source;
 use crate::error::{Error, Origin, Result};
-use crate::limits;
+use crate::{budget, limits};
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::name::ResolveResult;
 use quick_xml::{NsReader, XmlVersion};
@@ -109,6 +109,7 @@ impl Parser<'_> {
         let mut open: Vec<Xml> = Vec::new();
         let mut root = None;
         loop {
+            budget::pace()?;
             let at = reader.buffer_position() as usize;
             let (namespace, event) = match reader.read_resolved_event() {
                 Ok(read) => read,
