@@ -1,9 +1,9 @@
-//! Time and memory. Running out is a value, [`Stop`], which no analysis may turn into a pass.
+//! Time, memory and cancelling. Running out is a value, [`Stop`], which no analysis may turn into a pass.
 
 use crate::error::{Error, Result};
 use std::cell::RefCell;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 /// Why a question stayed undecided.
@@ -13,6 +13,8 @@ pub(crate) enum Stop {
     Time(Duration),
     #[error("the memory limit of {0} MiB was met (--memory)")]
     Memory(u64),
+    #[error("the work was cancelled")]
+    Cancelled,
     #[error("the net is unbounded: place '{0}' grows without end")]
     Unbounded(String),
     /// Any other limit, as a clause.
@@ -30,6 +32,7 @@ pub(crate) struct Budget {
     memory_mib: Option<u64>,
     /// When, in milliseconds from the start, the resident size is next worth its system call.
     next_reading: Arc<AtomicU64>,
+    cancelled: Arc<AtomicBool>,
     listener: Option<Listener>,
 }
 
@@ -41,7 +44,19 @@ impl Default for Budget {
 
 impl Budget {
     pub(crate) fn new(time: Option<Duration>, memory_mib: Option<u64>) -> Self {
-        Self { start: Instant::now(), time, memory_mib, next_reading: Arc::default(), listener: None }
+        Self {
+            start: Instant::now(),
+            time,
+            memory_mib,
+            next_reading: Arc::default(),
+            cancelled: Arc::default(),
+            listener: None,
+        }
+    }
+
+    /// Is spent as soon as anyone sets `cancelled`.
+    pub(crate) fn cancelled_by(self, cancelled: Arc<AtomicBool>) -> Self {
+        Self { cancelled, ..self }
     }
 
     /// Has `listener` told of each phase.
@@ -58,6 +73,9 @@ impl Budget {
 
     /// Costs a reading of the clock: call it every thousand steps or so of a tight loop.
     pub(crate) fn check(&self) -> Result<(), Stop> {
+        if self.cancelled.load(Relaxed) {
+            return Err(Stop::Cancelled);
+        }
         let elapsed = self.start.elapsed();
         if let Some(time) = self.time.filter(|&time| elapsed >= time) {
             return Err(Stop::Time(time));
@@ -105,7 +123,6 @@ impl Budget {
     /// Runs `read`, within which [`pace`] and [`make_room`] answer by this budget. Once either has
     /// failed, so does this: a reader that passes over a file which it cannot read must not turn a
     /// limit into a smaller model.
-    #[allow(dead_code, reason = "the commands are about to use it")]
     pub(crate) fn reading<T>(&self, read: impl FnOnce() -> Result<T>) -> Result<T> {
         let outer = READING.replace(Some(Reading { budget: self.clone(), elements: 0, stop: None }));
         let result = read();

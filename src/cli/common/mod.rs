@@ -1,5 +1,6 @@
 //! The flags that every command has, and the one way out for results.
 
+mod interrupt;
 mod output;
 mod progress;
 
@@ -89,8 +90,13 @@ impl clap::FromArgMatches for Format {
 }
 
 impl Common {
-    /// Starts the clock. A long run shows its progress on a terminal for as long as the budget lives.
+    /// Starts the clock, and has Ctrl-C cancel the work.
     pub(super) fn budget(&self) -> Budget {
+        interrupt::cancels(self.progress())
+    }
+
+    /// A long run shows its progress on a terminal for as long as this budget lives.
+    pub(super) fn progress(&self) -> Budget {
         progress::watch(Budget::new(self.timeout, Some(self.memory)))
     }
 

@@ -84,7 +84,7 @@ pub(super) fn run(arguments: Arguments) -> Result<u8> {
 }
 
 fn listed(arguments: &Arguments) -> Result<Vec<Case>> {
-    let progress = arguments.common.budget();
+    let progress = arguments.common.progress();
     let case = |path: &PathBuf| {
         let model = path.display().to_string();
         progress.phase(&model);
@@ -95,7 +95,7 @@ fn listed(arguments: &Arguments) -> Result<Vec<Case>> {
 }
 
 fn growing(family: Family, arguments: &Arguments) -> Result<Vec<Case>> {
-    let progress = arguments.common.budget();
+    let progress = arguments.common.progress();
     let folder = tempfile::tempdir().map_err(|e| Error::usage(format!("cannot make a temporary folder: {e}")))?;
     let path = folder.path().join("model.pnml");
     let mut sizes = if family == Family::Random { vec![1] } else { arguments.sizes.clone() };

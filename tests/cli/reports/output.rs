@@ -3,8 +3,9 @@
 use super::LEAKY;
 use crate::support::{Scratch, command, ifcert};
 use std::fs;
+use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::PermissionsExt;
-use std::process::{Command, ExitStatus};
+use std::process::{Command, ExitStatus, Stdio};
 
 /// Runs a line of `sh` in which `$0` is the binary and `$1` is `path`.
 fn shell(line: &str, path: &str) -> ExitStatus {
@@ -79,4 +80,20 @@ fn the_model_is_never_overwritten_and_a_missing_folder_is_told() {
     assert_eq!(ifcert(&["check", &model, "-o", &model]).code, 2);
     assert_eq!(fs::read(&model).unwrap(), fs::read(LEAKY).unwrap());
     assert!(ifcert(&["check", LEAKY, "-o", &scratch.path("no/r.txt")]).stderr.contains("there is no folder"));
+}
+
+/// The monitor waits for events for ever, so its first answer shows that it is at work.
+#[test]
+fn the_first_ctrl_c_still_gives_a_result() {
+    let scratch = Scratch::new();
+    let result = scratch.path("r.json");
+    let mut monitor = command();
+    monitor.args(["monitor", "models/opacity/dubreil.fsm", "--fault", "a_phi", "--also", &result]);
+    let mut child = monitor.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let (mut events, mut answers) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()));
+    events.write_all(b"a\n").unwrap();
+    answers.read_line(&mut String::new()).unwrap();
+    shell(r#"kill -INT "$1""#, &child.id().to_string());
+    assert_eq!(child.wait().unwrap().code(), Some(3));
+    assert!(fs::read_to_string(result).unwrap().contains("the work was cancelled"));
 }
