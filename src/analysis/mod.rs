@@ -1,6 +1,7 @@
 //! The questions that are asked of a net.
 
 pub(crate) mod certify;
+#[cfg(feature = "cli")]
 pub(crate) mod compare;
 pub(crate) mod dataflow;
 pub(crate) mod evidence;

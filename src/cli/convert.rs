@@ -4,7 +4,7 @@ use super::common::{self, Common};
 use crate::error::{Error, Result};
 use crate::net::Net;
 use crate::report::{self, Format, Report};
-use crate::{eventb, formats, policy};
+use crate::{formats, policy};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -48,7 +48,8 @@ pub(super) fn run(arguments: Arguments) -> Result<u8> {
         common::spare(output, arguments.models.iter().chain(&arguments.policy).map(PathBuf::as_path))?;
     }
     match (arguments.models.as_slice(), arguments.to) {
-        ([path], _) if eventb::convert::is_model(path) => return convert_event_b(path, &arguments),
+        #[cfg(feature = "eventb")]
+        ([path], _) if crate::eventb::convert::is_model(path) => return convert_event_b(path, &arguments),
         (_, Some(Target::Eventb | Target::Rodin)) => {
             return Err(Error::usage("only one Event-B model converts to `eventb` or `rodin`"));
         }
@@ -67,7 +68,9 @@ pub(super) fn run(arguments: Arguments) -> Result<u8> {
     emit_net("convert", &net, arguments.to.unwrap_or(Target::Pnml), &arguments.common)
 }
 
+#[cfg(feature = "eventb")]
 fn convert_event_b(path: &Path, arguments: &Arguments) -> Result<u8> {
+    use crate::eventb;
     let Arguments { to, common, policy, requirement, mark_sources, .. } = arguments;
     let output = common.output.as_deref();
     let zipped = output.and_then(Path::extension).is_some_and(|ending| ending.eq_ignore_ascii_case("zip"));

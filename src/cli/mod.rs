@@ -15,6 +15,7 @@ mod man;
 mod monitor;
 mod opacity;
 mod policy;
+#[cfg(feature = "eventb")]
 mod replay;
 mod sound;
 mod states;
@@ -50,6 +51,7 @@ enum Command {
     Monitor(monitor::Arguments),
     Temporal(temporal::Arguments),
     Dataflow(dataflow::Arguments),
+    #[cfg(feature = "eventb")]
     Replay(replay::Arguments),
     Policy(policy::Arguments),
     Convert(convert::Arguments),
@@ -75,6 +77,7 @@ impl Command {
             Self::Monitor(arguments) => monitor::run(arguments),
             Self::Temporal(arguments) => temporal::run(arguments),
             Self::Dataflow(arguments) => dataflow::run(arguments),
+            #[cfg(feature = "eventb")]
             Self::Replay(arguments) => replay::run(arguments),
             Self::Policy(arguments) => policy::run(arguments),
             Self::Convert(arguments) => convert::run(arguments),

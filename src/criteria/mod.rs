@@ -8,8 +8,9 @@ use crate::net::{ActivityId, Classification, ColourId, Element, ModeId, Net, Pla
 use num_bigint::BigUint;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, clap::ValueEnum)]
-#[value(rename_all = "verbatim")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[cfg_attr(feature = "cli", value(rename_all = "verbatim"))]
 pub(crate) enum Criterion {
     NoRead,
     NoWriteHigh,

@@ -13,7 +13,8 @@ use crate::error::Result;
 use crate::net::Net;
 
 /// A kind of net that comes in every size.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub(crate) enum Family {
     /// SIZE tenants, one of them High, on a platform with at most three workers: the queue leaks
     Shared,

@@ -27,7 +27,8 @@ pub(crate) enum Role {
 }
 
 /// Whether firings label the data that they write.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Classification {
     /// A firing labels the unlabelled data that it writes

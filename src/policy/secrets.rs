@@ -3,8 +3,7 @@
 
 use super::document::{Fields, Item};
 use crate::error::{Origin, Result};
-use crate::names::Pattern;
-use clap::ValueEnum;
+use crate::names::{self, Pattern};
 use std::path::{Path, PathBuf};
 
 /// A secret as written, with no name resolved yet.
@@ -30,7 +29,8 @@ impl Party {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Notion {
     /// Never sure that the secret held at the last event seen (Dubreil et al., Definition 6)
@@ -49,8 +49,21 @@ pub(crate) enum Notion {
     InfiniteStep,
 }
 
+impl Notion {
+    const ALL: [Self; 7] = [
+        Self::Trace,
+        Self::Inevitable,
+        Self::TwoSided,
+        Self::CurrentState,
+        Self::InitialState,
+        Self::KStep,
+        Self::InfiniteStep,
+    ];
+}
+
 /// What counts as being sure of the past, for the K-step and infinite-step notions.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Strength {
     /// Sure of one step, that the secret held all through it (separate, type 2)
@@ -59,13 +72,17 @@ pub(crate) enum Strength {
     /// Sure that the secret held at some time, if not when (joint, type 1)
     Strong,
     /// Sure of one step, that the secret held at some time in it
-    #[value(name = "separate-1")]
+    #[cfg_attr(feature = "cli", value(name = "separate-1"))]
     #[serde(rename = "separate-1")]
     SeparateOne,
     /// Sure that the secret held all through some step, if not which
-    #[value(name = "joint-2")]
+    #[cfg_attr(feature = "cli", value(name = "joint-2"))]
     #[serde(rename = "joint-2")]
     JointTwo,
+}
+
+impl Strength {
+    pub(crate) const ALL: [Self; 4] = [Self::Weak, Self::Strong, Self::SeparateOne, Self::JointTwo];
 }
 
 /// Whatever is left out has a default, or comes from the command line.
@@ -124,15 +141,14 @@ fn stated(table: &Item) -> Result<Stated> {
             activities: optional_names("administrator-observes")?,
         },
         initial: optional_names("initial")?,
-        notion: fields.optional("notion", choice)?,
+        notion: fields.optional("notion", |item| choice(item, Notion::ALL))?,
         k: fields.optional("k", Item::number)?,
-        strength: fields.optional("strength", choice)?,
+        strength: fields.optional("strength", |item| choice(item, Strength::ALL))?,
     })
 }
 
 /// One of the words that the command line has for a `T`.
-fn choice<T: ValueEnum + Copy>(item: &Item) -> Result<T> {
-    let words: Vec<_> =
-        T::value_variants().iter().filter_map(|&value| Some((value.to_possible_value()?, value))).collect();
-    item.choice(item.key, &words.iter().map(|(word, value)| (word.get_name(), *value)).collect::<Vec<_>>())
+fn choice<T: serde::Serialize + Copy, const N: usize>(item: &Item, all: [T; N]) -> Result<T> {
+    let words = all.map(names::word);
+    item.choice(item.key, &words.iter().map(String::as_str).zip(all).collect::<Vec<_>>())
 }

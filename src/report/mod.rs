@@ -1,7 +1,9 @@
 //! Results in words. Each command has a module that fills a [`Report`], and `forms` writes any report out.
 
+#[cfg(feature = "cli")]
 pub(crate) mod batch;
 pub(crate) mod check;
+#[cfg(feature = "cli")]
 pub(crate) mod compare;
 pub(crate) mod criteria;
 pub(crate) mod dataflow;
@@ -9,6 +11,7 @@ mod escape;
 pub(crate) mod explain;
 mod forms;
 pub(crate) mod opacity;
+#[cfg(feature = "eventb")]
 pub(crate) mod replay;
 pub(crate) mod sound;
 pub(crate) mod states;

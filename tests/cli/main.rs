@@ -9,6 +9,8 @@ mod bpmn;
 mod check;
 mod dataflow;
 mod flow;
+mod layers;
+mod library;
 mod manual;
 mod nets;
 mod opacity;

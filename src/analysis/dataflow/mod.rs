@@ -18,7 +18,8 @@ use accesses::Accesses;
 use std::collections::BTreeMap;
 
 /// The anti-patterns of the paper's Table 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Kind {
     /// Read or deleted while it has no value

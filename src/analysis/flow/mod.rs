@@ -33,7 +33,8 @@ use std::sync::Mutex;
 const LARGEST_GROUP: usize = 64;
 
 /// An optimisation. None changes an answer, and each can be switched off.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub(crate) enum Optimisation {
     /// Track only the ties that the net's graph puts between a source and a target
     Regions,

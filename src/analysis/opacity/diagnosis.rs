@@ -12,7 +12,8 @@ use crate::net::Net;
 use crate::symbolic::{Path, Route, Set};
 
 /// A way for a run to show no further event.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Silence {
     /// Runs that stop

@@ -4,6 +4,8 @@ mod groups;
 mod provenance;
 mod sentences;
 
+pub(crate) use sentences::runs;
+
 use crate::analysis::certify::{Certified, Decided};
 use crate::certificate::{Entry, File, Requirement};
 use crate::criteria::Criterion;

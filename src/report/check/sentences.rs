@@ -154,7 +154,8 @@ fn grade_remark(shown: Shown) -> Option<String> {
     })
 }
 
-fn runs(shown: Shown<'_>) -> Vec<Run<'_>> {
+/// The witness, and for a robbing the run in which the observer acts instead.
+pub(crate) fn runs(shown: Shown<'_>) -> Vec<Run<'_>> {
     let (net, witness) = (&shown.part.net, &shown.violation.witness);
     let run =
         |title, steps: &[ModeId], chain: &[usize]| Run { key_steps: chain.to_vec(), ..Run::new(net, title, steps) };

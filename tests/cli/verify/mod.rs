@@ -4,7 +4,6 @@ mod forgeries;
 
 use crate::support::{Output, Scratch, ifcert, text};
 use serde_json::Value;
-use std::path::Path;
 
 fn case(name: &str) -> String {
     format!("tests/cases/{name}.pnml")
@@ -142,19 +141,4 @@ fn the_bounds_behind_inhibitor_arcs_are_checked() {
     assert_accepted(&certificate, &inputs);
     certificate["requirements"][0]["bounds"][0] = 1.into();
     assert_eq!(verify(&certificate, &inputs).code, 1);
-}
-
-#[test]
-fn the_checker_imports_no_engine_and_no_analysis() {
-    let checker = glob::glob(concat!(env!("CARGO_MANIFEST_DIR"), "/src/verify/*.rs")).unwrap().flatten();
-    let helpers =
-        ["src/criteria/replay.rs", "src/certificate.rs"].map(|file| Path::new(env!("CARGO_MANIFEST_DIR")).join(file));
-    for path in checker.chain(helpers) {
-        let code = std::fs::read_to_string(&path).unwrap();
-        assert!(
-            ["symbolic::", "explicit::", "analysis::"].iter().all(|module| !code.contains(module)),
-            "{}",
-            path.display()
-        );
-    }
 }

@@ -12,7 +12,6 @@ use super::search::{self, Question};
 use crate::budget::{Budget, Stop};
 use crate::formats::source::Source;
 use crate::policy::secrets::{Notion, Strength};
-use clap::ValueEnum;
 use plain::Plain;
 use samples::Sample;
 use std::collections::BTreeSet;
@@ -21,7 +20,7 @@ fn questions(largest_k: usize) -> Vec<Question> {
     let question = |notion, k, strength| Question { notion, k, strength };
     let present = [Notion::Trace, Notion::Inevitable, Notion::TwoSided, Notion::CurrentState, Notion::InitialState];
     let mut all = Vec::from(present.map(|notion| question(notion, 0, Strength::Weak)));
-    for &strength in Strength::value_variants() {
+    for strength in Strength::ALL {
         all.extend((0..=largest_k).map(|k| question(Notion::KStep, k, strength)));
         all.push(question(Notion::InfiniteStep, 0, strength));
     }
