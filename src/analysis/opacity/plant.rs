@@ -212,8 +212,15 @@ fn satisfying(
             kernel.minus(states, inner)
         }
         Condition::All(parts) => parts.iter().try_fold(states, |states, part| satisfying(kernel, states, part, var)),
-        Condition::AtLeast(cells, count) => {
-            sums::at_least(kernel, states, cells.iter().map(|&cell| (var(cell), 1)), (*count).into())
+        Condition::Same(both) => {
+            let first = satisfying(kernel, states, &both[0], var)?;
+            let second = satisfying(kernel, states, &both[1], var)?;
+            let (common, either) = (kernel.intersect(first, second)?, kernel.union(first, second)?);
+            let neither = kernel.minus(states, either)?;
+            kernel.union(common, neither)
+        }
+        Condition::AtLeast(terms, bound) => {
+            sums::at_least(kernel, states, terms.iter().map(|&(cell, weight)| (var(cell), weight)), *bound)
         }
     }
 }

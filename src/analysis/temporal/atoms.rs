@@ -1,12 +1,14 @@
 //! The atoms of a formula, in the user's names. A state may be written `finished(Pay)` or, as
-//! Hegedüs does, `Pay = finished`.
+//! Hegedüs does, `Pay = finished`. Conditions on a marking have only the sums of tokens.
 
 use super::cursor::{Cursor, Name};
 use super::formula::{ActivityState as A, Atom, LinkState, Operator, Shape, VariableState as V};
 use super::unreachable;
 use crate::error::{Error, Origin, Result};
+use crate::formats::automata;
 use crate::names::{self, Pattern};
 use crate::net::{ActivityId, BLACK, CellId, Element, Net, Phase};
+use crate::policy::select;
 use std::collections::BTreeSet;
 
 #[derive(Clone, Copy)]
@@ -57,13 +59,16 @@ fn comparison(cursor: &mut Cursor) -> Option<Comparison> {
 }
 
 pub(super) fn read(net: &Net, cursor: &mut Cursor, warnings: &mut BTreeSet<String>) -> Result<Shape> {
+    if cursor.of_marking {
+        return AtomParser { net, cursor, warnings }.inequality();
+    }
     if !cursor.at_name() {
         return Err(cursor.expected("an atom, such as finished(NAME) or tokens(NAME) >= 1"));
     }
-    Reader { net, cursor, warnings }.atom()
+    AtomParser { net, cursor, warnings }.atom()
 }
 
-struct Reader<'a, 'c> {
+struct AtomParser<'a, 'c> {
     net: &'a Net,
     cursor: &'a mut Cursor<'c>,
     warnings: &'a mut BTreeSet<String>,
@@ -72,7 +77,7 @@ struct Reader<'a, 'c> {
 /// A weighted sum of cells, and a constant.
 type Sum = (Vec<(CellId, i64)>, i64);
 
-impl Reader<'_, '_> {
+impl AtomParser<'_, '_> {
     fn atom(&mut self) -> Result<Shape> {
         let start = *self.cursor;
         let name = self.cursor.name()?;
@@ -183,6 +188,9 @@ impl Reader<'_, '_> {
     fn inequality(&mut self) -> Result<Shape> {
         let mut difference = Sum::default();
         self.sum(1, &mut difference)?;
+        if self.cursor.of_marking && comparison(&mut { *self.cursor }).is_none() {
+            return Ok(Shape::Atom(Atom::AtLeast(difference.0, 1 - difference.1)));
+        }
         let relation = comparison(self.cursor).ok_or_else(|| self.cursor.expected("a comparison, such as >= 1"))?;
         self.sum(-1, &mut difference)?;
         let at_least = |bound: i64| Shape::Atom(Atom::AtLeast(difference.0.clone(), bound - difference.1));
@@ -199,7 +207,11 @@ impl Reader<'_, '_> {
     fn sum(&mut self, side: i64, sum: &mut Sum) -> Result<()> {
         let mut next = Some(1);
         while let Some(direction) = next {
-            let number = self.number()?;
+            // The states of an automaton are often numbers, so on its left a condition has numbers only as factors.
+            let mut ahead = *self.cursor;
+            ahead.advance(ahead.word().bytes().take_while(u8::is_ascii_digit).count());
+            let is_name = self.cursor.of_marking && side > 0 && !ahead.rest().starts_with('*');
+            let number = if is_name { None } else { self.number()? };
             let factor = side * direction * number.unwrap_or(1);
             if number.is_some() && !self.cursor.eat(&["*"]) {
                 sum.1 += factor;
@@ -209,12 +221,28 @@ impl Reader<'_, '_> {
                 if is_call {
                     *self.cursor = ahead;
                 }
-                let name = if is_call { self.cursor.argument()? } else { self.cursor.name()? };
+                let name = if is_call { self.cursor.argument()? } else { self.coloured_name()? };
                 sum.0.extend(self.places(&name)?.into_iter().map(|cell| (cell, factor)));
             }
             next = sign(self.cursor);
         }
         Ok(())
+    }
+
+    /// `place` or `place:colour`, of which either half may be in quotes.
+    fn coloured_name(&mut self) -> Result<Name> {
+        let is_bare = !self.cursor.word().is_empty();
+        let mut name = self.cursor.name()?;
+        let mut lacks_colour = is_bare && name.text.ends_with(':');
+        if !lacks_colour && self.cursor.eat(&[":"]) {
+            name.text.push(':');
+            lacks_colour = true;
+        }
+        if lacks_colour && self.cursor.at_name() {
+            name.text += &self.cursor.name()?.text;
+            name.span.end = self.cursor.end;
+        }
+        Ok(name)
     }
 
     fn number(&mut self) -> Result<Option<i64>> {
@@ -242,15 +270,34 @@ impl Reader<'_, '_> {
         Ok(found)
     }
 
-    /// The cells of the places that `name` selects.
+    /// The cells that `name` selects: those of some places, or after a colon those of one colour.
     fn places(&mut self, name: &Name) -> Result<Vec<CellId>> {
-        let places = self.select("place", name, self.net.places.entries().map(|(id, place)| (id, &place.element)));
-        let places = places.or_else(|unknown| {
-            self.warnings.insert(unreachable::end(self.net, &name.text).ok_or(unknown)?);
-            Ok(Vec::new())
-        })?;
-        let cells = self.net.cells.entries().filter(|(_, cell)| places.binary_search(&cell.place).is_ok());
-        Ok(cells.map(|(id, _)| id).collect())
+        let (net, catalogue) = (self.net, select::places(self.net));
+        let pattern = |text: &str| Pattern::new(text, Origin::default());
+        let cells = |text: &str| {
+            let places: BTreeSet<_> = catalogue.find(&pattern(text)).into_iter().map(|(place, _)| place).collect();
+            let cells = net.cells.ids().filter(|&cell| places.contains(&net.cells[cell].place));
+            (!places.is_empty()).then(|| cells.collect::<Vec<_>>())
+        };
+        if let Some(cells) = cells(&name.text) {
+            return Ok(cells);
+        }
+        let mut halves = name.text.match_indices(':').map(|(at, _)| (&name.text[..at], &name.text[at + 1..]));
+        if let Some((cells, colour)) = halves.find_map(|(place, colour)| Some((cells(place)?, colour))) {
+            let colours = cells.into_iter().map(|cell| (cell, &net.colours[net.cells[cell].colour].element));
+            return self.select(
+                "colour on that place",
+                &Name { text: colour.into(), span: name.span.clone() },
+                colours,
+            );
+        }
+        if let Some(warning) = unreachable::end(net, &name.text).filter(|_| !self.cursor.of_marking) {
+            self.warnings.insert(warning);
+            return Ok(Vec::new());
+        }
+        let kind = if self.cursor.of_marking && automata::components(net).is_some() { "state" } else { "place" };
+        let known = net.places.iter().flat_map(|place| [place.element.name.as_str(), place.element.id.as_str()]);
+        Err(self.refusal(name, &names::unknown(kind, &pattern(&name.text).text, known)))
     }
 
     fn select<'e, I>(

@@ -21,11 +21,13 @@ pub(super) struct Cursor<'a> {
     pub(super) at: usize,
     /// Where the last token ended.
     pub(super) end: usize,
+    /// The text is a condition on one marking, so every name is a place's and no letter is an operator.
+    pub(super) of_marking: bool,
 }
 
 impl<'a> Cursor<'a> {
     pub(super) fn new(text: &'a str) -> Self {
-        let mut cursor = Self { text, at: 0, end: 0 };
+        let mut cursor = Self { text, at: 0, end: 0, of_marking: false };
         cursor.advance(0);
         cursor
     }
@@ -73,7 +75,7 @@ impl<'a> Cursor<'a> {
         !self.word().is_empty() || QUOTES.iter().any(|&(open, _)| self.rest().starts_with(open))
     }
 
-    /// A word, or any text in quotes, where a backslash keeps the next character.
+    /// A word, or any text in quotes, where in a formula a backslash keeps the next character.
     pub(super) fn name(&mut self) -> Result<Name> {
         let start = self.at;
         let Some(&(_, close)) = QUOTES.iter().find(|&&(open, _)| self.rest().starts_with(open)) else {
@@ -86,7 +88,7 @@ impl<'a> Cursor<'a> {
                 self.advance(at + c.len_utf8());
                 return Ok(Name { text, span: start..self.end });
             }
-            text.extend(if c == '\\' { characters.next().map(|(_, kept)| kept) } else { Some(c) });
+            text.extend(if c == '\\' && !self.of_marking { characters.next().map(|(_, kept)| kept) } else { Some(c) });
         }
         Err(self.error(start..start + 1, "this quote is never closed"))
     }
@@ -117,8 +119,12 @@ impl<'a> Cursor<'a> {
         Ok(Name { text: self.text[span.clone()].to_owned(), span })
     }
 
+    fn noun(&self) -> &'static str {
+        if self.of_marking { "condition" } else { "formula" }
+    }
+
     pub(super) fn expected(&self, what: &str) -> Error {
-        let found = if self.rest().is_empty() { ", but the formula ends" } else { "" };
+        let found = if self.rest().is_empty() { format!(", but the {} ends", self.noun()) } else { String::new() };
         self.error(self.at..self.at + self.word().len(), &format!("expected {what}{found}"))
     }
 
@@ -131,6 +137,6 @@ impl<'a> Cursor<'a> {
         let (before, after) = (if from > 0 { "..." } else { "" }, if to < text.len() { "..." } else { "" });
         let indent = " ".repeat(before.len() + display_width(&flat(from..span.start)));
         let mark = "^".repeat(display_width(&flat(span.start..end)).max(1));
-        Error::usage(format!("in the formula: {cause}\n  {before}{}{after}\n  {indent}{mark}", flat(from..to)))
+        Error::usage(format!("in the {}: {cause}\n  {before}{}{after}\n  {indent}{mark}", self.noun(), flat(from..to)))
     }
 }

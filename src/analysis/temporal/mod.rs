@@ -5,6 +5,7 @@
 
 mod atoms;
 mod automaton;
+mod condition;
 mod ctl;
 mod cursor;
 mod cycles;
@@ -21,6 +22,7 @@ mod system;
 mod tests;
 mod unreachable;
 
+pub(crate) use condition::Condition;
 pub(crate) use formula::{Formula, Logic};
 use parse::parse;
 pub(crate) use question::{Answers, Question, Requirements};

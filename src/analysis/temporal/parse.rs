@@ -14,7 +14,7 @@ const IMPLIES: &[&str] = &["->", "=>", "→", "⇒", "implies"];
 const OR: &[&str] = &["||", "|", "\\/", "∨", "or"];
 const AND: &[&str] = &["&&", "&", "/\\", "∧", "and"];
 
-/// The binary operators by level, loosest first.
+/// The binary operators by level, loosest first. The last level is the temporal one.
 const LEVELS: [&[(&[&str], Operator)]; 5] = [
     &[(IFF, Operator::Iff)],
     &[(IMPLIES, Operator::Implies)],
@@ -27,7 +27,7 @@ const LEVELS: [&[(&[&str], Operator)]; 5] = [
     ],
 ];
 
-/// The unary operators, each by its letter.
+/// The unary operators, each by its letter. Negation comes first.
 const SYMBOLS: &[(&[&str], char)] =
     &[(&["!", "~", "¬"], '!'), (&["[]", "□"], 'G'), (&["<>", "◇", "◊"], 'F'), (&["○", "◯"], 'X')];
 const WORDS: &[(&[&str], char)] =
@@ -36,14 +36,18 @@ const WORDS: &[(&[&str], char)] =
 /// Adds to `warnings` the names in it that can never come about.
 pub(crate) fn parse(net: &Net, logic: Logic, text: &str, warnings: &mut BTreeSet<String>) -> Result<Formula> {
     let mut parser = Parser { net, cursor: Cursor::new(text), warnings };
-    let formula = parser.binary(0, 0)?;
-    if !parser.cursor.rest().is_empty() {
-        return Err(parser.cursor.expected("an operator or the end (a name with spaces goes in quotes)"));
-    }
+    let formula = parser.whole()?;
     match misplaced(&formula, logic, false) {
         Some((part, cause)) => Err(parser.cursor.error(part.span.clone(), cause)),
         None => Ok(formula),
     }
+}
+
+/// A formula about the tokens of one state.
+pub(super) fn marking(net: &Net, text: &str) -> Result<Formula> {
+    let mut cursor = Cursor::new(text);
+    cursor.of_marking = true;
+    Parser { net, cursor, warnings: &mut BTreeSet::new() }.whole()
 }
 
 /// The first part that `logic` does not allow where it stands.
@@ -70,8 +74,17 @@ struct Parser<'a> {
 }
 
 impl Parser<'_> {
+    fn whole(&mut self) -> Result<Formula> {
+        let formula = self.binary(0, 0)?;
+        if !self.cursor.rest().is_empty() {
+            return Err(self.cursor.expected("an operator or the end (a name with spaces goes in quotes)"));
+        }
+        Ok(formula)
+    }
+
     fn binary(&mut self, level: usize, depth: usize) -> Result<Formula> {
-        let Some(operators) = LEVELS.get(level) else { return self.unary(depth) };
+        let levels = &LEVELS[..LEVELS.len() - usize::from(self.cursor.of_marking)];
+        let Some(operators) = levels.get(level) else { return self.unary(depth) };
         let start = self.cursor.at;
         let first = self.binary(level + 1, depth)?;
         let Some(operator) = self.cursor.eat_among(operators) else { return Ok(first) };
@@ -109,6 +122,9 @@ impl Parser<'_> {
     /// Passes a unary operator. Letters may be run together, as in `AGEF`. A word is an operator
     /// only before an operand, so a place may be called `A` or `next`.
     fn prefix(&mut self) -> Option<char> {
+        if self.cursor.of_marking {
+            return self.cursor.eat_among(&[SYMBOLS[0], WORDS[0]]);
+        }
         if let Some(letter) = self.cursor.eat_among(SYMBOLS) {
             return Some(letter);
         }

@@ -1,17 +1,16 @@
 //! Secrets of every kind, as one of two: a condition on the marking, or a language of runs.
 
-mod condition;
 mod expression;
 mod language;
 mod words;
 
-pub(super) use condition::Condition;
+pub(super) use crate::analysis::temporal::Condition;
 pub(super) use language::Language;
 
 use super::view;
 use crate::budget::Stop;
 use crate::error::{Error, Result};
-use crate::formats::automata::Automaton;
+use crate::formats::automata::{self, Automaton};
 use crate::formats::source::Source;
 use crate::names::Pattern;
 use crate::net::{ActivityId, Label, Net, Phase, Table};
@@ -44,7 +43,7 @@ impl Secret {
         let (claim, kind) = match form {
             None => return Self::high_activity(net),
             Some(Form::States(states)) => {
-                (format!("the state is {}", either(states)), Kind::Marking(Condition::any_of(net, states)?))
+                (format!("the state is {}", either(states)), Kind::Marking(any_of(net, states)?))
             }
             Some(Form::Marking(text, origin)) => {
                 (format!("'{text}' holds"), Kind::Marking(Condition::parse(net, text, origin)?))
@@ -99,4 +98,20 @@ fn either(names: &[Pattern]) -> String {
         0 => shown.join(" or "),
         more => format!("{} or one of {more} more", shown.join(", ")),
     }
+}
+
+/// One of these places is marked.
+fn any_of(net: &Net, places: &[Pattern]) -> Result<Condition> {
+    let catalogue = crate::policy::select::places(net);
+    let mut chosen = net.places.map(|_| false);
+    for pattern in places {
+        let found = catalogue.find(pattern);
+        if found.is_empty() {
+            let known = net.places.iter().flat_map(|place| [place.element.id.as_str(), place.element.name.as_str()]);
+            return Err(pattern.unmatched(if automata::components(net).is_some() { "state" } else { "place" }, known));
+        }
+        found.into_iter().for_each(|(place, _)| chosen[place] = true);
+    }
+    let cells = net.cells.ids().filter(|&cell| chosen[net.cells[cell].place]);
+    Ok(Condition::AtLeast(cells.map(|cell| (cell, 1)).collect(), 1))
 }

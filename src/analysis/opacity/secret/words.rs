@@ -1,4 +1,4 @@
-//! Names and signs: what conditions and expressions are both made of.
+//! The names and signs of a regular expression. A formula's words would not do: they may hold `.` and `*`.
 
 use crate::error::{Error, Origin, Result};
 use crate::limits;
@@ -52,13 +52,6 @@ impl<'a> Words<'a> {
         }
         self.skip(length);
         Ok(Pattern::new(name, self.origin.clone()))
-    }
-
-    pub(super) fn number(&mut self) -> Result<u32> {
-        let number = self.bare().parse().ok().filter(|&number| number <= limits::TOKENS);
-        let number = number.ok_or_else(|| self.expected(&format!("a number up to {}", limits::TOKENS)))?;
-        self.skip(self.bare().len());
-        Ok(number)
     }
 
     /// Runs `parse` one level deeper.

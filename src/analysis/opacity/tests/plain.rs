@@ -20,7 +20,10 @@ pub(super) struct Plain {
 
 pub(super) fn holds(condition: &Condition, state: &State) -> bool {
     match condition {
-        Condition::AtLeast(cells, count) => cells.iter().map(|&cell| state.tokens[cell]).sum::<u32>() >= *count,
+        Condition::AtLeast(terms, bound) => {
+            terms.iter().map(|&(cell, weight)| weight * i64::from(state.tokens[cell])).sum::<i64>() >= *bound
+        }
+        Condition::Same(both) => holds(&both[0], state) == holds(&both[1], state),
         Condition::Not(inner) => !holds(inner, state),
         Condition::All(parts) => parts.iter().all(|part| holds(part, state)),
     }

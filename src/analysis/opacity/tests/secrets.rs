@@ -56,6 +56,9 @@ fn conditions_compare_sums_and_bind_as_usual() {
     for text in ["0", "!2", "0 + 1 = 3", "0>1", "0 <= 2", "1 | 2 & 2", "not (0 and 2)", "'*' >= 3", "0:BLACK != 1"] {
         assert!(value(text), "{text}");
     }
+    for text in ["'0' : 'BLACK' > 1", "0:'BLACK'", "2 -> 0", "0 <-> 1", "2 * 1 - 0 = 0", "tokens(0) > tokens(1)"] {
+        assert!(value(text), "{text}");
+    }
     for text in ["2", "0 == 1", "0 < 2", "0 > 2", "(1 || 2) && 2", "!0 OR 2", "1 != 1"] {
         assert!(!value(text), "{text}");
     }
@@ -70,9 +73,9 @@ fn broken_secrets_name_the_cause() {
         (language("a (b"), "expected ')' at character 5"),
         (language("a |"), "expected a name at character 4"),
         (language(&"(".repeat(300)), "the secret is nested deeper"),
-        (marking("11"), "no state is called '11'; the nearest is '1'"),
-        (marking("0 >= x"), "expected a number"),
-        (marking("0 1"), "expected the end"),
+        (marking("11"), "in the condition: no state is called '11'; the nearest is '1'"),
+        (marking("0 >= x"), "in the condition: no state is called 'x'"),
+        (marking("0 1"), "in the condition: expected an operator or the end"),
     ] {
         let error = Secret::of(&anything(), Some(&form)).unwrap_err().to_string();
         assert!(error.starts_with(message), "{error}");
