@@ -170,6 +170,8 @@ pub(crate) struct Transition {
     pub(crate) event: Option<String>,
     /// No log and no observer ever sees it.
     pub(crate) silent: bool,
+    /// It can fire although its activity does not complete, so it releases nothing if that is a downgrader.
+    pub(crate) unfinished: bool,
     /// For a decision's flow: the activities that it leads to through gateways and events alone.
     pub(crate) chooses: Vec<ActivityId>,
     /// The colours that it reads, writes or has in its guard only so that no leak is hidden. The data-flow

@@ -109,6 +109,7 @@ impl Labelling {
 /// A downgrader that is skipped, cancelled or merely entered must release nothing.
 fn runs(transition: &Transition) -> bool {
     match transition.phase {
+        _ if transition.unfinished => false,
         Phase::Skip | Phase::Abort => false,
         Phase::Start => !transition.silent,
         _ => true,

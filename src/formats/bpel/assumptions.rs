@@ -1,18 +1,39 @@
-//! Where an abstract process is silent, the flow is assumed and the assumption is listed.
+//! Where an abstract process or an extension is silent, the flow is assumed and the assumption is listed.
 
-use super::model::{DatumId, Decision, Kind, Model, Node};
+use super::guess::{Guess, Reason};
+use super::model::{Access, DatumId, Decision, Kind, Model, Node};
 use super::partners::Partners;
+use crate::net::premises::Use;
 use crate::net::{Element, NoteKind};
+
+/// A basic activity may read and write the variables that an engine's additions to it name, such as a header's.
+pub(super) fn attach(model: &mut Model) {
+    for activity in &mut model.activities {
+        let data = std::mem::take(&mut activity.attached);
+        if activity.is_structured() {
+            activity.guesses.extend(Guess::new(Reason::Attachment, Use::Guard, data));
+        } else if !data.is_empty() {
+            if activity.steps.is_empty() {
+                activity.steps.push(Access::default());
+            }
+            let guesses = [Use::Read, Use::Write].map(|how| Guess::new(Reason::Mention, how, data.iter().copied()));
+            activity.steps[0].guesses.extend(guesses.into_iter().flatten());
+        }
+    }
+}
 
 pub(super) fn add(model: &mut Model, partners: &Partners) {
     for node in 0..model.activities.len() {
         if model.activities[node].steps.iter().any(|step| step.opaque) {
             assume_reads(model, partners, node);
         }
+        list_mentions(model, node);
     }
     for node in 0..model.activities.len() {
         let activity = &model.activities[node];
-        let Some(decision) = activity.decision.clone().filter(|_| !matches!(activity.kind, Kind::Pick)) else {
+        let Some(decision) =
+            activity.decision.clone().filter(|_| !matches!(activity.kind, Kind::Pick | Kind::Receive(_)))
+        else {
             continue;
         };
         let mut before = Vec::new();
@@ -42,6 +63,26 @@ fn listed(model: &Model, data: &mut Vec<DatumId>) -> String {
     data.iter().map(|&id| format!("'{}'", model.data[id].element.id)).collect::<Vec<_>>().join(", ")
 }
 
+fn list_mentions(model: &mut Model, node: Node) {
+    let activity = &model.activities[node];
+    let links = activity.sources.iter().flat_map(|&link| &model.links[link].condition);
+    let decided = activity.decision.iter().chain(links).flat_map(|decision| &decision.guesses);
+    let guesses = activity.steps.iter().flat_map(|step| &step.guesses).chain(decided).chain(&activity.guesses);
+    let Element { id, origin, .. } = activity.element.clone();
+    let of = |reason| guesses.clone().filter(|guess| guess.reason == reason).flat_map(|g| g.data.clone()).collect();
+    let (mut named, mut awaited): (Vec<_>, Vec<_>) = (of(Reason::Mention), of(Reason::PartnerChoice));
+    if !named.is_empty() {
+        let text =
+            format!("the code of '{id}' holds the names {}, so it is taken to use them", listed(model, &mut named));
+        model.note(NoteKind::Assumption, "mentioned", origin.clone(), text);
+    }
+    if !awaited.is_empty() {
+        let messages = listed(model, &mut awaited);
+        let text = format!("'{id}' is taken to decide on all that was sent to the senders of {messages}");
+        model.note(NoteKind::Assumption, "assumed-guard", origin, text);
+    }
+}
+
 /// What does not say what it reads, reads every message that its process can have received before it.
 fn assume_reads(model: &mut Model, partners: &Partners, node: Node) {
     let root = model.processes[model.activities[node].process];
@@ -55,11 +96,11 @@ fn assume_reads(model: &mut Model, partners: &Partners, node: Node) {
     let text = format!("'{id}' does not say what it reads, so it is taken to read {}", listed(model, &mut messages));
     model.note(NoteKind::Assumption, "assumed-read", origin.clone(), text);
     for step in model.activities[node].steps.iter_mut().filter(|step| step.opaque) {
-        step.assumed_reads.extend(&messages);
+        step.guesses.extend(Guess::new(Reason::Opaque, Use::Read, messages.iter().copied()));
     }
 }
 
-fn may_precede(model: &Model, earlier: Node, node: Node) -> bool {
+pub(super) fn may_precede(model: &Model, earlier: Node, node: Node) -> bool {
     let common = model.ancestors(node).find(|&(parent, _)| model.within(parent).contains(&earlier));
     let Some((parent, child)) = common.filter(|_| earlier != node) else { return model.activities[node].repeated };
     model.activities[parent].repeated
@@ -78,12 +119,14 @@ fn assume_guard(
     before: &[Node],
     of: Element,
 ) -> Decision {
+    let mut touched = Vec::new();
     for &node in before {
         let activity = &model.activities[node];
-        decision.assumed.extend(activity.reads().chain(activity.writes()).chain(partners.received(model, node)));
+        touched.extend(activity.reads().chain(activity.writes()).chain(partners.received(model, node)));
     }
-    if !decision.assumed.is_empty() {
-        let data = listed(model, &mut decision.assumed);
+    if !touched.is_empty() {
+        let data = listed(model, &mut touched);
+        decision.guesses.extend(Guess::new(Reason::Opaque, Use::Guard, touched));
         let text = format!("the condition of '{}' is opaque, so it is taken to depend on {data}", of.id);
         model.note(NoteKind::Assumption, "assumed-guard", of.origin, text);
     } else if decision.guard.is_empty() {

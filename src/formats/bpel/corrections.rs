@@ -1,10 +1,12 @@
 //! The policy's `[reads]`, `[writes]` and `[decisions]`, which replace what the file says or hides.
 
+use super::guess::{Guess, Reason};
 use super::model::{Access, Activity, DatumId, DatumKind, Decision, Model, Node};
 use crate::error::Result;
 use crate::formats::{Correction, Corrections};
 use crate::names::Pattern;
 use crate::net::Element;
+use crate::net::premises::Use;
 
 pub(super) fn apply(model: &mut Model, corrections: &Corrections) -> Result<()> {
     for (table, writes) in [(&corrections.reads, false), (&corrections.writes, true)] {
@@ -14,20 +16,35 @@ pub(super) fn apply(model: &mut Model, corrections: &Corrections) -> Result<()> 
             for node in basic_activities(model, &correction.key)? {
                 let step = as_one_step(&mut model.activities[node]);
                 step.opaque &= writes;
-                let (named, assumed) = match writes {
-                    true => (&mut step.writes, &mut step.assumed_writes),
-                    false => (&mut step.reads, &mut step.assumed_reads),
-                };
                 if !replaced.contains(&node) {
                     replaced.push(node);
-                    named.clear();
-                    assumed.clear();
+                    clear(step, if writes { Use::Write } else { Use::Read });
                 }
-                named.extend(&data);
+                if writes { &mut step.writes } else { &mut step.reads }.extend(&data);
             }
         }
     }
     corrections.decisions.iter().try_for_each(|correction| decide(model, correction))
+}
+
+fn clear(step: &mut Access, how: Use) {
+    step.guesses.retain(|guess| guess.how != how);
+    if how == Use::Write {
+        step.writes.clear();
+        step.implicit_writes.clear();
+    } else {
+        step.guesses.extend(Guess::new(
+            Reason::Corrected,
+            how,
+            step.reads.drain(..).chain(step.implicit_reads.drain(..)),
+        ));
+    }
+}
+
+fn replace(decision: &mut Decision, guard: &[DatumId]) {
+    let earlier = decision.guesses.iter().filter(|guess| guess.reason == Reason::Corrected).cloned();
+    let guesses = earlier.chain(Guess::new(Reason::Corrected, Use::Guard, decision.stated())).collect();
+    *decision = Decision { guard: guard.to_vec(), guesses, ..Decision::default() };
 }
 
 fn selects(pattern: &Pattern, element: &Element) -> bool {
@@ -50,8 +67,9 @@ fn as_one_step(activity: &mut Activity) -> &mut Access {
         for step in activity.steps.drain(..) {
             whole.reads.extend(step.reads.into_iter().filter(|read| !whole.writes.contains(read)));
             whole.writes.extend(step.writes);
-            whole.assumed_reads.extend(step.assumed_reads);
-            whole.assumed_writes.extend(step.assumed_writes);
+            whole.implicit_reads.extend(step.implicit_reads);
+            whole.implicit_writes.extend(step.implicit_writes);
+            whole.guesses.extend(step.guesses);
             whole.opaque |= step.opaque;
         }
         activity.steps.push(whole);
@@ -76,15 +94,17 @@ fn data(model: &mut Model, correction: &Correction, may_declare: bool) -> Result
 
 /// A link's condition is selected by the link's name or by its source's.
 fn decide(model: &mut Model, correction: &Correction) -> Result<()> {
-    let decision = Decision { guard: data(model, correction, false)?, ..Decision::default() };
+    let guard = data(model, correction, false)?;
     let (key, mut found) = (&correction.key, false);
     for link in model.links.iter_mut().filter(|link| link.condition.is_some()) {
         if selects(key, &link.element) || selects(key, &model.activities[link.sources[0]].element) {
-            (link.condition, found) = (Some(decision.clone()), true);
+            link.condition.iter_mut().for_each(|decision| replace(decision, &guard));
+            found = true;
         }
     }
     for activity in model.activities.iter_mut().filter(|a| a.decision.is_some() && selects(key, &a.element)) {
-        (activity.decision, found) = (Some(decision.clone()), true);
+        activity.decision.iter_mut().for_each(|decision| replace(decision, &guard));
+        found = true;
     }
     let activities = model.activities.iter().filter(|a| a.decision.is_some()).map(|a| &a.element);
     let links = model.links.iter().filter(|link| link.condition.is_some()).map(|link| &link.element);

@@ -18,6 +18,7 @@ fn tokens(mut text: &str) -> Vec<Token<'_>> {
     while let Some(first) = text.chars().next() {
         let rest = &text[first.len_utf8()..];
         text = match first {
+            '(' if rest.starts_with(':') => after_comment(&rest[1..]),
             '\'' | '"' => {
                 let (inside, after) = rest.split_once(first).unwrap_or(("", rest));
                 tokens.push(Token::Text(inside));
@@ -42,6 +43,17 @@ fn tokens(mut text: &str) -> Vec<Token<'_>> {
     tokens
 }
 
+/// What follows the comment that `text` is within. XPath 2's comments nest.
+fn after_comment(mut text: &str) -> &str {
+    let mut depth = 1;
+    while depth > 0 {
+        let Some(end) = text.find(":)") else { return "" };
+        depth += text[..end].matches("(:").count();
+        (text, depth) = (&text[end + 2..], depth - 1);
+    }
+    text
+}
+
 fn before_part(name: &str) -> &str {
     name.split_once('.').map_or(name, |(variable, _)| variable)
 }
@@ -64,6 +76,32 @@ pub(super) fn variables(text: &str) -> Vec<&str> {
         }
     }
     named
+}
+
+/// Everything in an XPath `text` that could be a variable's name, in strings and comments too. This
+/// does not rely on [`tokens`]: only a step of a path, a part and a function's name are left out.
+pub(super) fn mentions(text: &str) -> impl Iterator<Item = &str> {
+    words(text).filter(move |word| {
+        let at = word.as_ptr() as usize - text.as_ptr() as usize;
+        let is_step = text[..at].ends_with(['/', '@', '.', ':']) && !text[..at].ends_with("(:");
+        !is_step && (text[..at].ends_with('$') || !text[at + word.len()..].starts_with('('))
+    })
+}
+
+/// Whether `text` calls a function that could read a variable which it does not name: one of an
+/// engine's or a user's own, or one that is given a computed name.
+pub(super) fn reaches_further(text: &str) -> bool {
+    const STANDARD: [&str; 8] = ["bpel", "bpws", "fn", "xs", "xsd", "math", "map", "array"];
+    let tokens = tokens(text);
+    (0..tokens.len()).any(|at| match tokens[at..] {
+        [Token::Word("getVariableProperty" | "getVariableData"), Token::Sign('('), ref arguments @ ..] => {
+            !matches!(arguments, [Token::Text(_), Token::Sign(',' | ')'), ..])
+        }
+        [Token::Word(prefix), Token::Sign(':'), Token::Word(name), Token::Sign('('), ..] => {
+            !STANDARD.contains(&prefix) && !["getVariableProperty", "getVariableData", "doXslTransform"].contains(&name)
+        }
+        _ => false,
+    })
 }
 
 /// Everything in `text` that could be a variable's name in a language that we do not know.
@@ -153,6 +191,20 @@ mod tests {
         assert_eq!(variables(text), ["a", "i", "b"]);
         assert_eq!(variables("some $x in $list/item satisfies $x > $limit"), ["list", "limit"]);
         assert_eq!(variables("concat($ode:pid, $a)"), ["a"]);
+    }
+
+    #[test]
+    fn a_comment_starts_no_string_and_hides_no_name() {
+        let text = "(: it's (: not :) $b :) concat($a.part/step, ' c')";
+        assert_eq!(variables(text), ["a"]);
+        assert!(["a", "b", "c"].iter().all(|name| mentions(text).any(|word| word == *name)));
+        assert!(mentions(text).all(|word| !["part", "step", "concat"].contains(&word)));
+    }
+
+    #[test]
+    fn only_foreign_functions_and_computed_names_reach_further() {
+        assert!(!reaches_further("fn:concat(bpel:getVariableProperty('a', 'p:q'), $b/t:c/text())"));
+        assert!(reaches_further("ext:lookup(1)") && reaches_further("bpel:getVariableProperty($name, 'p:q')"));
     }
 
     #[test]

@@ -1,50 +1,20 @@
 //! Which activity can end in which fault, and which handler takes it.
 //!
 //! A partner that is not given can always fault. The engine's own faults depend on values, which
-//! the net does not have; they are raised where the author wrote a handler that waits for them.
+//! the net does not have; they are raised wherever they can arise and would run a handler
+//! that the author wrote.
 
+use super::assumptions::may_precede;
+use super::causes::{self, Cause, Risks};
 use super::model::{Activity, Catch, DataType, DatumId, DatumKind, Fault, FaultId, Kind, Model, Node, QName};
 use super::partners::{Operation, Partners};
 use super::read::EXECUTABLE;
 use crate::net::NoteKind;
 use rustc_hash::FxHashMap;
 
-const EXPRESSIONS: &[&str] = &["assign", "if", "while", "repeatUntil", "forEach", "wait", "extensionActivity"];
-const INBOUND: &[&str] = &["receive", "pick"];
-const MESSAGES: &[&str] = &["receive", "pick", "reply", "invoke"];
-
-/// The standard's faults, each with the activities in which values can cause it.
-const STANDARD: [(&str, &[&str]); 20] = [
-    ("ambiguousReceive", INBOUND),
-    ("completionConditionFailure", &[]),
-    ("conflictingReceive", INBOUND),
-    ("conflictingRequest", INBOUND),
-    ("correlationViolation", MESSAGES),
-    ("invalidBranchCondition", &[]),
-    ("invalidExpressionValue", EXPRESSIONS),
-    ("invalidVariables", &["validate", "assign"]),
-    ("joinFailure", &[]),
-    ("mismatchedAssignmentFailure", &["assign"]),
-    ("missingReply", &[]),
-    ("missingRequest", &["reply"]),
-    ("scopeInitializationFailure", &["scope"]),
-    ("selectionFailure", EXPRESSIONS),
-    ("subLanguageExecutionFault", EXPRESSIONS),
-    ("uninitializedPartnerRole", &["invoke", "assign"]),
-    ("uninitializedVariable", &["assign", "if", "while", "repeatUntil", "validate", "reply", "invoke"]),
-    ("unsupportedReference", &["assign"]),
-    ("xsltInvalidSource", &["assign"]),
-    ("xsltStylesheetNotFound", &["assign"]),
-];
-
 /// The faults that the translation itself raises. [`add_failures`] enters them in this order.
 pub(super) const RAISED: [&str; 5] =
     ["joinFailure", "missingReply", "completionConditionFailure", "invalidBranchCondition", ""];
-
-fn causes(name: &QName) -> Option<&'static [&'static str]> {
-    let known = STANDARD.iter().find(|(local, _)| *local == name.local);
-    known.filter(|_| name.namespace.as_deref() == Some(EXECUTABLE)).map(|&(_, causes)| causes)
-}
 
 impl Fault {
     /// A standard fault, or for "" one without a name.
@@ -54,7 +24,7 @@ impl Fault {
 
     /// `exitOnStandardFault` applies to it.
     pub(super) fn is_fatal(&self) -> bool {
-        causes(&self.name).is_some() && self.name.local != "joinFailure"
+        causes::of_fault(&self.name).is_some() && self.name.local != "joinFailure"
     }
 }
 
@@ -97,13 +67,18 @@ pub(super) fn add_failures(model: &mut Model, partners: &Partners) -> Vec<Option
     for local in RAISED {
         model.fault(Fault::standard(local));
     }
-    let mut finder = Finder { model, partners, awaited: FxHashMap::default() };
+    let has_undoing = |&node: &Node| {
+        model.activities[node].scope().is_some_and(|scope| scope.compensation.or(scope.termination).is_some())
+    };
+    let undoable = (0..model.activities.len()).filter(has_undoing).collect();
+    let mut finder = Finder { model, partners, undoable, awaited: FxHashMap::default() };
     let found: Vec<Vec<Fault>> = (0..model.activities.len()).map(|node| finder.failures(node)).collect();
+    let of_links: Vec<Vec<Fault>> = (0..model.links.len()).map(|link| finder.link_failures(link)).collect();
     for (node, faults) in found.into_iter().enumerate() {
-        let mut ids: Vec<FaultId> = faults.into_iter().map(|fault| model.fault(fault)).collect();
-        ids.sort_unstable();
-        ids.dedup();
-        model.activities[node].failures = ids;
+        model.activities[node].failures = entered(model, faults);
+    }
+    for (link, faults) in of_links.into_iter().enumerate() {
+        model.links[link].failures = entered(model, faults);
     }
     let origin = model.activities[0].element.origin.clone();
     if model.activities.iter().any(|activity| !activity.steps.is_empty()) {
@@ -118,9 +93,18 @@ pub(super) fn add_failures(model: &mut Model, partners: &Partners) -> Vec<Option
     faults.into_iter().map(carrier).collect()
 }
 
+fn entered(model: &mut Model, faults: Vec<Fault>) -> Vec<FaultId> {
+    let mut ids: Vec<FaultId> = faults.into_iter().map(|fault| model.fault(fault)).collect();
+    ids.sort_unstable();
+    ids.dedup();
+    ids
+}
+
 struct Finder<'a> {
     model: &'a Model,
     partners: &'a Partners,
+    /// The scopes with a compensation or a termination handler.
+    undoable: Vec<Node>,
     /// For each handler, whether the file shows no source of a fault for it.
     awaited: FxHashMap<Node, bool>,
 }
@@ -168,22 +152,60 @@ impl Finder<'_> {
             faults.extend(declared.into_iter().flatten().map(|&fault| model.faults[fault].clone()));
         }
         let calls = activity.tag == "extensionActivity" || self.called(node).any(|operation| operation.party.is_some());
-        let evaluates = matches!(activity.tag, "assign" | "validate" | "extensionActivity");
+        let risks = causes::of_activity(model, self.partners, node);
+        faults.extend(self.awaited_faults(node, &risks, calls && !asks, |finder, scope, catch| {
+            (asks && declared.is_none()) || (calls && finder.has_no_source(scope, catch))
+        }));
+        faults
+    }
+
+    fn link_failures(&mut self, link: usize) -> Vec<Fault> {
+        let link = &self.model.links[link];
+        let Some(condition) = &link.condition else { return Vec::new() };
+        let varies = !condition.guard.is_empty() || !condition.guesses.is_empty();
+        self.awaited_faults(link.sources[0], &Risks { causes: vec![Cause::Evaluates], varies }, false, |_, _, _| false)
+    }
+
+    /// The faults at `node` for which a handler waits. `tells` says that it calls a party outside
+    /// without asking, and `by_partner` whether a partner's fault for a handler can come from there.
+    fn awaited_faults(
+        &mut self,
+        node: Node,
+        risks: &Risks,
+        tells: bool,
+        by_partner: impl Fn(&mut Self, Node, &Catch) -> bool,
+    ) -> Vec<Fault> {
+        let model = self.model;
+        let mut faults = Vec::new();
         for (parent, child) in model.ancestors(node) {
             let guarding = model.activities[parent].scope().filter(|scope| !scope.has_handler(child));
             for catch in guarding.iter().flat_map(|scope| &scope.catches) {
-                let possible = match catch.name.as_ref().map(causes) {
-                    Some(Some(causes)) => causes.contains(&activity.tag),
+                let possible = match catch.name.as_ref().map(causes::of_fault) {
+                    Some(Some(causes)) => causes.iter().any(|cause| risks.causes.contains(cause)),
                     None if catch.variable.is_none() => {
-                        evaluates || (calls && !asks && self.has_no_source(parent, catch))
+                        let evaluates = tells || risks.causes.contains(&Cause::Evaluates);
+                        risks.varies || (evaluates && self.has_no_source(parent, catch))
                     }
-                    _ => (asks && declared.is_none()) || (calls && self.has_no_source(parent, catch)),
+                    _ => by_partner(self, parent, catch),
                 };
                 if possible {
                     let data = catch.variable.map(|variable| model.data[variable].data_type.clone());
                     faults.push(Fault { name: catch.name.clone().unwrap_or_default(), data, assumed: true });
                 }
             }
+        }
+        // A fault that nothing catches still compensates what came before, and terminates what runs beside.
+        let undoes = |&scope: &Node| {
+            let is_caught_around = |(parent, child): (Node, Node)| {
+                let guards = model.activities[parent].scope().is_some_and(|around| !around.has_handler(child));
+                guards && parent != scope && model.within(parent).contains(&scope)
+            };
+            model.ancestors(node).any(is_caught_around)
+                && (!model.within(scope).contains(&node) || model.activities[scope].repeated)
+                && may_precede(model, scope, node)
+        };
+        if risks.varies && self.undoable.iter().any(undoes) {
+            faults.push(Fault { assumed: true, ..Fault::default() });
         }
         faults
     }

@@ -2,9 +2,12 @@
 //! joined with one another, completed with what the files leave unsaid, and translated to one net.
 
 mod assumptions;
+mod causes;
+mod conversations;
 mod corrections;
 mod expression;
 mod faults;
+mod guess;
 mod ids;
 mod model;
 mod partners;
@@ -36,8 +39,10 @@ pub(crate) fn compile(roots: &[Xml], corrections: &Corrections) -> Result<Net> {
     let order = rules::check(&model)?;
     ids::name_activities(&mut model);
     let partners = partners::join(&mut model, &corrections.messages)?;
+    assumptions::attach(&mut model);
     let carriers = faults::add_failures(&mut model, &partners);
     ids::name_data(&mut model);
+    conversations::add_guards(&mut model, &partners);
     corrections::apply(&mut model, corrections)?;
     assumptions::add(&mut model, &partners);
     let mut net = translate::net(&model, &partners, &order, &carriers)?;

@@ -1,6 +1,8 @@
 //! Processes as they were read: activities in document order, with every name resolved.
 
+use super::guess::{self, Guess};
 use crate::error::Origin;
+use crate::net::premises::Use;
 use crate::net::{Element, Note, NoteKind};
 use std::ops::Range;
 
@@ -19,6 +21,8 @@ pub(super) struct Model {
     pub(super) data: Vec<Datum>,
     pub(super) links: Vec<Link>,
     pub(super) partner_links: Vec<PartnerLink>,
+    /// The scope that declares each correlation set and message exchange.
+    pub(super) declarers: Vec<Node>,
     pub(super) faults: Vec<Fault>,
     pub(super) notes: Vec<Note>,
 }
@@ -43,6 +47,10 @@ pub(super) struct Activity {
     /// What it does to data, in order: the copies of an `assign`, the initialisers of a scope.
     pub(super) steps: Vec<Access>,
     pub(super) decision: Option<Decision>,
+    /// What else may decide whether it starts.
+    pub(super) guesses: Vec<Guess>,
+    /// The variables that an engine's own attributes and elements on it name.
+    pub(super) attached: Vec<DatumId>,
     /// The faults in which it can end, besides those that it throws or passes on.
     pub(super) failures: Vec<FaultId>,
 }
@@ -90,6 +98,21 @@ pub(super) struct Port {
     pub(super) two_way: bool,
     /// The faults that a WSDL file declares for the operation.
     pub(super) declared_faults: Option<Vec<FaultId>>,
+    /// It copies the parts of a message one by one.
+    pub(super) has_parts: bool,
+    pub(super) correlations: Vec<Correlation>,
+    /// The scope before whose end a request must be answered.
+    pub(super) answered_in: Node,
+}
+
+pub(super) struct Correlation {
+    /// A position in [`Model::declarers`].
+    pub(super) set: usize,
+    /// It can give the set its value, and it can compare the message with that value.
+    pub(super) sets: bool,
+    pub(super) checks: bool,
+    /// For an `invoke`: the value comes from the answer.
+    pub(super) by_answer: bool,
 }
 
 pub(super) struct ForEach {
@@ -181,9 +204,10 @@ pub(super) struct Access {
     pub(super) writes: Vec<DatumId>,
     /// The part that it writes, as the file spells it; empty for the whole.
     pub(super) part: String,
-    /// What else it is taken to read or write, so that no leak is hidden.
-    pub(super) assumed_reads: Vec<DatumId>,
-    pub(super) assumed_writes: Vec<DatumId>,
+    /// The partners' addresses that it reads and writes. The data-flow analysis ignores them.
+    pub(super) implicit_reads: Vec<DatumId>,
+    pub(super) implicit_writes: Vec<DatumId>,
+    pub(super) guesses: Vec<Guess>,
     /// An abstract process hides what it reads.
     pub(super) opaque: bool,
 }
@@ -191,7 +215,9 @@ pub(super) struct Access {
 #[derive(Clone, Default)]
 pub(super) struct Decision {
     pub(super) guard: Vec<DatumId>,
-    pub(super) assumed: Vec<DatumId>,
+    /// The times of a `pick`'s alarms, which those read themselves.
+    pub(super) implicit: Vec<DatumId>,
+    pub(super) guesses: Vec<Guess>,
     pub(super) opaque: bool,
 }
 
@@ -222,11 +248,15 @@ pub(super) struct Link {
     pub(super) sources: Vec<Node>,
     pub(super) targets: Vec<Node>,
     pub(super) condition: Option<Decision>,
+    /// The faults in which its condition can end.
+    pub(super) failures: Vec<FaultId>,
 }
 
 pub(super) struct PartnerLink {
     pub(super) name: String,
     pub(super) origin: Origin,
+    /// The scope that declares it.
+    pub(super) scope: Node,
     pub(super) link_type: Option<String>,
     pub(super) my_role: Option<String>,
     pub(super) partner_role: Option<String>,
@@ -263,16 +293,31 @@ impl Activity {
         matches!(self.kind, Kind::If { has_else: false } | Kind::While | Kind::ForEach(_))
     }
 
+    /// Stated or assumed, as are [`Self::writes`] and [`Self::guard`].
     pub(super) fn reads(&self) -> impl Iterator<Item = DatumId> {
-        self.steps.iter().flat_map(|step| step.reads.iter().chain(&step.assumed_reads)).copied()
+        self.steps.iter().flat_map(|step| step.stated_reads().chain(guess::assumed(&step.guesses, Use::Read)))
     }
 
     pub(super) fn writes(&self) -> impl Iterator<Item = DatumId> {
-        self.steps.iter().flat_map(|step| step.writes.iter().chain(&step.assumed_writes)).copied()
+        self.steps.iter().flat_map(|step| {
+            step.writes.iter().chain(&step.implicit_writes).copied().chain(guess::assumed(&step.guesses, Use::Write))
+        })
     }
 
     pub(super) fn guard(&self) -> impl Iterator<Item = DatumId> {
-        self.decision.iter().flat_map(|decision| decision.guard.iter().chain(&decision.assumed)).copied()
+        self.decision.iter().flat_map(|it| it.stated().chain(guess::assumed(&it.guesses, Use::Guard)))
+    }
+}
+
+impl Access {
+    pub(super) fn stated_reads(&self) -> impl Iterator<Item = DatumId> {
+        self.reads.iter().chain(&self.implicit_reads).copied()
+    }
+}
+
+impl Decision {
+    pub(super) fn stated(&self) -> impl Iterator<Item = DatumId> {
+        self.guard.iter().chain(&self.implicit).copied()
     }
 }
 

@@ -1,5 +1,7 @@
 //! BPEL from the command line: the course registration, leaks, and files as people have them.
 
+mod hidden;
+
 use crate::support::{Output, Scratch, ifcert};
 
 const COURSES: &str = "models/course-registration.bpel";

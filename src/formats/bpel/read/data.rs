@@ -3,12 +3,14 @@
 use super::{Reader, Sort, given, only};
 use crate::error::Result;
 use crate::formats::bpel::expression;
+use crate::formats::bpel::guess::{Guess, Reason};
 use crate::formats::bpel::model::{Access, DataType, DatumId, DatumKind, Fault, Kind, Node};
 use crate::formats::bpel::rules::broken;
 use crate::formats::bpel::wsdl::local;
 use crate::formats::xml::Xml;
 use crate::names::collapse;
 use crate::net::NoteKind;
+use crate::net::premises::Use;
 
 impl<'a> Reader<'a> {
     /// Declares the variable `name`, whose type `xml` gives, in the innermost scope.
@@ -52,13 +54,19 @@ impl<'a> Reader<'a> {
 
     /// The variables that the expression in `xml` names.
     pub(super) fn named_in(&self, xml: &Xml) -> Result<Vec<DatumId>> {
-        let key = if &*xml.name == "query" { "queryLanguage" } else { "expressionLanguage" };
-        let language = given(xml, key).or(given(self.root, key)).unwrap_or("xpath").to_lowercase();
-        if language.contains("xpath") {
+        if self.language(xml).contains("xpath") {
             let names = expression::variables(xml.text());
             return names.into_iter().map(|name| self.resolve(xml, Sort::Variable, name)).collect();
         }
-        Ok(expression::words(xml.text()).filter_map(|word| self.find(Sort::Variable, word)).collect())
+        Ok(self.known(expression::words(xml.text())))
+    }
+
+    /// Adds to `access` what the expression in `xml` reads.
+    fn evaluate(&self, xml: &Xml, access: &mut Access) -> Result<()> {
+        let named = self.named_in(xml)?;
+        access.guesses.extend(self.guesses_in(xml, &named, Use::Read));
+        access.reads.extend(named);
+        Ok(())
     }
 
     /// The address of the partner link that `xml` names.
@@ -74,13 +82,11 @@ impl<'a> Reader<'a> {
 
     fn from(&mut self, xml: &'a Xml) -> Result<Access> {
         self.leaf(xml, &["query", "literal"])?;
-        let mut reads = Vec::from_iter(self.variable(xml, "variable")?);
-        for expression in xml.all("query").chain([xml]) {
-            reads.extend(self.named_in(expression)?);
-        }
+        let mut access = Access { reads: Vec::from_iter(self.variable(xml, "variable")?), ..Access::default() };
+        xml.all("query").chain([xml]).try_for_each(|expression| self.evaluate(expression, &mut access))?;
         let hidden = xml.attributes.iter().any(|(key, value)| &**key == "opaque" || value == "##opaque");
-        let opaque = &*xml.name == "opaqueFrom" || (hidden && reads.is_empty());
-        Ok(Access { reads, assumed_reads: Vec::from_iter(self.address(xml)?), opaque, ..Access::default() })
+        let opaque = &*xml.name == "opaqueFrom" || (hidden && access.reads.is_empty());
+        Ok(Access { implicit_reads: Vec::from_iter(self.address(xml)?), opaque, ..access })
     }
 
     fn copy(&mut self, xml: &'a Xml) -> Result<Access> {
@@ -92,14 +98,15 @@ impl<'a> Reader<'a> {
         };
         let Some(to) = self.expression(xml, "to")? else { return Ok(access) };
         self.leaf(to, &["query"])?;
-        access.assumed_writes.extend(self.address(to)?);
+        access.implicit_writes.extend(self.address(to)?);
         let mut named = Vec::from_iter(self.variable(to, "variable")?);
         for expression in to.all("query").chain([to]) {
             named.extend(self.named_in(expression)?);
+            access.guesses.extend(self.guesses_in(expression, &named, Use::Read));
         }
         // The first variable is the one written; the others select a place in it.
         let Some((&written, selectors)) = named.split_first() else {
-            let known = self.is_abstract || !access.assumed_writes.is_empty();
+            let known = self.is_abstract || !access.implicit_writes.is_empty();
             return if known { Ok(access) } else { Err(broken(&to.origin(), 33, "<to> names no variable")) };
         };
         access.writes.push(written);
@@ -121,23 +128,22 @@ impl<'a> Reader<'a> {
 
     /// What an extension does is not known, so it may read and write every variable in sight.
     fn extension(&mut self, xml: &Xml) -> Access {
-        let visible = self.declared.iter().flatten().filter(|((sort, _), _)| *sort == Sort::Variable);
-        let mut all: Vec<DatumId> = visible.map(|(_, &id)| id).collect();
-        all.sort_unstable();
         let text = format!(
             "the extension <{}> is taken to read and write every variable in sight; \
              [reads] and [writes] in the policy can say which it does",
             xml.name
         );
         self.model.note(NoteKind::Assumption, "extension-data", xml.origin(), text);
-        Access { assumed_reads: all.clone(), assumed_writes: all, ..Access::default() }
+        let all = |how| Guess::new(Reason::Extension, how, self.variables_in_sight());
+        Access { guesses: [Use::Read, Use::Write].into_iter().filter_map(all).collect(), ..Access::default() }
     }
 
     /// The variables in the times of a `wait` or an `onAlarm`.
     pub(super) fn times(&self, xml: &Xml) -> Result<Access> {
-        let times = ["for", "until", "repeatEvery"].into_iter().flat_map(|name| xml.all(name));
-        let reads = times.map(|time| self.named_in(time)).collect::<Result<Vec<_>>>()?.concat();
-        Ok(Access { reads, ..Access::default() })
+        let mut times = ["for", "until", "repeatEvery"].into_iter().flat_map(|name| xml.all(name));
+        let mut access = Access::default();
+        times.try_for_each(|time| self.evaluate(time, &mut access))?;
+        Ok(access)
     }
 
     fn assign(&mut self, xml: &'a Xml) -> Result<Vec<Access>> {

@@ -17,7 +17,8 @@ impl<'a> Reader<'a> {
                 return Err(broken(&link.origin(), 64, format!("this flow declares the link '{name}' twice")));
             }
             let element = Element::new("", name, link.origin());
-            self.model.links.push(Link { element, flow, sources: Vec::new(), targets: Vec::new(), condition: None });
+            let (sources, targets, failures) = Default::default();
+            self.model.links.push(Link { element, flow, sources, targets, condition: None, failures });
         }
         let links = first..self.model.links.len();
         self.several(xml, &["links"])?;

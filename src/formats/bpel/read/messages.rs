@@ -2,12 +2,16 @@
 
 use super::{Reader, Sort, given, only, yes};
 use crate::error::Result;
-use crate::formats::bpel::model::{Access, DataType, DatumId, Decision, Fault, Kind, Node, PartnerLink, Port, QName};
+use crate::formats::bpel::guess::Guess;
+use crate::formats::bpel::model::{
+    Access, Correlation, DataType, DatumId, Decision, Fault, Kind, Node, PartnerLink, Port, QName,
+};
 use crate::formats::bpel::rules::broken;
 use crate::formats::bpel::wsdl::local;
 use crate::formats::xml::Xml;
 use crate::names;
 use crate::net::NoteKind;
+use crate::net::premises::Use;
 
 /// What an element that receives may hold.
 pub(super) const INBOUND: [&str; 2] = ["correlations", "fromParts"];
@@ -18,8 +22,8 @@ fn remote(name: &str, data: Option<DataType>, assumed: bool) -> Fault {
 }
 
 impl<'a> Reader<'a> {
-    /// Declares the partner links, correlation sets and message exchanges of a scope.
-    pub(super) fn conversations(&mut self, xml: &'a Xml) -> Result<()> {
+    /// Declares the partner links, correlation sets and message exchanges of `scope`.
+    pub(super) fn conversations(&mut self, xml: &'a Xml, scope: Node) -> Result<()> {
         for link in self.listed(xml, "partnerLinks", "partnerLink")? {
             let name = link.required("name")?.trim();
             if !self.declare(Sort::PartnerLink, name, self.model.partner_links.len()) {
@@ -29,6 +33,7 @@ impl<'a> Reader<'a> {
             self.model.partner_links.push(PartnerLink {
                 name: name.to_owned(),
                 origin: link.origin(),
+                scope,
                 link_type: named("partnerLinkType"),
                 my_role: named("myRole"),
                 partner_role: named("partnerRole"),
@@ -37,7 +42,8 @@ impl<'a> Reader<'a> {
         }
         for set in self.listed(xml, "correlationSets", "correlationSet")? {
             let name = set.required("name")?.trim();
-            if !self.declare(Sort::CorrelationSet, name, 0) {
+            self.model.declarers.push(scope);
+            if !self.declare(Sort::CorrelationSet, name, self.model.declarers.len() - 1) {
                 return Err(broken(
                     &set.origin(),
                     44,
@@ -46,25 +52,63 @@ impl<'a> Reader<'a> {
             }
         }
         for exchange in self.listed(xml, "messageExchanges", "messageExchange")? {
-            self.declare(Sort::MessageExchange, exchange.required("name")?.trim(), 0);
+            self.model.declarers.push(scope);
+            self.declare(Sort::MessageExchange, exchange.required("name")?.trim(), self.model.declarers.len() - 1);
         }
         Ok(())
+    }
+
+    fn correlations(&mut self, xml: &'a Xml) -> Result<Vec<Correlation>> {
+        let mut correlations = Vec::new();
+        for correlation in self.listed(xml, "correlations", "correlation")? {
+            let Some(set) = given(correlation, "set") else { continue };
+            let [initiate, pattern] = ["initiate", "pattern"].map(|key| given(correlation, key).map(str::to_lowercase));
+            correlations.push(Correlation {
+                set: self.resolve(correlation, Sort::CorrelationSet, set)?,
+                sets: initiate.as_deref().is_some_and(|initiate| initiate != "no"),
+                checks: initiate.as_deref() != Some("yes"),
+                by_answer: pattern.as_deref() == Some("response"),
+            });
+        }
+        Ok(correlations)
+    }
+
+    /// The innermost scope that declares the partner link or the message exchange of `xml`. The scope
+    /// of an `onEvent` or of a parallel `forEach` has a default exchange of its own, as the process has.
+    fn answered_in(&self, xml: &Xml, link: Option<usize>) -> Result<Node> {
+        let own_default = |&(node, open): &(Node, &Xml)| match &*open.name {
+            "onEvent" => Some(node + 1),
+            "forEach" if matches!(yes(open, "parallel"), Ok(Some(true))) => Some(node + 1),
+            "scope" if node > 0 && self.model.activities[node - 1].tag == "onEvent" => Some(node),
+            _ => None,
+        };
+        let exchange = match given(xml, "messageExchange") {
+            Some(name) => self.model.declarers[self.resolve(xml, Sort::MessageExchange, name)?],
+            None => self.open.iter().rev().find_map(own_default).unwrap_or_default(),
+        };
+        Ok(exchange.max(link.map_or(0, |link| self.model.partner_links[link].scope)))
     }
 
     fn port(&mut self, xml: &'a Xml) -> Result<Port> {
         let link = self.attribute(xml, "partnerLink")?.map(|name| self.resolve(xml, Sort::PartnerLink, name));
         let link = link.transpose()?;
         let operation = self.attribute(xml, "operation")?.unwrap_or_default();
-        for correlation in self.listed(xml, "correlations", "correlation")? {
-            given(correlation, "set").map(|set| self.resolve(correlation, Sort::CorrelationSet, set)).transpose()?;
-        }
-        given(xml, "messageExchange").map(|name| self.resolve(xml, Sort::MessageExchange, name)).transpose()?;
+        let (correlations, answered_in) = (self.correlations(xml)?, self.answered_in(xml, link)?);
+        let has_parts = xml.child("toParts").or(xml.child("fromParts")).is_some();
         let by_role = link.map(|link| &self.model.partner_links[link]).and_then(|link| {
             let role = if &*xml.name == "invoke" { &link.partner_role } else { &link.my_role };
             self.wsdl.roles.get(&(link.link_type.clone()?, role.clone()?)).cloned()
         });
         let port_type = given(xml, "portType").map(|name| local(name).to_owned()).or(by_role);
-        let mut port = Port { link, operation: operation.to_owned(), port_type, ..Port::default() };
+        let mut port = Port {
+            link,
+            operation: operation.to_owned(),
+            port_type,
+            has_parts,
+            correlations,
+            answered_in,
+            ..Port::default()
+        };
         let operations = port.port_type.as_ref().and_then(|name| self.wsdl.port_types.get(name));
         match operations.filter(|_| !operation.is_empty()).map(|known| (known, known.get(operation))) {
             Some((_, Some(declared))) => {
@@ -158,15 +202,19 @@ impl<'a> Reader<'a> {
             self.body(arm, &INBOUND)?;
         }
         // The times of the alarms decide which event comes first.
-        let mut assumed = Vec::new();
+        let mut decision = Decision::default();
         for arm in xml.all("onAlarm") {
             if creates_instance {
                 return Err(broken(&arm.origin(), 62, "a <pick> that creates an instance cannot have an <onAlarm>"));
             }
             let (event, _) = self.alarm(arm)?;
-            assumed.extend(self.model.activities[event].reads());
+            for times in &self.model.activities[event].steps {
+                decision.implicit.extend(&times.reads);
+                let read = times.guesses.iter().filter(|guess| guess.how == Use::Read);
+                decision.guesses.extend(read.map(|guess| Guess { how: Use::Guard, ..guess.clone() }));
+            }
         }
-        self.model.activities[node].decision = Some(Decision { assumed, ..Decision::default() });
+        self.model.activities[node].decision = Some(decision);
         Ok(Kind::Pick)
     }
 
@@ -185,7 +233,7 @@ impl<'a> Reader<'a> {
                 return Err(broken(&twin.origin(), 86, "the <onEvent> declares this variable already"));
             }
             // The event may use what its own scope declares.
-            xml.all("scope").try_for_each(|scope| reader.conversations(scope))?;
+            xml.all("scope").try_for_each(|scope| reader.conversations(scope, owner + 1))?;
             let event = reader.nested(xml, "onEvent", |reader, node| reader.receive(xml, node))?;
             reader.event_scope = Some(reader.model.activities.len());
             Ok((event, reader.body(xml, &INBOUND)?))

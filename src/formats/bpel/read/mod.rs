@@ -4,6 +4,7 @@
 mod attributes;
 mod data;
 mod links;
+mod mentions;
 mod messages;
 mod scopes;
 mod structured;
@@ -161,6 +162,7 @@ impl<'a> Reader<'a> {
             ..Activity::default()
         });
         self.open.push((node, xml));
+        self.search_attributes(xml, node);
         let kind = content(self, node)?;
         self.open.pop();
         let end = self.model.activities.len();
@@ -225,8 +227,9 @@ impl<'a> Reader<'a> {
             let is_link_end = LINK_ENDS.contains(&name) && (ACTIVITIES.contains(&&*xml.name));
             if child.namespace != self.root.namespace && !ACTIVITIES.contains(&name) && !expected.contains(&name) {
                 self.refuse_hidden_activity(child)?;
+                self.search_extension(child);
                 if self.ignored.insert(name) {
-                    let text = format!("the extension element <{name}> is ignored, as the standard allows");
+                    let text = format!("the extension element <{name}> is only searched for the names of variables");
                     self.model.note(NoteKind::Warning, "ignored-extension", child.origin(), text);
                 }
             } else if ACTIVITIES.contains(&name) {

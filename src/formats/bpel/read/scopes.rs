@@ -13,7 +13,7 @@ impl<'a> Reader<'a> {
     pub(super) fn scope(&mut self, xml: &'a Xml, node: Node) -> Result<Kind> {
         self.declaring(|reader| {
             if reader.event_scope != Some(node) {
-                reader.conversations(xml)?;
+                reader.conversations(xml, node)?;
             }
             let variables = reader.variables(xml, node)?;
             let own = match &*xml.name {

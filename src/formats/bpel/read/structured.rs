@@ -5,6 +5,7 @@ use crate::error::Result;
 use crate::formats::bpel::model::{Completion, DatumKind, Decision, ForEach, Kind, Node};
 use crate::formats::bpel::rules::broken;
 use crate::formats::xml::Xml;
+use crate::net::premises::Use;
 
 impl<'a> Reader<'a> {
     pub(super) fn several(&mut self, xml: &'a Xml, expected: &[&str]) -> Result<()> {
@@ -19,7 +20,10 @@ impl<'a> Reader<'a> {
         let mut decision = Decision::default();
         for condition in conditions {
             decision.opaque |= condition.is_none_or(|condition| condition.text().is_empty());
-            decision.guard.extend(condition.map(|condition| self.named_in(condition)).transpose()?.unwrap_or_default());
+            if let Some(condition) = condition {
+                decision.guard.extend(self.named_in(condition)?);
+                decision.guesses.extend(self.guesses_in(condition, &decision.guard, Use::Guard));
+            }
         }
         Ok(decision)
     }

@@ -142,7 +142,9 @@ impl Translator<'_> {
                         let handling = this.place(handler);
                         this.stoppable(idle);
                         this.draft.add(Step::new(node, Phase::Internal, idle).testing([body_done]).to(done));
-                        let step = this.unstopped(event, Phase::Whole, idle).testing(open.iter().copied());
+                        let [step, failure] = [Phase::Whole, Phase::Abort]
+                            .map(|phase| this.unstopped(event, phase, idle).testing(open.iter().copied()));
+                        this.fail(event, failure);
                         this.event(event, step.to(handling), None);
                         this.activity(handler, handling, if repeats { idle } else { done })
                     };

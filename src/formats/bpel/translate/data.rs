@@ -2,8 +2,10 @@
 
 use super::Translator;
 use super::draft::Step;
+use crate::formats::bpel::guess::{Guess, Reason};
 use crate::formats::bpel::model::{Access, DatumId, DatumKind, Decision, Model, Node};
-use crate::net::{ColourId, SubjectId};
+use crate::net::premises::{Basis, Use};
+use crate::net::{ColourId, Id, SubjectId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The variables in which a write of one part can leave something of an earlier write.
@@ -43,7 +45,7 @@ impl Translator<'_> {
         }
     }
 
-    /// Has `step` read and write these, though the file does not say that it does.
+    /// Has `step` read and write these as the engine does, unseen by the data-flow analysis.
     pub(super) fn passing(
         &mut self,
         mut step: Step,
@@ -57,11 +59,42 @@ impl Translator<'_> {
         step
     }
 
+    /// Has `step` use the data of `guesses`, which are about the activity or link `owner`, in the way `how`.
+    pub(super) fn guessing<'g>(
+        &mut self,
+        mut step: Step,
+        owner: usize,
+        guesses: impl IntoIterator<Item = &'g Guess>,
+        how: Use,
+    ) -> Step {
+        for guess in guesses {
+            let (premise, data) = (guess.premise(owner), self.colours(guess.data.iter().copied()));
+            if premise.basis == Basis::Assumed {
+                assume(&mut step, &data);
+            }
+            step.guesses.push((premise, how, data));
+        }
+        step
+    }
+
+    /// Those of `access` that are of the kind `how`, which `step` makes itself.
+    fn own_guesses(&mut self, step: Step, access: &Access, how: Use) -> Step {
+        let owner = step.transition.activity.index();
+        self.guessing(step, owner, access.guesses.iter().filter(|guess| guess.how == how), how)
+    }
+
+    /// A later step of an activity still knows what that has read.
+    pub(super) fn remembering(&mut self, step: Step, access: &Access) -> Step {
+        let step = self.passing(step, access.stated_reads(), []);
+        self.own_guesses(step, access, Use::Read)
+    }
+
     pub(super) fn reading(&mut self, mut step: Step, access: &Access) -> Step {
         let reads = self.colours(access.reads.iter().copied());
         step.transition.assumed.retain(|colour| !reads.contains(colour));
         step.mode.reads.extend(reads);
-        self.passing(step, access.assumed_reads.iter().copied(), [])
+        let step = self.passing(step, access.implicit_reads.iter().copied(), []);
+        self.own_guesses(step, access, Use::Read)
     }
 
     pub(super) fn writing(&mut self, mut step: Step, access: &Access) -> Step {
@@ -70,33 +103,54 @@ impl Translator<'_> {
             step.mode.writes.push(colour);
             step.mode.amends.extend((!access.part.is_empty() && self.pieced.contains(&datum)).then_some(colour));
         }
-        self.passing(step, [], access.assumed_writes.iter().copied())
+        let step = self.passing(step, [], access.implicit_writes.iter().copied());
+        self.own_guesses(step, access, Use::Write)
     }
 
     pub(super) fn accessing(&mut self, step: Step, access: &Access) -> Step {
-        let step = self.writing(step, access);
+        let step = self.writing(step.releasing(true), access);
         self.reading(step, access)
     }
 
-    /// Guards `step` by a decision that it does not evaluate itself.
-    pub(super) fn guarded(&mut self, mut step: Step, data: impl IntoIterator<Item = DatumId>) -> Step {
+    fn guarded(&mut self, mut step: Step, data: impl IntoIterator<Item = DatumId>) -> Step {
         let guard = self.colours(data);
         assume(&mut step, &guard);
         step.transition.guard.extend(guard);
         step
     }
 
-    pub(super) fn guarded_by_reads(&mut self, step: Step, node: Node) -> Step {
-        let activity = &self.model.activities[node];
-        self.guarded(step, activity.reads().chain(activity.guard()))
+    /// Guards `step` by the decision of `owner`, which it does not evaluate itself.
+    pub(super) fn following(&mut self, step: Step, owner: usize, decision: Option<&Decision>) -> Step {
+        let Some(decision) = decision else { return step };
+        let step = self.guarded(step, decision.stated());
+        self.guessing(step, owner, &decision.guesses, Use::Guard)
     }
 
+    /// Guards `step` by the decision of its own activity or link.
     pub(super) fn deciding(&mut self, mut step: Step, decision: Option<&Decision>) -> Step {
-        let Some(decision) = decision else { return step };
-        let guard = self.colours(decision.guard.iter().copied());
+        let guard = self.colours(decision.into_iter().flat_map(|decision| decision.guard.iter().copied()));
         step.transition.assumed.retain(|colour| !guard.contains(colour));
         step.transition.guard.extend(guard);
-        self.guarded(step, decision.assumed.iter().copied())
+        let owner = step.transition.activity.index();
+        self.following(step, owner, decision)
+    }
+
+    /// Guards `step` by what an extension, a correlation or a partner may make the start of `node` depend on.
+    pub(super) fn admitting(&mut self, step: Step, node: Node) -> Step {
+        self.guessing(step, node, &self.model.activities[node].guesses, Use::Guard)
+    }
+
+    /// Guards `step` by the decision of `node` and by all that this reads, which is stated for an alarm.
+    pub(super) fn guarded_by_reads(&mut self, step: Step, node: Node, received: Option<DatumId>) -> Step {
+        let activity = &self.model.activities[node];
+        let mut step = self.following(step, node, activity.decision.as_ref());
+        let read = activity.steps.iter().flat_map(Access::stated_reads).chain(received);
+        step = match activity.tag {
+            "onAlarm" => self.guarded(step, read),
+            _ => self.guessing(step, node, &Guess::new(Reason::Failure, Use::Guard, read), Use::Guard),
+        };
+        let guesses = activity.steps.iter().flat_map(|access| &access.guesses).filter(|guess| guess.how == Use::Read);
+        self.guessing(step, node, guesses, Use::Guard)
     }
 }
 

@@ -1,6 +1,7 @@
 //! A net in the making. The translation provides for every fault and termination that might come;
 //! what cannot come is then cut away, so that a plain process gets a plain net.
 
+use crate::net::premises::{Basis, Premise, Use};
 use crate::net::{
     ActivityId, BLACK, CellId, ColourId, Element, Id, Link, Mode, Net, Phase, PlaceKind, SubjectId, Transition, bag,
 };
@@ -31,6 +32,8 @@ struct Cell {
 pub(super) struct Step {
     pub(super) transition: Transition,
     pub(super) mode: Mode,
+    /// What it may do to data beside what `transition` and `mode` state.
+    pub(super) guesses: Vec<(Premise, Use, Vec<ColourId>)>,
     takes: Vec<(Spot, u32)>,
     gives: Vec<(Spot, u32)>,
     tests: Vec<(Spot, u32)>,
@@ -38,7 +41,8 @@ pub(super) struct Step {
 
 impl Step {
     pub(super) fn new(owner: usize, phase: Phase, from: Spot) -> Self {
-        let transition = Transition { activity: ActivityId::new(owner), phase, silent: true, ..Transition::default() };
+        let (activity, unfinished) = (ActivityId::new(owner), phase == Phase::Internal);
+        let transition = Transition { activity, phase, silent: true, unfinished, ..Transition::default() };
         Self { transition, takes: vec![(from, 1)], ..Self::default() }
     }
 
@@ -66,6 +70,33 @@ impl Step {
     pub(super) fn visible(mut self) -> Self {
         self.transition.silent = false;
         self
+    }
+
+    /// Says whether it releases, if its activity is a downgrader. Bookkeeping does not.
+    pub(super) fn releasing(mut self, releases: bool) -> Self {
+        self.transition.unfinished = !releases;
+        self
+    }
+
+    /// Adds the assumed uses to the stated ones. Gives the guesses without what is stated.
+    fn settle(&mut self) -> Vec<(Premise, Use, Vec<ColourId>)> {
+        let mut guesses = std::mem::take(&mut self.guesses);
+        for (_, how, data) in &mut guesses {
+            let stated = self.uses(*how);
+            data.retain(|colour| !stated.contains(colour));
+        }
+        for (_, how, data) in guesses.iter().filter(|(premise, ..)| premise.basis == Basis::Assumed) {
+            self.uses(*how).extend(data);
+        }
+        guesses
+    }
+
+    fn uses(&mut self, how: Use) -> &mut Vec<ColourId> {
+        match how {
+            Use::Read => &mut self.mode.reads,
+            Use::Write => &mut self.mode.writes,
+            Use::Guard => &mut self.transition.guard,
+        }
     }
 
     pub(super) fn decrementing(self, counter: Counter) -> Self {
@@ -207,7 +238,9 @@ impl Draft {
             });
         }
         let mut data = FxHashMap::default();
-        for Step { mut transition, mut mode, takes, gives, mut tests } in steps {
+        for mut step in steps {
+            let guesses = step.settle();
+            let Step { mut transition, mut mode, takes, gives, mut tests, .. } = step;
             tests.sort_unstable();
             tests.dedup();
             tests.retain(|&(spot, _)| takes.iter().all(|&(taken, _)| taken != spot));
@@ -229,6 +262,9 @@ impl Draft {
             }
             transition.subject = Some(subjects[transition.activity.index()]);
             mode.transition = net.add_transition(transition);
+            guesses
+                .into_iter()
+                .for_each(|(premise, how, data)| net.premises.record(premise, mode.transition, how, data));
             net.add_mode(mode);
         }
         net.initial = vec![bag(initial.into_iter().chain(data.into_values().map(|cell| (cell, 1))))];

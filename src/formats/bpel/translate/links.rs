@@ -133,7 +133,14 @@ impl Translator<'_> {
         for (position, &index) in sources.iter().enumerate() {
             let (link, places) = (&self.model.links[index], self.links.places(index));
             let next = if position + 1 == sources.len() { exit } else { self.place(node) };
-            let step = Step::new(self.link_activity(index), Phase::Whole, at).to(next);
+            let owner = self.link_activity(index);
+            for &fault in &link.failures {
+                let unset = sources[position..].iter().map(|&link| self.links.places(link).fails);
+                let step = self.unstopped(owner, Phase::Abort, at).giving(unset);
+                let step = self.following(step, owner, link.condition.as_ref());
+                self.raise(step, fault);
+            }
+            let step = Step::new(owner, Phase::Whole, at).to(next);
             let mut step = self.deciding(step, link.condition.as_ref());
             if link.condition.is_some() {
                 self.draft.add(step.clone().to(places.fails));

@@ -5,6 +5,7 @@ use super::draft::{Spot, Step};
 use super::{BOUND, Translator};
 use crate::error::Result;
 use crate::formats::bpel::model::{ForEach, Kind, Node};
+use crate::net::premises::Use;
 use crate::net::{NoteKind, Phase};
 
 /// Up to this many rounds or branches, a count that the file gives in figures is kept.
@@ -18,18 +19,22 @@ impl Translator<'_> {
         let start = self.start(node, entry).to(if tests_first { head } else { body });
         let again = self.choosing(Step::new(node, Phase::Internal, head), node, Some(node + 1)).to(body);
         let finish = self.choosing(Step::new(node, Phase::Finish, head), node, None).to(exit);
-        self.draft.extend([start, again, finish]);
+        // A `while` may end without a round, and then releases nothing.
+        self.draft.extend([start, again.releasing(!tests_first), finish.releasing(!tests_first)]);
+        self.fail(node, self.unstopped(node, Phase::Abort, head));
         self.activity(node + 1, body, head)
     }
 
     /// A step of the `forEach` that depends on the values that it read when it started.
     fn counting(&mut self, node: Node, phase: Phase, from: Spot) -> Step {
-        self.guarded(self.unstopped(node, phase, from), self.model.activities[node].guard())
+        self.following(self.unstopped(node, phase, from), node, self.model.activities[node].decision.as_ref())
     }
 
     /// One branch: its counter is set, and its scope runs.
     fn round(&mut self, node: Node, each: &ForEach, begin: Step, end: Spot) -> Result<()> {
-        let mut begin = self.passing(begin, self.model.activities[node].guard(), [each.counter]);
+        let limits = &self.model.activities[node].decision;
+        let begin = self.passing(begin, limits.iter().flat_map(|limits| limits.stated()), [each.counter]);
+        let mut begin = self.guessing(begin, node, limits.iter().flat_map(|limits| &limits.guesses), Use::Read);
         self.first_in(node + 1, &mut begin.transition.chooses);
         let entry = self.then(begin);
         self.activity(node + 1, entry, end)
@@ -49,7 +54,7 @@ impl Translator<'_> {
         }
         self.stoppable(over);
         let finish = self.counting(node, Phase::Finish, over).to(exit);
-        self.draft.add(finish);
+        self.draft.add(finish.releasing(each.count.is_some_and(|count| count > 0)));
     }
 
     pub(super) fn serial_for_each(&mut self, node: Node, each: &ForEach, entry: Spot, exit: Spot) -> Result<()> {

@@ -3,8 +3,10 @@
 
 use super::draft::{Counter, Spot, Step};
 use super::{BOUND, Translator};
+use crate::formats::bpel::guess::{Guess, Reason};
 use crate::formats::bpel::model::{DatumId, FaultId, Kind, Node};
 use crate::formats::bpel::partners::Operation;
+use crate::net::premises::Use;
 use crate::net::{Element, Id, NoteKind, Phase};
 
 /// What is counted for an operation.
@@ -70,7 +72,9 @@ impl<'a> Translator<'a> {
         let letter = self.mailbox(message);
         let sent = self.then(step.to(letter));
         let receipt = Step::new(self.party_activity(party), Phase::Whole, sent).taking([letter]).visible();
-        let mut receipt = self.passing(receipt, [message], self.partners.parties[party].says.iter().copied());
+        let receipt = self.passing(receipt, [message], []);
+        let answers = Guess::new(Reason::Answer, Use::Write, self.partners.parties[party].says.iter().copied());
+        let mut receipt = self.guessing(receipt, self.party_activity(party), &answers, Use::Write);
         let fault = if let Slot::Answer(fault) = slot { fault } else { None };
         receipt.transition.event = Some(self.seen_as(&self.partners.parties[party].element, '?', message, fault));
         self.draft.add(receipt.to(next));
@@ -127,7 +131,8 @@ impl<'a> Translator<'a> {
     fn after_sending(&mut self, step: Step, received: Option<DatumId>) -> Step {
         let activity = &self.model.activities[step.transition.activity.index()];
         let step = self.writing(step, &activity.steps[0]);
-        self.passing(step, activity.reads().chain(received), [])
+        let step = self.remembering(step, &activity.steps[0]);
+        self.passing(step, received, [])
     }
 
     pub(super) fn reply(&mut self, node: Node, fault: Option<FaultId>, entry: Spot, exit: Spot) {
@@ -175,11 +180,14 @@ impl<'a> Translator<'a> {
                 }
                 step = match fault {
                     None => self.after_sending(step, received),
-                    Some(fault) => self.passing(step, activity.reads().chain(received), self.carriers[fault]),
+                    Some(fault) => {
+                        let step = self.remembering(step, &activity.steps[0]);
+                        self.passing(step, received, self.carriers[fault])
+                    }
                 };
                 // A given partner makes the decision itself.
                 if !activity.failures.is_empty() {
-                    step = self.guarded(step, activity.reads().chain(received));
+                    step = self.guarded_by_reads(step, node, received);
                 }
                 if let Some(answer) = received {
                     let callee = operation.party.map(|party| &self.partners.parties[party].element);

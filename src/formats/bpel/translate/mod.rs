@@ -9,6 +9,7 @@ mod compensation;
 mod concurrent;
 mod data;
 mod draft;
+mod exchanges;
 mod links;
 mod loops;
 mod messages;
@@ -228,7 +229,9 @@ impl Translator<'_> {
 
     /// Has `step`, which is [`Self::unstopped`], raise `fault`.
     fn raise(&mut self, step: Step, fault: FaultId) {
-        let activity = &self.model.activities[step.transition.activity.index()];
+        let owner = step.transition.activity.index();
+        let link = owner.checked_sub(self.model.activities.len()).map(|link| &self.model.links[link]);
+        let activity = &self.model.activities[link.map_or(owner, |link| link.sources[0])];
         if activity.exits_on_standard_fault && self.model.faults[fault].is_fatal() {
             self.exit(step);
         } else if let Some(team) = self.context.team {
@@ -256,7 +259,17 @@ impl Translator<'_> {
     /// The start of `node`. One that can fail instead is a decision on all that it reads.
     fn start(&mut self, node: Node, from: Spot) -> Step {
         let step = self.unstopped(node, Phase::Start, from);
-        if self.model.activities[node].failures.is_empty() { step } else { self.guarded_by_reads(step, node) }
+        let step = self.admitting(step, node);
+        if self.model.activities[node].failures.is_empty() { step } else { self.guarded_by_reads(step, node, None) }
+    }
+
+    /// Lets `node` end in each of its failures by `step`, which is [`Self::unstopped`].
+    fn fail(&mut self, node: Node, step: Step) {
+        for &fault in &self.model.activities[node].failures {
+            let step = self.admitting(step.clone(), node);
+            let step = self.guarded_by_reads(step, node, None);
+            self.raise(step, fault);
+        }
     }
 
     fn activity(&mut self, node: Node, entry: Spot, exit: Spot) -> Result<()> {
@@ -270,9 +283,8 @@ impl Translator<'_> {
         let before = self.catching(node, |this| {
             ready = this.join(node, entry, exit)?;
             this.stoppable(ready);
-            for &fault in activity.failures.iter().filter(|_| !asks) {
-                let step = this.guarded_by_reads(this.unstopped(node, Phase::Abort, ready), node);
-                this.raise(step, fault);
+            if !asks {
+                this.fail(node, this.unstopped(node, Phase::Abort, ready));
             }
             Ok(())
         })?;

@@ -17,7 +17,7 @@ pub(super) struct Instance {
     /// Its first message has come, so that its event handlers are enabled.
     pub(super) created: Option<Counter>,
     /// The operations that it must answer.
-    answers: Vec<usize>,
+    pub(super) answers: Vec<usize>,
 }
 
 /// A net with the subjects and the activities, and each activity's subject. The model's activities
@@ -105,23 +105,6 @@ impl Translator<'_> {
 
     fn open_requests(&mut self) -> Vec<(usize, Counter)> {
         self.instance.answers.clone().into_iter().map(|index| (index, self.slot(index, Slot::Open))).collect()
-    }
-
-    /// Gives the place at which the body of the process ends; with a request still open, that is a fault.
-    pub(super) fn require_replies(&mut self, root: Node, finished: Spot) -> Spot {
-        let open = self.open_requests();
-        if open.is_empty() {
-            return finished;
-        }
-        let at = self.place(root);
-        for (_, counter) in &open {
-            self.raise(
-                Step::new(root, Phase::Internal, at).testing([counter.count]),
-                self.model.raised("missingReply"),
-            );
-        }
-        self.draft.add(Step::new(root, Phase::Internal, at).with_none(open.iter().map(|&(_, open)| open)).to(finished));
-        at
     }
 
     /// Ends the instance. Those who still wait for an answer get a fault, with the data of its cause.

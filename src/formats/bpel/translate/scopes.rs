@@ -67,7 +67,7 @@ impl Translator<'_> {
             |context| context.team = None,
             |this| {
                 this.catching(node, |this| {
-                    let end = if activity.parent.is_none() { this.require_replies(node, finished) } else { finished };
+                    let end = this.require_replies(node, finished);
                     this.with_events(node, scope, body, end)
                 })
             },
@@ -85,7 +85,9 @@ impl Translator<'_> {
         self.install(node, scope, &peers, completion);
 
         let handled = self.place(node);
-        self.draft.add(finish(handled));
+        self.draft.add(finish(handled).releasing(false));
+        // A handler may still answer. What the process's own leaves open is answered by a fault.
+        let handled = if activity.parent.is_some() { self.require_replies(node, handled) } else { handled };
         // A scope that is stopped before it takes up its fault is terminated instead.
         let stopped = exits.remove(&Escape::Stop).unwrap_or_else(|| self.place(node));
         for (&at, switch) in exits.values().flat_map(|at| self.context.switches.iter().map(move |switch| (at, switch)))

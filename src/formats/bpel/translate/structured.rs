@@ -138,7 +138,8 @@ impl Translator<'_> {
         for access in &activity.steps {
             step = self.accessing(step, access);
         }
-        step = self.guarded_by_reads(step.visible(), pick.unwrap_or(event));
+        step = self.admitting(step.visible(), event);
+        step = self.guarded_by_reads(step, pick.unwrap_or(event), None);
         match activity.kind {
             Kind::Receive(_) => self.receive(event, step),
             _ => self.draft.add(step),
