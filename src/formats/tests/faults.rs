@@ -10,7 +10,9 @@ fn refused(text: impl AsRef<[u8]>, line: u32, cause: &str) {
 
 #[test]
 fn faulty_xml_is_refused() {
-    refused("<pnml>\n<net>\n</pnml>", 3, "malformed XML");
+    refused("<pnml>\n<net id='n'>\n</pnml>", 2, "<net id=\"n\"> is not closed before the </pnml> of line 3");
+    refused("<pnml>\n <page>\n  <page>\n </page>\n</pnml>", 3, "<page> is not closed");
+    refused("<pnml>\n<net>\n</nett></pnml>", 3, "</nett> closes nothing; <net> of line 2 is open");
     refused("<pnml>\n<net>\n<place/>\n", 3, "<net> of line 2 is never closed");
     refused("<pnml>\n<net a='1' a='2'/></pnml>", 2, "malformed XML");
     refused("<pnml/>\n\ntrailing", 3, "text outside");
