@@ -2,6 +2,7 @@
 //! States are numbers from 0. The labels `i` (CADP) and `tau` (mCRL2) are internal steps.
 
 use super::{Automaton, Edge, filled_lines};
+use crate::budget::pace;
 use crate::error::Result;
 use crate::limits;
 
@@ -33,6 +34,7 @@ pub(super) fn read(text: &str, automaton: &mut Automaton) -> Result<()> {
     let initial = exists(automaton, initial, first)?;
     automaton.states[initial].initial = true;
     for (line, text) in lines {
+        pace()?;
         let Some((from, label, to)) = triple(text) else {
             return Err(automaton.at(line).error("expected a transition: (state, \"label\", state)"));
         };

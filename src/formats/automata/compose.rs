@@ -4,6 +4,7 @@
 //! have it in their alphabet at once, so it has a mode for each choice of one edge in each of them.
 
 use super::{Automaton, EVENT};
+use crate::budget::{make_room, pace};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::net::{BLACK, Bag, CellId, Element, Mode, Net, NoteKind, PlaceKind, Transition, bag};
@@ -31,7 +32,7 @@ pub(super) fn compose(automata: &[Automaton]) -> Result<Net> {
             return Err(automaton.origin.error("the file is given twice"));
         }
         net.notes.extend(automaton.notes.iter().cloned());
-        let cells = add_states(&mut net, automaton, (automata.len() > 1).then_some(name));
+        let cells = add_states(&mut net, automaton, (automata.len() > 1).then_some(name))?;
         let cells_where = |chosen: fn(&super::State) -> bool| -> Vec<CellId> {
             cells.iter().zip(&automaton.states).filter(|(_, state)| chosen(state)).map(|(&cell, _)| cell).collect()
         };
@@ -75,20 +76,22 @@ fn distinct_names(automata: &[Automaton]) -> Vec<String> {
     automata.iter().zip(&stems).map(name).collect()
 }
 
-fn add_states(net: &mut Net, automaton: &Automaton, prefix: Option<&String>) -> Vec<CellId> {
+fn add_states(net: &mut Net, automaton: &Automaton, prefix: Option<&String>) -> Result<Vec<CellId>> {
     let add = |state: &super::State| {
+        pace()?;
         let origin = automaton.at(state.line);
         let element = match prefix {
             Some(prefix) => Element::new(format!("{prefix}.{}", state.name), &state.name, origin),
             None => Element::new(&state.name, "", origin),
         };
         let place = net.add_place(element, PlaceKind::Control);
-        net.cell(place, BLACK)
+        Ok(net.cell(place, BLACK))
     };
     automaton.states.iter().map(add).collect()
 }
 
 fn add_event(net: &mut Net, shares: &[Share]) -> Result<()> {
+    pace()?;
     let (event, origin) = (shares[0].event, shares[0].automaton.at(shares[0].event.line));
     // A specification seldom repeats its plant's attributes, so one `unobservable` decides.
     let silent = shares.iter().any(|share| !share.event.observable);
@@ -105,6 +108,10 @@ fn add_event(net: &mut Net, shares: &[Share]) -> Result<()> {
             deciding.push(&shares[0]);
         }
         let room = limits::NODES.saturating_sub(net.places.len() + net.modes.len());
+        let count = deciding.iter().fold(1usize, |count, share| count.saturating_mul(share.edges.len()));
+        if count <= room {
+            make_room(count * (size_of::<Vec<()>>() + deciding.len() * size_of::<(CellId, CellId)>()))?;
+        }
         choices(&deciding.iter().map(|share| &share.edges[..]).collect::<Vec<_>>(), room)
     };
     let Some(steps) = steps else {
@@ -115,6 +122,7 @@ fn add_event(net: &mut Net, shares: &[Share]) -> Result<()> {
     let activity = net.add_activity(Element::new(&event.name, "", origin), kind);
     let transition = net.add_transition(Transition { activity, silent, ..Transition::default() });
     for step in steps {
+        pace()?;
         let (takes, gives) = step.iter().map(|&(from, to)| ((from, 1), (to, 1))).unzip();
         net.add_mode(Mode { transition, takes, gives, ..Mode::default() });
     }

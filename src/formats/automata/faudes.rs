@@ -6,6 +6,7 @@
 
 use super::faudes_tokens::{self, Section, Token, skip_blanks};
 use super::{Automaton, Edge};
+use crate::budget::pace;
 use crate::error::{Error, Origin, Result};
 use rustc_hash::FxHashMap;
 
@@ -187,6 +188,7 @@ impl Reader<'_> {
     }
 
     fn state(&mut self, line: u32, token: &Token, parent: &Section) -> Result<usize> {
+        pace()?;
         match token {
             Token::Number(index) => match self.by_index.get(index) {
                 Some(&state) => Ok(state),

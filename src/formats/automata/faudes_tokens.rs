@@ -1,6 +1,7 @@
 //! libFAUDES's token files as a tree. They look like XML but are not: `%` starts a comment, and
 //! the text between tags is a list of words.
 
+use crate::budget::pace;
 use crate::error::{Error, Origin, Result};
 use crate::limits;
 use quick_xml::events::Event;
@@ -52,6 +53,7 @@ pub(super) fn parse(text: &str, file: &Origin) -> Result<Section> {
     let mut root = None;
     let (mut rest, mut line, mut counted) = (skip_blanks(text), 1, 0);
     while !rest.is_empty() {
+        pace()?;
         let at = text.len() - rest.len();
         line += text[counted..at].matches('\n').count() as u32;
         counted = at;
@@ -69,7 +71,10 @@ pub(super) fn parse(text: &str, file: &Origin) -> Result<Section> {
             }
             Lexeme::Close(name) => match open.pop() {
                 Some(section) if section.name == name => Token::Section(section),
-                Some(section) => return Err(error(line, format!("</{name}> stands where <{}> is open", section.name))),
+                Some(section) => {
+                    let cause = format!("<{}> is not closed before the </{name}> of line {line}", section.name);
+                    return Err(error(section.line, cause));
+                }
                 None => return Err(error(line, format!("</{name}> closes nothing"))),
             },
         };

@@ -17,6 +17,7 @@ pub(crate) use components::{components, start_in};
 pub(crate) use faudes_failures::{FailureType, failure_types};
 
 use super::source::Source;
+use crate::budget::pace;
 use crate::error::{Origin, Result};
 use crate::limits;
 use crate::net::{Net, Note, NoteKind};
@@ -106,6 +107,7 @@ impl Automaton {
     }
 
     fn declare_state(&mut self, name: &str, line: u32) -> Result<usize> {
+        pace()?;
         if self.states.len() >= limits::NODES {
             return Err(self.at(line).error(format!("there are more states than the limit of {}", limits::NODES)));
         }
@@ -118,6 +120,7 @@ impl Automaton {
     }
 
     fn state(&self, name: &str, line: u32) -> Result<usize> {
+        pace()?;
         let known = self.states.iter().map(|state| state.name.as_str());
         let unknown = || self.at(line).error(crate::names::unknown("state", name, known));
         self.state_index.get(name).copied().ok_or_else(unknown)

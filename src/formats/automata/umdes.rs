@@ -2,6 +2,7 @@
 //! `event target c|uc o|uo` for each edge. The first state is the initial one.
 
 use super::{Automaton, Edge, filled_lines};
+use crate::budget::pace;
 use crate::error::Result;
 use crate::net::NoteKind;
 
@@ -80,6 +81,7 @@ fn state(automaton: &mut Automaton, header: &str, line: u32) -> Result<(usize, u
 }
 
 fn event(automaton: &mut Automaton, [name, control, sight]: [&str; 3], line: u32) -> Result<usize> {
+    pace()?;
     if !["c", "uc"].iter().any(|word| control.eq_ignore_ascii_case(word)) {
         return Err(automaton.at(line).error(format!("expected c or uc, but found '{control}'")));
     }

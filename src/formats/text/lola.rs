@@ -2,6 +2,7 @@
 //! transition's name.
 
 use super::{Comments, Scanner, add_place, add_transition, draft_of};
+use crate::budget::pace;
 use crate::error::{Origin, Result};
 use crate::formats::draft::{Draft, count};
 use crate::formats::source::Source;
@@ -74,6 +75,7 @@ impl<'a> Parser<'a> {
     /// Items between commas, up to a semicolon.
     fn list(&mut self, mut item: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
         while !self.scanner.eat(";") {
+            pace()?;
             item(self)?;
             if !self.scanner.eat(",") && !self.scanner.rest.starts_with(';') {
                 return Err(self.scanner.expected("',' or ';'"));
@@ -133,6 +135,7 @@ impl<'a> Parser<'a> {
     }
 
     fn transition(&mut self) -> Result<()> {
+        pace()?;
         self.expect("TRANSITION")?;
         let (name, at) = self.word("a transition's name")?;
         let id = add_transition(&mut self.draft, name, &at)?;

@@ -2,6 +2,7 @@
 //! repeated arcs and markings add up.
 
 use super::{Comments, Scanner, add_place, add_transition, draft_of, find_transition};
+use crate::budget::pace;
 use crate::error::{Origin, Result};
 use crate::formats::draft::{Draft, Node, Priority, count};
 use crate::formats::source::Source;
@@ -58,6 +59,7 @@ impl Parser<'_> {
     }
 
     fn name(&mut self) -> Result<(String, Origin)> {
+        pace()?;
         let at = self.scanner.origin.clone();
         if !self.at_name() {
             return Err(self.scanner.expected("a name"));
