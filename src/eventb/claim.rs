@@ -29,6 +29,7 @@ impl Claim {
         origin: Origin,
         scope: &Scope,
     ) -> Result<Self> {
+        crate::budget::pace()?;
         let pred =
             Compiler::new(scope).predicate(predicate).map_err(|cause| origin.error(format!("{label}: {cause}")))?;
         Ok(Self::compiled(label, &[predicate], pred, derived, origin, scope))

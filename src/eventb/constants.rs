@@ -7,9 +7,9 @@
 use super::decode::World;
 use super::maths::Value;
 use super::model::Declared;
+use super::spelling::{alike, differs, unknown};
 use super::trace::Record;
 use crate::error::{Origin, Result};
-use crate::names::unknown;
 use rossi::formula::Type;
 use serde_json::Value as Json;
 
@@ -32,6 +32,12 @@ impl World<'_> {
             if let Some(json) = spelled(set) {
                 let all = self.decode(&element_names(json, &set.name), &set.ty).map_err(|cause| wrong(set, cause))?;
                 self.close(set, all).map_err(|cause| wrong(set, cause))?;
+            }
+        }
+        // A constant that is given a value may well be called as that is: `admin` for "Admin".
+        for constant in model.constants.iter().filter(|constant| spelled(constant).is_none()) {
+            if let Type::Given(set) = &constant.ty {
+                self.carrier(set).watch(&constant.name);
             }
         }
         // Elements come first, since the sets that the axioms enumerate are made of them.
@@ -93,7 +99,11 @@ impl World<'_> {
         if elements.is_empty() {
             return Err("a carrier set is never empty".into());
         }
-        self.carriers[set.slot].close(&elements).map_err(|name| format!("'{name}' is not among its elements {all}"))?;
+        self.carriers[set.slot].close(&elements).map_err(|name| {
+            let like = elements.iter().map(Value::to_string).find(|known| alike(known, &name));
+            let remark = like.map(|known| format!("; {}", differs(&name, &known))).unwrap_or_default();
+            format!("'{name}' is not among its elements {all}{remark}")
+        })?;
         self.env.set(set.slot, Value::Set(elements));
         Ok(())
     }

@@ -26,7 +26,7 @@ pub(crate) fn is_model(path: &Path) -> bool {
 /// Every component, each after those that it needs.
 fn components(project: &Project) -> Result<Vec<Component>> {
     if let Some(note) = project.notes.first() {
-        return Err(note.origin.error("this element of a Rodin plug-in would be lost in the conversion"));
+        return Err(note.origin.error(format!("this would be lost in the conversion: {}", note.text)));
     }
     let mut ordered: Vec<Component> = Vec::new();
     for part in project.parts.iter().flat_map(|part| project.with_needs(part.name())) {

@@ -5,8 +5,8 @@ use super::elements::Carrier;
 use super::maths::{Compiler, Env, Fault, Rule, Value};
 use super::model::Model;
 use super::project::syntax_error;
+use super::spelling::unknown;
 use crate::budget::Budget;
-use crate::names::unknown;
 use rossi::formula::Type;
 use serde_json::Value as Json;
 
@@ -124,7 +124,7 @@ impl<'a> World<'a> {
         value.or_else(|| carrier.admit(name)).ok_or_else(|| {
             let mut names: Vec<&str> = carrier.names().collect();
             names.sort_unstable();
-            unknown(&format!("element of {set}"), name, names)
+            unknown(&format!("element of {set}"), name, names.iter().copied())
         })
     }
 

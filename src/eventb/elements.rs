@@ -4,6 +4,7 @@
 //! the state no longer holds are forgotten, so a trace of ever new names needs no more memory.
 
 use super::maths::Value;
+use super::spelling;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
@@ -17,6 +18,10 @@ pub(super) struct Carrier {
     /// The size at which unused names are next looked for.
     crowded: usize,
     made: u32,
+    /// The names that the model and its constants have for elements, by [`spelling::key`].
+    watched: FxHashMap<String, Vec<String>>,
+    /// Each name that became an element, with the watched one that it is like.
+    pub(super) lookalikes: Vec<(String, String)>,
 }
 
 impl Carrier {
@@ -28,6 +33,16 @@ impl Carrier {
         self.elements.keys().map(String::as_str)
     }
 
+    /// From now on, a new element whose name is like this one is listed in `lookalikes`.
+    pub(super) fn watch(&mut self, name: &str) {
+        self.watched.entry(spelling::key(name)).or_default().push(name.to_owned());
+    }
+
+    pub(super) fn watch_elements(&mut self) {
+        let names: Vec<String> = self.elements.keys().filter(|_| !self.closed).cloned().collect();
+        names.iter().for_each(|name| self.watch(name));
+    }
+
     /// The element called `name`, which an open set gains if it lacks it.
     pub(super) fn admit(&mut self, name: &str) -> Option<Value> {
         if self.closed || self.elements.contains_key(name) {
@@ -36,6 +51,10 @@ impl Carrier {
         if self.elements.len() >= self.crowded.max(FEW) {
             self.elements.retain(|_, element| is_in_use(element));
             self.crowded = 2 * self.elements.len();
+        }
+        let like = (!self.watched.is_empty()).then(|| self.watched.get(&spelling::key(name))).flatten();
+        if let Some(known) = like.filter(|known| known.iter().all(|known| known != name)).and_then(|k| k.iter().min()) {
+            self.lookalikes.push((name.to_owned(), known.clone()));
         }
         self.made = self.made.checked_add(1)?;
         let element = Value::Element(self.made, Rc::new(name.to_owned()));

@@ -3,20 +3,34 @@
 use crate::error::{Error, Result};
 use crate::formats::source::{Source, read_at_most};
 use crate::limits;
+use regex::Regex;
 use std::path::Path;
+use std::sync::LazyLock;
 
 pub(super) fn opens_a_component(text: &str) -> bool {
-    let opening = regex::Regex::new(r"\A(?:\s|//.*|/\*(?s:.*?)\*/)*(?i-u:context|machine)\s");
-    opening.is_ok_and(|opening| opening.is_match(text))
+    static OPENING: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\A(?:\s|//.*|/\*(?s:.*?)\*/)*(?i-u:context|machine)\s").expect("a valid pattern")
+    });
+    OPENING.is_match(text)
+}
+
+/// Rodin's files, and text that may hold a whole model.
+const ENDINGS: [&str; 4] = ["buc", "bum", "eventb", "txt"];
+/// Text with one context or machine to a file, as editors keep it.
+pub(super) const EDITORS_ENDINGS: [&str; 4] = ["bc", "bm", "bucx", "bumx"];
+
+fn ends_in(name: &str, endings: &[&str]) -> bool {
+    Path::new(name).extension().is_some_and(|end| endings.iter().any(|known| end.eq_ignore_ascii_case(known)))
+}
+
+pub(super) fn is_an_editors(source: &Source) -> bool {
+    ends_in(&source.name, &EDITORS_ENDINGS)
 }
 
 fn has_model_extension(name: &str) -> bool {
     let path = Path::new(name);
     let hidden = path.file_name().is_some_and(|file| file.as_encoded_bytes().starts_with(b"."));
-    !hidden
-        && path
-            .extension()
-            .is_some_and(|end| ["buc", "bum", "eventb", "txt"].iter().any(|e| end.eq_ignore_ascii_case(e)))
+    !hidden && (ends_in(name, &ENDINGS) || ends_in(name, &EDITORS_ENDINGS))
 }
 
 /// Of the `.txt` files, only some are models.

@@ -19,6 +19,7 @@ pub(crate) mod oracle;
 pub(crate) mod outcome;
 pub(crate) mod project;
 mod rodin;
+mod spelling;
 pub(crate) mod trace;
 
 use crate::budget::Stop;
@@ -34,7 +35,7 @@ pub(crate) enum Halt {
 
 impl From<Error> for Halt {
     fn from(error: Error) -> Self {
-        Self::Bad(error)
+        error.stop.clone().map_or(Self::Bad(error), Self::Undecided)
     }
 }
 

@@ -5,8 +5,10 @@ use super::claim::{Claim, conjuncts};
 use super::event::{Event, INITIALISATION};
 use super::maths::{Compiler, Expr, Scope, Slot};
 use super::project::{Part, Project};
+use super::spelling::unknown;
+use crate::budget::pace;
 use crate::error::{Origin, Result};
-use crate::names::{Pattern, unknown};
+use crate::names::Pattern;
 use rossi::formula::tag::RelationalOp;
 use rossi::formula::{SealedTypeEnvironment, Type};
 use rossi::{Component, Expression, ExpressionKind, Predicate, PredicateKind};
@@ -81,6 +83,7 @@ impl Model {
         }
         model.add_invariants(&machines)?;
         for declaration in &machine.record.events {
+            pace()?;
             let event = Event::new(declaration, &chain, &model.scope)?;
             if event.name == INITIALISATION { model.initialisation = Some(event) } else { model.events.push(event) }
         }
@@ -212,7 +215,7 @@ fn choose_machine<'a>(project: &'a Project, wanted: Option<&str>) -> Result<&'a 
     let names: Vec<&str> = project.parts.iter().filter(is_machine).map(Part::name).collect();
     if let Some(wanted) = wanted {
         let found = names.iter().find(|name| **name == wanted).copied();
-        return found.ok_or_else(|| project.origin.error(unknown("machine", wanted, names)));
+        return found.ok_or_else(|| project.origin.error(unknown("machine", wanted, names.iter().copied())));
     }
     let depth = |name: &&str| project.with_needs(name).into_iter().filter(is_machine).count();
     let deepest = names.iter().map(depth).max();

@@ -1,13 +1,14 @@
 //! The contexts and machines of a model, from a Rodin folder, an archive or Event-B text.
 
-use super::files::{archive_files, folder_files, opens_a_component};
+use super::files::{EDITORS_ENDINGS, archive_files, folder_files, is_an_editors, opens_a_component};
 use super::rodin;
+use crate::budget::pace;
 use crate::error::{Origin, Result};
-use crate::formats::source::{Source, line_at};
-use crate::net::Note;
+use crate::formats::source::Source;
+use crate::net::{Note, NoteKind};
 use rossi::formula::Span;
 use rossi::{Component, ParseError};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::{Path, PathBuf};
 
 /// The line of each element of a component, by `label` or `event.label`; its own is under "".
@@ -52,7 +53,7 @@ impl Part {
             );
         }
         let text = rossi::to_string(&self.component);
-        let lines = rossi::parse(&text).map(|printed| lines_in(&text, &printed)).unwrap_or_default();
+        let lines = rossi::parse(&text).map(|printed| lines_in(&breaks(&text), &printed)).unwrap_or_default();
         (text, lines)
     }
 
@@ -79,8 +80,9 @@ impl Project {
                 project.add_file_and_neighbours(path, &source)?;
             }
         }
-        for (position, part) in project.parts.iter().enumerate() {
-            if let Some(first) = project.parts[..position].iter().find(|other| other.name() == part.name()) {
+        let mut by_name = FxHashMap::default();
+        for part in &project.parts {
+            if let Some(first) = by_name.insert(part.name(), part) {
                 return Err(part.origin("").error(format!(
                     "'{}' is also defined at {}",
                     part.name(),
@@ -118,8 +120,20 @@ impl Project {
         folders.sort();
         folders.dedup();
         match folders[..] {
-            [] => Err(self.origin.error("it holds no Event-B model: no .buc, .bum or .eventb file")),
-            [_] => files.iter().try_for_each(|file| self.add(file)),
+            [] => Err(self.origin.error("it holds no Event-B model: no .buc, .bum, .bc, .bm or .eventb file")),
+            [_] => {
+                let (editors, others): (Vec<_>, Vec<_>) = files.iter().partition(|file| is_an_editors(file));
+                others.into_iter().try_for_each(|file| self.add(file))?;
+                let defined: FxHashSet<String> = self.parts.iter().map(|part| part.name().to_owned()).collect();
+                let first = self.parts.len();
+                editors.into_iter().try_for_each(|file| self.add(file))?;
+                for part in self.parts.extract_if(first.., |part| defined.contains(part.name())) {
+                    let text =
+                        format!("'{}' is not read from this file: an .eventb or .txt file has it too", part.name());
+                    self.notes.push(Note { kind: NoteKind::Warning, code: "defined-twice", text, origin: part.file });
+                }
+                Ok(())
+            }
             _ => {
                 let names: Vec<String> = folders.iter().map(|folder| folder.display().to_string()).collect();
                 Err(self.origin.error(format!("it holds several projects; name one of {}", names.join(", "))))
@@ -137,8 +151,9 @@ impl Project {
         let mut read: Vec<PathBuf> = vec![path.to_owned()];
         loop {
             let missing = self.parts.iter().flat_map(Part::needs).filter(|name| self.part(name).is_none());
+            let endings = || [own, "buc", "bum"].into_iter().chain(EDITORS_ENDINGS).chain(["eventb"]);
             let mut files =
-                missing.flat_map(|name| [own, "buc", "bum"].map(|end| path.with_file_name(format!("{name}.{end}"))));
+                missing.flat_map(|name| endings().map(move |end| path.with_file_name(format!("{name}.{end}"))));
             let Some(next) = files.find(|file| file.is_file() && !read.contains(file)) else { return Ok(()) };
             self.add(&Source::read(&next)?)?;
             read.push(next);
@@ -157,12 +172,14 @@ impl Project {
                 .error("this is no Event-B model: it starts with neither `context` nor `machine`"));
         }
         let line_of = |error: &ParseError| error.position().map_or(0, |(line, _)| line as u32);
+        let (breaks, all_lines) = (breaks(&text), Vec::from_iter(text.lines()));
         for component in
             rossi::parse_components(&text).map_err(|e| source.origin(line_of(&e)).error(syntax_error(&e)))?
         {
-            let lines = lines_in(&text, &component);
-            let last = component.span().map_or(u32::MAX, |span| line_at(&text, span.end));
-            let own: Vec<&str> = text.lines().take(last as usize).skip(lines[""] as usize - 1).collect();
+            pace()?;
+            let lines = lines_in(&breaks, &component);
+            let last = component.span().map_or(usize::MAX, |span| 1 + breaks.partition_point(|&end| end < span.end));
+            let own = all_lines.get(lines[""] as usize - 1..last.min(all_lines.len())).unwrap_or_default();
             self.parts.push(Part { component, file: source.origin(0), lines, text: Some(own.join("\n")) });
         }
         Ok(())
@@ -180,8 +197,12 @@ pub(super) fn syntax_error(error: &ParseError) -> String {
     }
 }
 
-fn lines_in(text: &str, component: &Component) -> Lines {
-    let breaks: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset).collect();
+/// The offsets of the line feeds.
+fn breaks(text: &str) -> Vec<usize> {
+    text.match_indices('\n').map(|(offset, _)| offset).collect()
+}
+
+fn lines_in(breaks: &[usize], component: &Component) -> Lines {
     let mut lines = Lines::from_iter([(String::new(), 1)]);
     let mut put = |holder: &str, name: Option<&String>, span: Option<Span>| {
         let path =

@@ -101,7 +101,7 @@ impl<'a, F: Follower, T: FnMut(&Entry, Answer) -> bool> Watch<'a, F, T> {
 
     /// Watches the log called `name` to its end, or until the budget is spent.
     pub(crate) fn over(mut self, name: &str, input: impl Read, options: &logs::Options) -> Result<Summary, Error> {
-        if let Err(error) = logs::read(name, input, options, &mut self) {
+        if let Err(error) = logs::read(name, input, options, self.budget, &mut self) {
             self.summary.stop = Some(self.budget.check().err().ok_or(error)?);
         }
         self.cases.values().for_each(|case| *self.summary.endings.entry(case.last).or_default() += 1);

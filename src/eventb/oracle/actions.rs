@@ -7,8 +7,8 @@ use crate::eventb::Halt;
 use crate::eventb::event::{Action, Effect, Event, INITIALISATION};
 use crate::eventb::maths::{Evaluated, Expr, Fault, Slot, Value};
 use crate::eventb::outcome::{Evidence, Kind};
+use crate::eventb::spelling::unknown;
 use crate::eventb::trace::{Operation, Record, Start};
-use crate::names::unknown;
 use crate::net::{Note, NoteKind};
 
 /// Values of variables.

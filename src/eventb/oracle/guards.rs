@@ -8,8 +8,8 @@ use crate::eventb::event::{Event, Guard};
 use crate::eventb::maths::Fault;
 use crate::eventb::model::Declared;
 use crate::eventb::outcome::{Evidence, Kind, Truth};
+use crate::eventb::spelling::{alike, differs, unknown};
 use crate::eventb::trace::Operation;
-use crate::names::unknown;
 
 impl<'a> Oracle<'a> {
     /// Sets the event's parameters, and gives what the operation says of the state after it.
@@ -17,9 +17,16 @@ impl<'a> Oracle<'a> {
         event.parameters.iter().for_each(|parameter| self.world.env.set(parameter.slot, None));
         let mut observed = self.read_state(&operation.state)?;
         for (name, json) in operation.parameters.iter().filter(|(_, json)| !json.is_null()) {
-            let parameter = named(&event.parameters, name, operation.tabular);
-            let variable = || named(&self.model.variables, name.trim_end_matches(['\'', '′']), false);
+            // A column that is called as a variable is, is no parameter misspelt.
+            let is_free = || operation.tabular && !self.model.variables.iter().any(|variable| variable.name == *name);
+            let parameter = named(&event.parameters, name, is_free)
+                .filter(|found| found.name == *name || !operation.parameters.contains_key(&found.name));
+            let variable = || named(&self.model.variables, name.trim_end_matches(['\'', '′']), || false);
             let Some(declared) = parameter.or_else(variable) else {
+                if operation.tabular && !self.passed_over.contains(name) {
+                    self.passed_over.insert(name.clone());
+                    self.note_misspelt_variable(name);
+                }
                 // A table has columns for other events; a refinement may have dropped a parameter.
                 if operation.tabular || self.model.declared_in.get(name).is_some_and(|owner| *owner != self.model.name)
                 {
@@ -37,6 +44,15 @@ impl<'a> Oracle<'a> {
             }
         }
         Ok(observed)
+    }
+
+    /// A column is passed over without a word, unless it looks like the value of a variable.
+    fn note_misspelt_variable(&mut self, column: &str) {
+        let name = column.trim_end_matches(['\'', '′']);
+        if let Some(variable) = self.model.variables.iter().find(|variable| alike(&variable.name, name)) {
+            let text = format!("the column {}, and is not compared with it", differs(name, &variable.name));
+            self.warn_of_spelling(text);
+        }
     }
 
     /// Compares the guards with the system's decision. True if the actions are to be performed.
@@ -112,10 +128,10 @@ impl<'a> Oracle<'a> {
     }
 }
 
-/// The one called `name`. A table's heading may differ in letter case, if that leaves no doubt.
-fn named<'a>(declared: &'a [Declared], name: &str, any_case: bool) -> Option<&'a Declared> {
+/// The one called `name`. A table's heading may differ in spelling, if that leaves no doubt.
+fn named<'a>(declared: &'a [Declared], name: &str, loosely: impl Fn() -> bool) -> Option<&'a Declared> {
     declared.iter().find(|one| one.name == name).or_else(|| {
-        let mut alike = declared.iter().filter(|one| any_case && one.name.eq_ignore_ascii_case(name));
-        alike.next().filter(|_| alike.next().is_none())
+        let mut near = declared.iter().filter(|one| alike(&one.name, name) && loosely());
+        near.next().filter(|_| near.next().is_none())
     })
 }

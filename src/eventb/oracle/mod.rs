@@ -11,19 +11,22 @@ use super::Halt;
 use super::claim::Claim;
 use super::coverage::Coverage;
 use super::decode::World;
+use super::elements::Carrier;
 use super::event::{Event, INITIALISATION};
 use super::maths::{Fault, Slot};
 use super::model::{Declared, Model};
 use super::outcome::{Evidence, Kind, Mismatch, Outcome, Shown, Snapshot, Truth};
+use super::spelling::{differs, unknown};
 use super::trace::{Entry, Operation, Start, Trace};
 use crate::budget::{Budget, Stop};
 use crate::error::{Origin, Result};
-use crate::names::unknown;
 use crate::net::{Note, NoteKind};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// How many mismatches of one trace are kept in full.
 const MISMATCHES: usize = 20;
+/// The code of the note on a name that is like one of the model's.
+const SPELLING: &str = "spelling";
 /// How many steps pass between two looks at the budget.
 const STEPS_PER_CHECK: u64 = 64;
 
@@ -54,11 +57,22 @@ pub(crate) fn replay(
         at: trace.file.clone(),
         truths: Vec::new(),
         given_up: Vec::new(),
+        passed_over: FxHashSet::default(),
         outcome: Outcome::default(),
     };
-    match oracle.run(trace, budget) {
+    let ended = oracle.run(trace, budget);
+    oracle.warn_of_new_elements();
+    oracle.outcome.notes.extend(trace.notes());
+    match ended {
         // A value in the trace may have failed only because the time ran out.
-        Err(Halt::Bad(error)) => oracle.outcome.stop = Some(budget.check().err().ok_or(error)?),
+        Err(Halt::Bad(mut error)) => {
+            // An element that is misspelt is in no table, which shows as an ill-defined formula.
+            let mut spellings = oracle.outcome.notes.iter().filter(|note| note.code == SPELLING);
+            error
+                .cause
+                .extend(spellings.next_back().map(|note| format!(" (in line {}, {})", note.origin.line, note.text)));
+            oracle.outcome.stop = Some(budget.check().err().ok_or(error)?);
+        }
         Err(Halt::Undecided(stop)) => oracle.outcome.stop = Some(stop),
         Ok(()) if oracle.outcome.steps == 0 && oracle.outcome.ended_at.is_none() => {
             oracle.outcome.stop = Some(Stop::Limit(format!("{} has no operation to check", trace.file)));
@@ -80,6 +94,8 @@ struct Oracle<'a> {
     truths: Vec<Truth>,
     /// The formulas that could not be run, and have been reported.
     given_up: Vec<&'a Claim>,
+    /// The columns of a table that have meant nothing to some event.
+    passed_over: FxHashSet<String>,
     outcome: Outcome,
 }
 
@@ -120,9 +136,12 @@ impl<'a> Oracle<'a> {
         let file = self.at.clone();
         self.at = if start.origin.file.is_empty() { Origin { line: 1, ..file.clone() } } else { start.origin.clone() };
         self.world.set_constants(&start.constants, &self.at)?;
+        self.world.carriers.iter_mut().for_each(Carrier::watch_elements);
+        self.warn_of_new_elements();
         self.check(&self.model.axioms, None, Kind::FalseAxiom, None)?;
         if self.outcome.ended_at.is_none() {
             self.initialise(&start, initialisation)?;
+            self.warn_of_new_elements();
         }
         if self.at.file == file.file && self.options.watched.contains(&self.at.line) {
             let after = self.shown_in_full(&self.model.variables);
@@ -149,6 +168,7 @@ impl<'a> Oracle<'a> {
             *self.events.get(operation.event.as_str()).ok_or_else(|| self.at.error(self.no_event(&operation.event)))?;
         let event = &self.model.events[number];
         let observed = self.read_values(event, operation)?;
+        self.warn_of_new_elements();
         let before = self.options.watched.contains(&operation.line).then(|| self.shown_in_full(&self.model.variables));
         let parameters = before.as_ref().map(|_| self.shown_in_full(&event.parameters));
         self.outcome.steps += 1;
@@ -166,6 +186,25 @@ impl<'a> Oracle<'a> {
         }
         let changed = result?;
         if changed.is_empty() { Ok(()) } else { self.check_invariants(Some(&changed), Some(event)) }
+    }
+
+    /// Warns of the names that have just become elements, although the model knows one much like them.
+    fn warn_of_new_elements(&mut self) {
+        for position in 0..self.world.carriers.len() {
+            for (written, known) in std::mem::take(&mut self.world.carriers[position].lookalikes) {
+                let set = &self.model.carriers[position].name;
+                self.warn_of_spelling(format!("{}, but counts as another {set}", differs(&written, &known)));
+            }
+        }
+    }
+
+    fn warn_of_spelling(&mut self, text: String) {
+        let notes = &mut self.outcome.notes;
+        if notes.iter().filter(|note| note.code == SPELLING).count() < MISMATCHES
+            && notes.iter().all(|n| n.text != text)
+        {
+            notes.push(Note { kind: NoteKind::Warning, code: SPELLING, text, origin: self.at.clone() });
+        }
     }
 
     fn no_event(&self, name: &str) -> String {

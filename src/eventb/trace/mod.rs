@@ -11,15 +11,20 @@ mod table;
 pub(crate) use mapping::Mapping;
 pub(crate) use program::Program;
 
-use super::Halt;
+use super::{Halt, spelling};
 use crate::budget::Budget;
 use crate::error::{Origin, Result};
 use crate::formats::logs::input;
 use crate::formats::source::Source;
+use crate::net::Note;
 use records::{Format, Records};
 use serde_json::Value as Json;
 use std::collections::VecDeque;
 use std::path::Path;
+use std::sync::mpsc::{Receiver, sync_channel};
+
+/// How many notes on its lines are kept of one trace.
+const NOTES: usize = 20;
 
 /// Named values: a line of JSON, a row of a table, or a system call.
 pub(crate) type Record = serde_json::Map<String, Json>;
@@ -63,6 +68,7 @@ pub(crate) struct Trace<'a> {
     feed: Feed<'a>,
     /// A mediator may make several entries of one record.
     waiting: VecDeque<Entry>,
+    notes: Receiver<Note>,
 }
 
 enum Feed<'a> {
@@ -74,12 +80,18 @@ enum Feed<'a> {
 impl<'a> Trace<'a> {
     /// `-` is standard input.
     pub(crate) fn open(path: &Path, mediator: &'a Mediator, budget: &Budget) -> Result<Self> {
+        let (noted, notes) = sync_channel(NOTES);
         let feed = match mediator {
-            Mediator::None => Feed::Direct(Records::open(path, true, budget)?),
-            Mediator::Mapping(mapping) => Feed::Mapped(Records::open(path, false, budget)?, mapping),
-            Mediator::Program(program) => Feed::Piped(program.start(path, budget)?),
+            Mediator::None => Feed::Direct(Records::open(path, true, budget, noted)?),
+            Mediator::Mapping(mapping) => Feed::Mapped(Records::open(path, false, budget, noted)?, mapping),
+            Mediator::Program(program) => Feed::Piped(program.start(path, budget, noted)?),
         };
-        Ok(Self { file: input::origin(path), feed, waiting: VecDeque::new() })
+        Ok(Self { file: input::origin(path), feed, waiting: VecDeque::new(), notes })
+    }
+
+    /// What there is to say of the lines that were read so far.
+    pub(super) fn notes(&self) -> impl Iterator<Item = Note> {
+        self.notes.try_iter()
     }
 
     pub(super) fn next(&mut self) -> Result<Option<Entry>, Halt> {
@@ -122,8 +134,8 @@ impl<'a> Trace<'a> {
 
 impl Entry {
     fn of(record: Record, at: Origin) -> Result<Self> {
-        let has = |key| record.contains_key(key);
-        if !has("event") && (Start::is_one(&record) || record.is_empty()) {
+        misspelt_key(&record).map_or(Ok(()), |cause| Err(at.error(cause)))?;
+        if !record.contains_key("event") && (Start::is_one(&record) || record.is_empty()) {
             return Start::of(record, at).map(Self::Start);
         }
         let (mut event, mut allowed, mut parameters, mut state) = (None, None, Record::new(), Record::new());
@@ -148,6 +160,18 @@ impl Entry {
             allowed.ok_or_else(|| at.error("the line has no \"allowed\", which says what the system decided"))?;
         Ok(Self::Operation(Operation { line: at.line, event, parameters, allowed, state, tabular: false }))
     }
+}
+
+/// Other fields are passed over, so one that is meant as ours would be lost without a word.
+fn misspelt_key(record: &Record) -> Option<String> {
+    const OURS: [(&str, bool); 5] =
+        [("event", false), ("allowed", false), ("params", true), ("state", true), ("constants", true)];
+    let lacking = || OURS.into_iter().filter(|(ours, _)| !record.contains_key(*ours));
+    record.iter().filter(|(key, _)| OURS.iter().all(|(ours, _)| ours != key)).find_map(|(key, value)| {
+        let (ours, _) =
+            lacking().find(|&(ours, is_object)| is_object == value.is_object() && spelling::alike(key, ours))?;
+        Some(format!("the key {}", spelling::differs(key, ours)))
+    })
 }
 
 fn object(key: &str, value: Json, at: &Origin) -> Result<Record> {
@@ -189,7 +213,7 @@ impl Start {
                 }
                 // A slip here would silently start from another state.
                 _ if value.is_object() => {
-                    return Err(origin.error(crate::names::unknown("part", &key, ["constants", "state"])));
+                    return Err(origin.error(spelling::unknown("part", &key, ["constants", "state"])));
                 }
                 _ => {}
             }

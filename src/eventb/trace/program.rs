@@ -11,10 +11,9 @@ use crate::error::{Error, Origin, Result};
 use crate::eventb::Halt;
 use crate::formats::logs::input;
 use crate::limits::ROW_BYTES;
-use rustix::process::{Pid, Signal, kill_process_group};
+use crate::net::Note;
 use serde_json::Value as Json;
 use std::io::{BufRead, BufReader, BufWriter, Read, Write};
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, SyncSender, channel, sync_channel};
@@ -43,26 +42,42 @@ pub(super) struct Running {
 }
 
 impl Program {
-    pub(super) fn start(&self, path: &Path, budget: &Budget) -> Result<Running> {
-        let mut shell = Command::new("sh");
-        // In a group of its own, all that it starts can be ended with it.
-        shell.args(["-c", &self.command]).stdin(Stdio::piped()).stdout(Stdio::piped()).process_group(0);
+    pub(super) fn start(&self, path: &Path, budget: &Budget, notes: SyncSender<Note>) -> Result<Running> {
+        let mut shell = shell(&self.command);
+        shell.stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut child = shell.spawn().map_err(|e| Error::usage(format!("the mediator cannot be started: {e}")))?;
         let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both were asked for as pipes");
         let ((lines, sent), (answered, answers), own_path) = (channel(), sync_channel(WAITING), path.to_owned());
         let own_budget = budget.clone();
         std::thread::spawn(move || {
-            send_records(&own_path, input, &lines, &own_budget).map_err(|error| lines.send(Err(error)))
+            let records = Records::open(&own_path, false, &own_budget, notes);
+            let sent = records.and_then(|records| send_records(records, input::is_live(&own_path), input, &lines));
+            sent.map_err(|error| lines.send(Err(error)))
         });
         std::thread::spawn(move || receive_answers(output, &answered));
         Ok(Running { child, sent, answers, patience: self.patience, budget: budget.clone(), file: input::origin(path) })
     }
 }
 
-fn send_records(path: &Path, input: ChildStdin, lines: &Sender<Result<u32>>, budget: &Budget) -> Result<()> {
-    let (mut records, mut input) = (Records::open(path, false, budget)?, BufWriter::new(input));
-    // Records that come slowly must not wait in a buffer while the mediator is blamed for silence.
-    let live = input::is_live(path);
+/// In a process group of its own, all that it starts can be ended with it.
+#[cfg(unix)]
+fn shell(command: &str) -> Command {
+    let mut shell = Command::new("sh");
+    std::os::unix::process::CommandExt::process_group(shell.args(["-c", command]), 0);
+    shell
+}
+
+/// `cmd` has its own rules for quotes, so it gets the command as it was typed.
+#[cfg(windows)]
+fn shell(command: &str) -> Command {
+    let mut shell = Command::new("cmd");
+    std::os::windows::process::CommandExt::raw_arg(shell.args(["/S", "/C"]), format!("\"{command}\""));
+    shell
+}
+
+/// `live` records come slowly, and must not wait in a buffer while the mediator is blamed for silence.
+fn send_records(mut records: Records, live: bool, input: ChildStdin, lines: &Sender<Result<u32>>) -> Result<()> {
+    let mut input = BufWriter::new(input);
     while let Some((line, record)) = records.next()? {
         let announced = lines.send(Ok(line)).is_ok();
         let written =
@@ -168,7 +183,12 @@ impl Running {
 
 impl Drop for Running {
     fn drop(&mut self) {
-        _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
+        #[cfg(unix)]
+        let _ = rustix::process::kill_process_group(
+            rustix::process::Pid::from_child(&self.child),
+            rustix::process::Signal::KILL,
+        );
+        _ = self.child.kill();
         _ = self.child.wait();
     }
 }

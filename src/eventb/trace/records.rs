@@ -6,8 +6,10 @@ use super::{Record, json};
 use crate::budget::Budget;
 use crate::error::{Origin, Result};
 use crate::formats::logs::{input, stream::Text};
+use crate::net::{Note, NoteKind};
 use std::collections::VecDeque;
 use std::path::Path;
+use std::sync::mpsc::SyncSender;
 
 /// The lines of a file, some of which may have been looked at already.
 pub(super) struct Lines {
@@ -59,32 +61,34 @@ pub(super) enum Format {
 enum Reader {
     JsonLines,
     Table(Box<Table>),
-    Strace(Strace),
+    Strace(Box<Strace>),
 }
 
 pub(super) struct Records {
     lines: Lines,
     line: String,
     reader: Reader,
+    /// Takes as many as it has room for.
+    notes: SyncSender<Note>,
 }
 
 impl Records {
     /// `of_events` says that a table must have the column `event`.
-    pub(super) fn open(path: &Path, of_events: bool, budget: &Budget) -> Result<Self> {
-        let text = Text::open(input::open(path, budget)?, &input::origin(path))?;
+    pub(super) fn open(path: &Path, of_events: bool, budget: &Budget, notes: SyncSender<Note>) -> Result<Self> {
+        let text = Text::open(input::open(path, budget)?, &input::origin(path), budget)?;
         let (mut lines, mut line) = (Lines { text, ahead: VecDeque::new() }, String::new());
         let Some(number) = lines.next_filled(&mut line)? else {
-            return Ok(Self { lines, line, reader: Reader::JsonLines });
+            return Ok(Self { lines, line, reader: Reader::JsonLines, notes });
         };
         lines.put_back(number, line.clone());
         let reader = if strace::recognises(&line) {
-            Reader::Strace(Strace::default())
+            Reader::Strace(Box::default())
         } else if line.trim_start().starts_with(['{', '[']) {
             Reader::JsonLines
         } else {
             Reader::Table(Box::new(Table::open(&mut lines, of_events)?))
         };
-        Ok(Self { lines, line, reader })
+        Ok(Self { lines, line, reader, notes })
     }
 
     pub(super) fn format(&self) -> Format {
@@ -100,7 +104,14 @@ impl Records {
         while let Some(number) = self.lines.next_filled(&mut self.line)? {
             let record = match &mut self.reader {
                 Reader::JsonLines => json::record(&self.line).map(Some).map_err(|e| malformed(&e)),
-                Reader::Strace(strace) => strace.record(&self.line, number),
+                Reader::Strace(strace) => {
+                    let record = strace.record(&self.line, number);
+                    for (line, text) in strace.doubts.drain(..) {
+                        let origin = self.lines.at(line);
+                        _ = self.notes.try_send(Note { kind: NoteKind::Warning, code: "strace", text, origin });
+                    }
+                    record
+                }
                 Reader::Table(table) => {
                     table.complete(&mut self.line, number, &mut self.lines)?;
                     table.record(&self.line)

@@ -1,7 +1,7 @@
 //! CSV: a header that names the columns, perhaps under a title, and a record in each row.
 
 use super::records::Lines;
-use super::{Operation, Record, json};
+use super::{Operation, Record, json, strace};
 use crate::error::Result;
 use crate::limits::ROW_BYTES;
 use csv::StringRecord;
@@ -35,7 +35,11 @@ impl Table {
         let (mut line, mut first) = (String::new(), None);
         for _ in 0..TITLE_LINES {
             let Some(number) = lines.next_filled(&mut line)? else { break };
-            first.get_or_insert(number);
+            let first = *first.get_or_insert(number);
+            // A call has commas, but is no header.
+            if strace::recognises(&line) {
+                return Err(lines.at(first).error(strace::NOT_A_CALL));
+            }
             let with_header = |separator| {
                 let mut table = Self::with_separator(separator);
                 table.split(&line).ok()?;

@@ -3,6 +3,7 @@
 
 use crate::budget::Budget;
 use crate::error::{Error, Origin, Result};
+use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::path::Path;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
@@ -27,10 +28,14 @@ pub(crate) fn is_live(path: &Path) -> bool {
 /// Reading fails once `budget` is spent, so ask that before blaming the input.
 pub(crate) fn open(path: &Path, budget: &Budget) -> Result<Box<dyn Read>> {
     if path == STANDARD_INPUT {
-        return Ok(Box::new(Pipe::new(io::stdin(), budget)));
+        return Ok(Box::new(Pipe::new(|| Ok(io::stdin()), budget)));
     }
-    let file = std::fs::File::open(path).map_err(|e| Error::in_file(path, e))?;
-    Ok(if is_live(path) { Box::new(Pipe::new(file, budget)) } else { Box::new(file) })
+    // Even opening a named pipe waits, until somebody opens its other end.
+    if path.exists() && is_live(path) {
+        let path = path.to_owned();
+        return Ok(Box::new(Pipe::new(|| File::open(path), budget)));
+    }
+    Ok(Box::new(File::open(path).map_err(|e| Error::in_file(path, e))?))
 }
 
 struct Pipe {
@@ -40,9 +45,13 @@ struct Pipe {
 }
 
 impl Pipe {
-    fn new(mut input: impl Read + Send + 'static, budget: &Budget) -> Self {
+    fn new<R: Read>(open: impl FnOnce() -> io::Result<R> + Send + 'static, budget: &Budget) -> Self {
         let (sender, pieces) = sync_channel(1);
         std::thread::spawn(move || {
+            let mut input = match open() {
+                Ok(input) => input,
+                Err(error) => return drop(sender.send(Err(error))),
+            };
             let mut buffer = vec![0; PIECE];
             loop {
                 let piece = input.read(&mut buffer).map(|count| buffer[..count].to_vec());

@@ -10,6 +10,7 @@ mod table;
 mod tests;
 mod xes;
 
+use crate::budget::Budget;
 use crate::error::{Origin, Result};
 use std::io::Read;
 use std::ops::ControlFlow;
@@ -80,9 +81,16 @@ pub(crate) struct Options {
 }
 
 /// Hands each event of `input` to `listener`, until the log ends or the listener has had enough.
-pub(crate) fn read(name: &str, input: impl Read, options: &Options, listener: &mut impl Listener) -> Result<()> {
+/// Reading fails once `budget` is spent, so ask that before blaming the log.
+pub(crate) fn read(
+    name: &str,
+    input: impl Read,
+    options: &Options,
+    budget: &Budget,
+    listener: &mut impl Listener,
+) -> Result<()> {
     let file = Origin { file: name.into(), line: 0 };
-    let mut text = stream::Text::open(input, &file)?;
+    let mut text = stream::Text::open(input, &file, budget)?;
     if text.starts_with_tag().map_err(|e| text.error(&e))? {
         xes::read(text, options, listener)
     } else {

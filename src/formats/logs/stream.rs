@@ -1,6 +1,7 @@
 //! A log's bytes as UTF-8 text, unpacked and decoded a piece at a time.
 //! Every kind of line end becomes a line feed.
 
+use crate::budget::Budget;
 use crate::error::{Error, Origin, Result};
 use crate::formats::source::Source;
 use crate::limits::ROW_BYTES;
@@ -22,10 +23,13 @@ pub(crate) struct Text<'a> {
     line: u32,
     item_bytes: usize,
     file: Origin,
+    /// Asked before each piece but the first, since a log can be long without having an event.
+    budget: Budget,
+    decoded: usize,
 }
 
 impl<'a> Text<'a> {
-    pub(crate) fn open(input: impl Read + 'a, file: &Origin) -> Result<Self> {
+    pub(crate) fn open(input: impl Read + 'a, file: &Origin, budget: &Budget) -> Result<Self> {
         let unreadable = |e: io::Error| file.error(e.to_string());
         let mut input: Box<dyn BufRead> = Box::new(BufReader::with_capacity(PIECE, input));
         if input.fill_buf().map_err(unreadable)?.starts_with(&[0x1f, 0x8b]) {
@@ -33,8 +37,20 @@ impl<'a> Text<'a> {
         }
         let head = Source::new(&file.file, input.fill_buf().map_err(unreadable)?)?;
         let decoder = crate::formats::xml::declared_encoding(&head)?.new_decoder();
-        let (piece, file) = (String::new(), file.clone());
-        Ok(Self { input, decoder, piece, taken: 0, after_return: false, ending: None, line: 1, item_bytes: 0, file })
+        let (piece, file, budget) = (String::new(), file.clone(), budget.clone());
+        Ok(Self {
+            input,
+            decoder,
+            piece,
+            taken: 0,
+            after_return: false,
+            ending: None,
+            line: 1,
+            item_bytes: 0,
+            file,
+            budget,
+            decoded: 0,
+        })
     }
 
     /// Skips leading white space.
@@ -73,6 +89,9 @@ impl<'a> Text<'a> {
     }
 
     fn decode_piece(&mut self) -> io::Result<()> {
+        if self.decoded >= PIECE {
+            self.budget.check().map_err(io::Error::other)?;
+        }
         let bytes = self.input.fill_buf()?;
         self.piece.clear();
         self.taken = 0;
@@ -80,6 +99,7 @@ impl<'a> Text<'a> {
         let last = bytes.is_empty();
         let (result, read) = self.decoder.decode_to_string_without_replacement(bytes, &mut self.piece, last);
         self.input.consume(read);
+        self.decoded = self.decoded.saturating_add(read);
         if !self.piece.is_empty() {
             let ends_in_return = self.piece.ends_with('\r');
             self.taken = usize::from(self.after_return && self.piece.starts_with('\n'));

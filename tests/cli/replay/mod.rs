@@ -5,6 +5,8 @@ mod mediators;
 mod models;
 mod oracle;
 mod permissions;
+mod spelling;
+mod strace;
 mod values;
 
 use crate::support::{Output, Scratch, ifcert};

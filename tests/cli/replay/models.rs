@@ -88,3 +88,18 @@ fn a_model_converted_to_rodin_and_back_gives_the_same_coverage() {
     assert_eq!(coverage[0]["total"], 14);
     assert_eq!((&coverage[0], &coverage[0]), (&coverage[1], &coverage[2]));
 }
+
+#[test]
+fn a_folder_with_a_text_for_each_component_is_a_model() {
+    let scratch = Scratch::new();
+    let (context, machine) = SAFE.split_at(SAFE.find("machine").unwrap());
+    scratch.file("People.bc", context);
+    let machine = scratch.file("Safe.bm", machine);
+    let trace = scratch.file("trace", format!("{START}\n{}", take("bob", 1, 0, true)));
+    expect(&ifcert(&["replay", &scratch.path(""), &trace]), 1, &["wrong-grant", "Safe.bm:12"]);
+    expect(&ifcert(&["replay", &machine, &trace]), 1, &["wrong-grant"]);
+    expect(&ifcert(&["convert", &scratch.path(""), "-o", &scratch.path("all.eventb")]), 0, &[]);
+    expect(&ifcert(&["replay", &scratch.path(""), &trace]), 1, &["'Safe' is not read from this file"]);
+    scratch.file("Vault.bm", "mashine Vault refines Safe end");
+    expect(&ifcert(&["replay", &scratch.path(""), &trace]), 2, &["Vault.bm:1"]);
+}

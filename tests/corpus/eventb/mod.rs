@@ -1,6 +1,7 @@
 //! Every Event-B model of the corpus runs a trace, and catches the ways in which it can be wrong.
 
 mod himacf;
+mod strace;
 
 use crate::corpus;
 use crate::support::{Output, Scratch, ifcert, text};
