@@ -27,6 +27,7 @@ impl Net {
             links: Vec::new(),
             notes: Vec::new(),
             premises: Default::default(),
+            slack: Default::default(),
             drawing: Vec::new(),
             units: Vec::new(),
             cell_index: Default::default(),

@@ -18,6 +18,8 @@ mod labels;
 #[allow(dead_code)]
 pub(crate) mod premises;
 
+pub(crate) mod slack;
+
 pub(crate) use firing::State;
 pub(crate) use ids::{ActivityId, CellId, ColourId, Id, ModeId, PlaceId, SubjectId, Table, TransitionId};
 pub(crate) use labels::{Classification, Label, Level, Role};
@@ -172,6 +174,8 @@ pub(crate) struct Transition {
     pub(crate) silent: bool,
     /// It can fire although its activity does not complete, so it releases nothing if that is a downgrader.
     pub(crate) unfinished: bool,
+    /// The same, for single activities: those whose label it may have, but whose completion it does not show.
+    pub(crate) incomplete: Vec<ActivityId>,
     /// For a decision's flow: the activities that it leads to through gateways and events alone.
     pub(crate) chooses: Vec<ActivityId>,
     /// The colours that it reads, writes or has in its guard only so that no leak is hidden. The data-flow
@@ -294,6 +298,7 @@ pub(crate) struct Net {
     /// The accesses that the files do not state.
     #[allow(dead_code)]
     pub(crate) premises: premises::Premises,
+    pub(crate) slack: slack::Slack,
     /// Empty if the file has no coordinates.
     pub(crate) drawing: Vec<Shape>,
     /// A hint for the variable order: the own places of each sequential unit that the file names, in

@@ -58,7 +58,8 @@ impl Labelling {
             let transition = &net.transitions[id];
             let giver = self.label_giver(net, transition.activity, transition);
             derived.inherited.extend((giver != transition.activity).then_some((id, giver)));
-            let label = self.activities[giver].flatten().filter(|&label| label != Label::Downgrade || runs(transition));
+            let label =
+                self.activities[giver].flatten().filter(|&label| label != Label::Downgrade || runs(transition, giver));
             net.transitions[id].label = self.transitions[id].or(label);
         }
         let pools = net.activities.entries().filter(|(_, pool)| pool.kind == "pool" && pool.modes.is_empty());
@@ -107,9 +108,9 @@ impl Labelling {
 }
 
 /// A downgrader that is skipped, cancelled or merely entered must release nothing.
-fn runs(transition: &Transition) -> bool {
+fn runs(transition: &Transition, downgrader: ActivityId) -> bool {
     match transition.phase {
-        _ if transition.unfinished => false,
+        _ if transition.unfinished || transition.incomplete.contains(&downgrader) => false,
         Phase::Skip | Phase::Abort => false,
         Phase::Start => !transition.silent,
         _ => true,

@@ -55,7 +55,7 @@ pub(crate) fn report<'a>(net: &'a Net, result: &Soundness) -> Report<'a> {
             "elements": finding.elements.iter().map(|element| &element.id).collect::<Vec<_>>(),
             "witness": {"initial": failure.initial, "run": steps_json(net, &failure.run)},
         }));
-        finding.waived = (rule == SAFENESS).then(|| "safeness is no part of the verdict".to_owned());
+        finding.details.extend((rule == SAFENESS).then(|| "Safeness is no part of the verdict.".to_owned()));
         report.findings.push(finding);
     }
     let dead: Vec<&Element> =
@@ -89,10 +89,21 @@ fn kind(fault: Fault) -> &'static str {
     }
 }
 
+/// Many flows are called "yes". The id tells such a one from the others.
+fn named(element: &Element, net: &Net) -> String {
+    let name = element.described();
+    let mut others = net.places.iter().map(|place| &place.element).filter(|other| other.id != element.id);
+    if others.any(|other| other.described() == name) {
+        format!("'{name}' ({})", element.id)
+    } else {
+        format!("'{name}'")
+    }
+}
+
 fn finding<'a>(net: &'a Net, rule: &str, failure: &Failure) -> Finding<'a> {
     let mut elements: Vec<Element> = failure.places.iter().map(|&place| net.places[place].element.clone()).collect();
     elements.dedup();
-    let names: Vec<String> = elements.iter().map(|element| format!("'{}'", element.described())).collect();
+    let names: Vec<String> = elements.iter().map(|element| named(element, net)).collect();
     let at = if names.is_empty() { "no place".to_owned() } else { names.join(", ") };
     let message = match failure.fault {
         Fault::Unsafe => format!("Two tokens can lie on {at} at once."),

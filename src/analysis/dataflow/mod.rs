@@ -125,6 +125,7 @@ impl Tally {
 }
 
 pub(crate) fn analyse(net: &Net, options: &Options, budget: &Budget) -> Outcome {
+    let net = &*net.without_precautions();
     let accesses = Accesses::of(net);
     let wanted = |kind: &Kind| match kind.is_about_deleting() {
         true if options.deletion => true,

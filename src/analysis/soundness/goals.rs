@@ -43,7 +43,9 @@ impl<'a> Goals<'a> {
             finals.push(cells().filter(|&cell| !is_outlet(cell)).map(|cell| (cell, 0)).collect());
         }
         let is_end = |cell: CellId| is_sink(cell) || net.place_of(cell).kind == PlaceKind::End;
-        let ends = net.cells.ids().map(|cell| is_end(cell).then(|| stated(cell).unwrap_or(1).max(1))).collect();
+        let mut ends: Table<CellId, _> =
+            net.cells.ids().map(|cell| is_end(cell).then(|| stated(cell).unwrap_or(1).max(1))).collect();
+        net.slack.ends.iter().for_each(|end| ends[end.cell] = end.most);
         let mut sole_sink: Vec<CellId> = net.cells.ids().filter(|&cell| is_sink(cell)).collect();
         let several = sole_sink.iter().any(|&cell| net.cells[cell].place != net.cells[sole_sink[0]].place);
         sole_sink.retain(|&cell| !several && stated(cell) != Some(0));

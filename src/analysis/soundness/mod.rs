@@ -113,6 +113,7 @@ fn short_effort(net: &Net) -> u64 {
 
 /// Unless `exhaustive`, a net that is known to be unsafe and unsound gets only a short search for its other properties.
 pub(crate) fn check(net: &Net, exhaustive: bool, budget: &Budget) -> Soundness {
+    let net = &*net.tightened();
     let goals = Goals::of(net);
     let mut result = Soundness::default();
     let searched = walks::sample(&goals, budget, &mut result).and_then(|()| {
@@ -136,5 +137,10 @@ pub(crate) fn check(net: &Net, exhaustive: bool, budget: &Budget) -> Soundness {
         })
     });
     result.stop = searched.err().filter(|_| !result.is_decided());
+    if let (Answer::Holds, Some(&(activity, why))) = (&result.option_to_complete, net.slack.hidden_waits.first()) {
+        let name = net.activities[activity].element.described();
+        result.option_to_complete = Answer::Undecided;
+        result.stop = Some(Stop::Limit(format!("the translation can hide a deadlock: '{name}' {why}")));
+    }
     result
 }

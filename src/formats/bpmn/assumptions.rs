@@ -200,7 +200,8 @@ fn looked_back(model: &Model, gateway: NodeId) -> Data {
 
 /// Whether no event in its `reach` throws to `catcher`, so that the work of any activity there may settle if it fires.
 fn is_unprompted(model: &Model, catcher: NodeId, reach: &[NodeId]) -> bool {
-    !reach.iter().flat_map(|&node| &model.nodes[node].raises).any(|raise| raise.catcher == Some(catcher))
+    model.nodes[catcher].guessed
+        || !reach.iter().flat_map(|&node| &model.nodes[node].raises).any(|raise| raise.catcher == Some(catcher))
 }
 
 /// The messages and signals for `catchers` that no drawn element sends. They are always there in

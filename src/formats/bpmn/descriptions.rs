@@ -4,6 +4,7 @@ use super::files::filled;
 use super::model::{ChannelId, Kind, Model, NodeId, ScopeId};
 use crate::names::collapse;
 use crate::net::{Element, SubjectId};
+use rustc_hash::FxHashMap;
 
 /// A name further away than this says little.
 const NEAR: usize = 3;
@@ -44,7 +45,9 @@ pub(super) fn of_scope(model: &mut Model, scope: ScopeId) {
         let description = of_node(model, id);
         describe(&mut model.net.activities[model.nodes[id].activity].element, description);
     }
-    for id in model.scopes[scope].flows.clone() {
+    let flows = model.scopes[scope].flows.clone();
+    let mut uses: FxHashMap<String, usize> = FxHashMap::default();
+    for &id in &flows {
         let (source, target) = (model.element(model.flows[id].source), model.element(model.flows[id].target));
         let description = match (source.name.as_str(), target.name.as_str()) {
             ("", "") => target.description.as_ref().map(|target| format!("flow to {target}")),
@@ -52,6 +55,15 @@ pub(super) fn of_scope(model: &mut Model, scope: ScopeId) {
             (_, target) => Some(format!("flow to {target}")),
         };
         describe(&mut model.flows[id].element, description);
+        *uses.entry(model.flows[id].element.described().to_owned()).or_default() += 1;
+    }
+    // Flows that would be called the same, as those into one join are, go by both their ends.
+    for id in flows {
+        let flow = &model.flows[id];
+        if uses[flow.element.described()] > 1 && flow.element.name.is_empty() {
+            let [source, target] = [flow.source, flow.target].map(|node| model.element(node).described());
+            model.flows[id].element.description = Some(format!("flow from {source} to {target}").into());
+        }
     }
 }
 

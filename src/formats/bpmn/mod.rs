@@ -24,6 +24,7 @@ mod order;
 mod processes;
 mod starts;
 mod throws;
+mod unfolding;
 
 use super::Corrections;
 use super::xml::Xml;
@@ -40,7 +41,7 @@ pub(crate) fn compile(roots: &[Xml], corrections: &Corrections) -> Result<Net> {
     messages::pair(&files, &mut model, &corrections.messages)?;
     data::read(&files, &mut model)?;
     assumptions::settle(&mut model, corrections)?;
-    let mut net = emit::net(model, &files)?;
+    let mut net = emit::net(model, &files, corrections)?;
     net.drawing = drawing::shapes(&files);
     // The copies of a called process all make the same notes.
     let mut seen = FxHashSet::default();

@@ -56,6 +56,8 @@ pub(super) enum Event {
 pub(super) struct Repeat<'a> {
     pub(super) xml: &'a Xml,
     pub(super) may_skip: bool,
+    /// It names a collection, a number or a condition, and is not just a marker.
+    pub(super) says_how_often: bool,
     /// The most runs, where the file gives a number.
     pub(super) most: Option<u32>,
 }
@@ -84,6 +86,16 @@ pub(super) struct Raise {
     pub(super) catcher: Option<NodeId>,
     /// The scope around the thrower that an interrupting catcher stops.
     pub(super) scope: ScopeId,
+    pub(super) uncaught: Uncaught,
+}
+
+/// Whether an error without a catcher may also be a plain end, as it is in Camunda 7.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Uncaught {
+    Aborts,
+    Ignored,
+    /// The file does not tell its engine.
+    MayBeIgnored,
 }
 
 pub(super) struct Node<'a> {
@@ -110,6 +122,8 @@ pub(super) struct Node<'a> {
     pub(super) body: Option<ScopeId>,
     pub(super) repeat: Option<Repeat<'a>>,
     pub(super) raises: Vec<Raise>,
+    /// An error or an escalation whose code is computed may come to it.
+    pub(super) guessed: bool,
     /// The activities that it has undone, in that order.
     pub(super) undoes: Vec<NodeId>,
     pub(super) sends: Vec<ChannelId>,
@@ -139,7 +153,20 @@ impl Node<'_> {
 
     /// Whether it decides, when it ends, on how it goes on.
     pub(super) fn has_several_exits(&self) -> bool {
-        self.repeat.is_some() || !self.boundaries.is_empty() || self.is_ad_hoc()
+        self.repeat.is_some() || !self.boundaries.is_empty() || self.is_ad_hoc() || self.has_skip_expression()
+    }
+
+    /// Flowable and Activiti pass over an activity whose `skipExpression` is true.
+    pub(super) fn has_skip_expression(&self) -> bool {
+        self.kind == Kind::Activity && self.xml.attribute("skipExpression").is_some_and(|text| !text.trim().is_empty())
+    }
+
+    pub(super) fn may_be_skipped(&self) -> bool {
+        self.has_skip_expression() || self.repeat.is_some_and(|repeat| repeat.may_skip)
+    }
+
+    pub(super) fn waits_for_several_tokens(&self) -> bool {
+        self.xml.attribute("startQuantity").is_some_and(|count| !["", "0", "1"].contains(&count.trim()))
     }
 
     /// Whether it waits for more than one of its incoming flows.

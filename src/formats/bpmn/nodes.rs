@@ -33,6 +33,11 @@ pub(super) fn kind_of(xml: &Xml) -> Option<Kind> {
     })
 }
 
+/// An event subprocess is one handler for each of its start events, since each has its own trigger.
+pub(super) fn copies_of(xml: &Xml) -> Result<usize> {
+    Ok(if flag(xml, "triggeredByEvent", false)? { xml.all("startEvent").count().max(1) } else { 1 })
+}
+
 fn event_of(definition: &Xml) -> Result<Event> {
     Ok(match definition.name.trim_end_matches("EventDefinition") {
         "message" => Event::Message,
@@ -52,11 +57,13 @@ fn event_of(definition: &Xml) -> Result<Event> {
 fn repeat_of(xml: &Xml) -> Result<Option<Repeat<'_>>> {
     if let Some(xml) = xml.child("standardLoopCharacteristics") {
         let most = filled(xml, "loopMaximum").and_then(|n| n.parse().ok()).filter(|&n| n > 0);
-        return Ok(Some(Repeat { xml, may_skip: flag(xml, "testBefore", false)?, most }));
+        return Ok(Some(Repeat { xml, may_skip: flag(xml, "testBefore", false)?, says_how_often: true, most }));
     }
     Ok(xml.child("multiInstanceLoopCharacteristics").map(|xml| {
         let most = xml.child("loopCardinality").and_then(|n| n.text().parse().ok()).filter(|&n| n > 0);
-        Repeat { xml, may_skip: false, most }
+        let says_how_often = !xml.children.is_empty() || xml.attribute("collection").is_some();
+        // A collection may be empty, and a computed number zero.
+        Repeat { xml, may_skip: most.is_none(), says_how_often, most }
     }))
 }
 
@@ -67,7 +74,9 @@ impl<'a> Reader<'_, 'a> {
         for xml in children(container) {
             match kind_of(xml) {
                 Some(kind) => {
-                    local.insert(key(xml), self.add_node(xml, kind, scope)?);
+                    for _ in 0..copies_of(xml)? {
+                        local.insert(key(xml), self.add_node(xml, kind, scope)?);
+                    }
                 }
                 None if NOT_NODES.split_whitespace().any(|name| name == &*xml.name) => {}
                 None => return Err(refuse(xml, "is no element of a BPMN 2.0 process that ifcert translates")),
@@ -151,6 +160,7 @@ impl<'a> Reader<'_, 'a> {
             body: None,
             repeat: repeat_of(xml)?,
             raises: Vec::new(),
+            guessed: false,
             undoes: Vec::new(),
             sends: Vec::new(),
             receives: Vec::new(),
@@ -159,6 +169,7 @@ impl<'a> Reader<'_, 'a> {
             hears: Default::default(),
             access: Access::default(),
         };
+        crate::budget::pace()?;
         let id = self.model.nodes.len();
         self.model.nodes.push(node);
         self.model.scopes[scope].nodes.push(id);
@@ -193,6 +204,11 @@ impl<'a> Reader<'_, 'a> {
             return Ok(());
         }
         let host = self.end_of(xml, "attachedToRef", local)?;
+        if self.model.nodes[host].kind == Kind::Handler {
+            let clause = "is attached to an event subprocess, which ifcert does not translate: \
+                          draw a plain subprocess inside that, and attach the event there";
+            return Err(refuse(xml, clause));
+        }
         if self.model.nodes[host].kind != Kind::Activity {
             return Err(refuse(xml, "is attached to something that is no task, subprocess or call"));
         }
@@ -253,7 +269,6 @@ impl<'a> Reader<'_, 'a> {
     fn check(&mut self, id: NodeId) -> Result<()> {
         let node = &self.model.nodes[id];
         let xml = node.xml;
-        let many = |attribute| filled(xml, attribute).is_some_and(|n| n != "1" && n != "0");
         let fault = match node.kind {
             _ if node.events.len() > 1 && flag(xml, "parallelMultiple", false)? => "waits for several triggers at once",
             Kind::Inclusive if &*xml.name == "complexGateway" && node.joins() => "joins flows by a rule of its own",
@@ -272,10 +287,10 @@ impl<'a> Reader<'_, 'a> {
         if !fault.is_empty() {
             return Err(refuse(xml, format!("{fault}, which ifcert does not translate")));
         }
-        if many("startQuantity") {
+        if node.waits_for_several_tokens() {
             self.model.note(id, NoteKind::Abstraction, "quantity", "waits for several tokens: it may start on one");
         }
-        if many("completionQuantity") {
+        if filled(xml, "completionQuantity").is_some_and(|n| n != "1" && n != "0") {
             self.model.note(id, NoteKind::Bound, "quantity", "gives several tokens to each flow: it gives one");
         }
         if &*xml.name == "complexGateway" {

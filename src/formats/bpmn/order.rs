@@ -2,10 +2,10 @@
 
 use super::model::{FlowId, Kind, Model, NodeId, ScopeId};
 use fixedbitset::FixedBitSet;
-use petgraph::algo::{dominators, kosaraju_scc};
+use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{DfsPostOrder, Walker};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Past this many flows in one scope, all are taken to be concurrent: the relation is quadratic.
 const MOST_RELATED_FLOWS: usize = 20_000;
@@ -68,23 +68,10 @@ pub(super) fn leads_to(model: &Model, earlier: NodeId, later: NodeId) -> bool {
     model.outwards(later).any(|node| after.contains(&node))
 }
 
-/// What an inclusive join waits for.
-pub(super) struct Upstream {
-    pub(super) nodes: Vec<NodeId>,
-    pub(super) flows: Vec<FlowId>,
-}
-
-/// All that lies between `join` and its immediate dominator. A token further back could as well
-/// reach an input that is already marked, and BPMN does not wait for such a token.
-pub(super) fn upstream(model: &Model, join: NodeId) -> Upstream {
-    let graph = Graph::new(model, model.nodes[join].scope);
-    let dominator =
-        dominators::simple_fast(&graph.arcs, graph.entry).immediate_dominator(NodeIndex::new(join - graph.first));
-    let dominator = dominator.and_then(|vertex| graph.node(vertex));
-    let before = |node| model.predecessors(node).filter(move |_| Some(node) != dominator);
-    let nodes = closure([join], before).split_off(1);
-    let inner = nodes.iter().filter(|&&node| Some(node) != dominator);
-    Upstream { flows: inner.flat_map(|&node| model.nodes[node].incoming.iter().copied()).collect(), nodes }
+/// The nodes from which a token can get to `flow` without passing the flow's target.
+pub(super) fn leading_to(model: &Model, flow: FlowId) -> Vec<NodeId> {
+    let is_other = |&node: &NodeId| node != model.flows[flow].target;
+    closure(Some(model.flows[flow].source).filter(is_other), |node| model.predecessors(node).filter(is_other))
 }
 
 /// The sets of flows that one firing of `node` can mark together.
@@ -149,6 +136,7 @@ impl<'m, 'a> Concurrency<'m, 'a> {
         let mut related = vec![FixedBitSet::with_capacity(targets.len()); targets.len()];
         let mut open = Vec::new();
         let position = |&flow: &FlowId| model.flows[flow].position;
+        let mut behind = FxHashMap::default();
         for group in groups {
             for (at, &one) in group.iter().enumerate() {
                 open.extend(group[..at].iter().map(|&other| (one, other)));
@@ -159,7 +147,19 @@ impl<'m, 'a> Concurrency<'m, 'a> {
                     related[other].insert(one);
                     for (stays, moves) in [(one, other), (other, one)] {
                         let node = &model.nodes[targets[moves]];
-                        if !node.joins() || node.incoming.iter().all(|flow| related[stays][position(flow)]) {
+                        let passes = match node.kind {
+                            _ if !node.joins() => true,
+                            Kind::Parallel => node.incoming.iter().all(|flow| related[stays][position(flow)]),
+                            // An inclusive join waits for a token that can reach only other inputs.
+                            _ => {
+                                let join = targets[moves];
+                                let inputs = behind.entry(join).or_insert_with(|| self.behind(join, targets.len()));
+                                let reaches = |(_, before): &(usize, FixedBitSet)| before[stays];
+                                inputs.iter().any(|input| input.0 == moves && reaches(input))
+                                    || !inputs.iter().any(reaches)
+                            }
+                        };
+                        if passes {
                             let exits = node.boundaries.iter().flat_map(|&event| &model.nodes[event].outgoing);
                             open.extend(node.outgoing.iter().chain(exits).map(|flow| (stays, position(flow))));
                         }
@@ -168,6 +168,25 @@ impl<'m, 'a> Concurrency<'m, 'a> {
             }
         }
         related
+    }
+
+    /// Each input of `join`, with the flows that lead to it without passing the join.
+    fn behind(&self, join: NodeId, flows: usize) -> Vec<(usize, FixedBitSet)> {
+        let of = |&input: &FlowId| {
+            let input_at = self.model.flows[input].position;
+            let mut before = FixedBitSet::with_capacity(flows);
+            before
+                .extend(leading_to(self.model, input).into_iter().flat_map(|node| self.inputs(node)).chain([input_at]));
+            (input_at, before)
+        };
+        self.model.nodes[join].incoming.iter().map(of).collect()
+    }
+
+    /// Whether no other token is in the scope while one waits for `node`.
+    pub(super) fn is_alone(&self, node: NodeId) -> bool {
+        self.related
+            .as_ref()
+            .is_some_and(|related| self.inputs(node).into_iter().all(|input| related[input].is_clear()))
     }
 
     /// Whether one node can run while a token waits for the other.

@@ -2,10 +2,10 @@
 
 use super::files::{Files, Key, children, filled, key, refuse};
 use super::model::{Kind, Model, NodeId, Scope, ScopeId};
+use super::unfolding::{RECURSION, Unfolding};
 use super::{descriptions, drawing, nodes, starts};
 use crate::error::Result;
 use crate::formats::xml::Xml;
-use crate::limits;
 use crate::net::{ActivityId, NoteKind, Subject, SubjectId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -17,6 +17,9 @@ pub(super) struct Reader<'f, 'a> {
     subjects: FxHashMap<Key, SubjectId>,
     /// The innermost lane of each node that has one, in each copy of its process.
     lanes: FxHashMap<(ScopeId, Key), SubjectId>,
+    /// For each scope, the copy of a process that it is, or lies in.
+    homes: Vec<ScopeId>,
+    unfolding: Unfolding<'a>,
 }
 
 pub(super) fn read<'a>(files: &Files<'a>) -> Result<Model<'a>> {
@@ -24,8 +27,9 @@ pub(super) fn read<'a>(files: &Files<'a>) -> Result<Model<'a>> {
         return Err(refuse(choreography, "is not translated: draw the exchange as a collaboration of pools"));
     }
     let first = files.element(&files.roots[0]);
-    let (activities, subjects, lanes) = Default::default();
-    let mut reader = Reader { files, model: Model::new(first.display()), activities, subjects, lanes };
+    let (activities, subjects, lanes, homes, unfolding) = Default::default();
+    let mut reader =
+        Reader { files, model: Model::new(first.display()), activities, subjects, lanes, homes, unfolding };
     reader.read_pools()?;
     let processes: Vec<&Xml> = files.all("process").filter(|process| has_nodes(process)).collect();
     let mut called = FxHashSet::default();
@@ -66,7 +70,7 @@ fn called_name(call: &Xml) -> Option<&str> {
 }
 
 /// The process or global task that `call` calls, by its id or else by its name.
-fn callee<'a>(files: &Files<'a>, call: &Xml) -> Option<&'a Xml> {
+pub(super) fn callee<'a>(files: &Files<'a>, call: &Xml) -> Option<&'a Xml> {
     let name = called_name(call)?;
     let by_id = files.find(call, name).filter(|xml| &*xml.name == "process" || xml.name.starts_with("global"));
     by_id.or_else(|| files.all("process").find(|process| filled(process, "name") == Some(name)))
@@ -119,16 +123,9 @@ impl<'a> Reader<'_, 'a> {
         self.model.net.subjects.push(subject)
     }
 
-    /// The copy of a process that `scope` is, or lies in.
-    fn home(&self, scope: ScopeId) -> ScopeId {
-        let scopes = &self.model.scopes;
-        let mut outwards = std::iter::successors(Some(scope), |&s| Some(self.model.nodes[scopes[s].owner?].scope));
-        outwards.find(|&outer| &*scopes[outer].xml.name == "process").unwrap_or(scope)
-    }
-
     /// A boundary event outside any lane goes with its activity.
     pub(super) fn subject_of(&self, xml: &Xml, scope: ScopeId) -> SubjectId {
-        let (host, home) = (self.files.follow(xml, "attachedToRef"), self.home(scope));
+        let (host, home) = (self.files.follow(xml, "attachedToRef"), self.homes[scope]);
         let lane = std::iter::once(xml).chain(host).find_map(|xml| self.lanes.get(&(home, key(xml))));
         lane.copied().unwrap_or(self.model.scopes[scope].subject)
     }
@@ -184,12 +181,13 @@ impl<'a> Reader<'_, 'a> {
     fn read_root(&mut self, process: &'a Xml) -> Result<()> {
         let subject = self.subjects.get(&key(process)).copied().unwrap_or_else(|| self.add_subject(process, None));
         self.subjects.insert(key(process), subject);
+        self.unfolding.admit(self.files, process)?;
         let root = self.model.scopes.len();
         self.add_scope(process, None, subject, Vec::new());
         // Breadth first, so that an owner always has a lower number than what it contains.
         let mut next = root;
         while next < self.model.scopes.len() {
-            self.read_lanes(self.home(next), self.model.scopes[next].xml, self.model.scopes[next].subject)?;
+            self.read_lanes(self.homes[next], self.model.scopes[next].xml, self.model.scopes[next].subject)?;
             self.read_nodes(next)?;
             for node in self.model.scopes[next].nodes.clone() {
                 self.open_body(node)?;
@@ -202,6 +200,8 @@ impl<'a> Reader<'_, 'a> {
     fn add_scope(&mut self, xml: &'a Xml, owner: Option<NodeId>, subject: SubjectId, callers: Vec<ActivityId>) {
         let id = self.model.scopes.len();
         let root = owner.map_or(id, |owner| self.model.root_of(owner));
+        let around = owner.filter(|_| &*xml.name != "process").map(|owner| self.model.nodes[owner].scope);
+        self.homes.push(around.map_or(id, |around| self.homes[around]));
         let (nodes, flows, starts, inbox, outbox) = Default::default();
         self.model.scopes.push(Scope { xml, owner, root, subject, callers, nodes, flows, starts, inbox, outbox });
         if let Some(owner) = owner {
@@ -230,12 +230,9 @@ impl<'a> Reader<'_, 'a> {
             return Ok(());
         };
         let around = || self.model.outwards(id).map(|n| key(self.model.scopes[self.model.nodes[n].scope].xml));
-        if around().filter(|&scope| scope == key(body)).count() >= 2 {
+        if &*body.name == "process" && around().filter(|&scope| scope == key(body)).count() >= RECURSION {
             self.model.note(id, NoteKind::Bound, "recursion", "is recursive: below a depth of 2 it is one task");
             return Ok(());
-        }
-        if self.model.nodes.len() > limits::NODES / 4 || around().count() > limits::NESTING {
-            return Err(refuse(xml, "unfolds, with the calls around it, beyond the limits on a net's size and depth"));
         }
         subject = self.subjects.get(&key(body)).copied().filter(|s| self.is_pool(*s)).unwrap_or(subject);
         self.add_scope(body, Some(id), subject, callers);

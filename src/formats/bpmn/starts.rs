@@ -18,9 +18,14 @@ pub(super) fn settle(files: &Files, model: &mut Model, scope: ScopeId) -> Result
     let owner = model.scopes[scope].owner;
     let is_called = owner.is_some() && &*model.scopes[scope].xml.name == "process";
     if let Some(handler) = owner.filter(|&owner| model.nodes[owner].kind == Kind::Handler) {
-        let &[start] = starts.as_slice() else {
-            return Err(refuse(model.nodes[handler].xml, "is an event subprocess without exactly one start event"));
+        // The copies of a handler stand next to each other, and each takes the next start event.
+        let is_copy = |&other: &NodeId| std::ptr::eq(model.nodes[other].xml, model.nodes[handler].xml);
+        let beside = |&other: &NodeId| model.nodes[other].scope == model.nodes[handler].scope;
+        let earlier = (0..handler).rev().take_while(|other| is_copy(other) && beside(other)).count();
+        let Some(&start) = starts.iter().filter(|&&start| model.nodes[start].kind == Kind::Start).nth(earlier) else {
+            return Err(refuse(model.nodes[handler].xml, "is an event subprocess without a start event"));
         };
+        starts = vec![start];
         model.nodes[handler].compensates = model.nodes[start].has(Event::Compensate);
         model.nodes[handler].interrupts = model.nodes[start].interrupts && !model.nodes[handler].compensates;
         let host = model.scopes[model.nodes[handler].scope].owner;

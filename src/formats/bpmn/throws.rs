@@ -2,7 +2,7 @@
 //! compensation by the activities that can be undone.
 
 use super::files::{Files, filled};
-use super::model::{Event, Kind, Model, NodeId, Raise, ScopeId};
+use super::model::{Event, Kind, Model, NodeId, Raise, ScopeId, Uncaught};
 use super::order;
 use crate::formats::xml::Xml;
 use crate::net::{ColourId, Element, NoteKind};
@@ -13,18 +13,7 @@ pub(super) fn pair(files: &Files, model: &mut Model) {
         for (event, definition) in model.nodes[id].events.clone() {
             match (model.nodes[id].kind, event) {
                 (Kind::Throw, Event::Error | Event::Escalation | Event::Cancel) => {
-                    let raise = raise(files, model, id, event, definition);
-                    if raise.catcher.is_some() || event != Event::Escalation {
-                        model.nodes[id].raises.push(raise);
-                    }
-                    if raise.catcher.is_none() && event != Event::Escalation {
-                        model.note(
-                            id,
-                            NoteKind::Note,
-                            "uncaught",
-                            "is caught by nothing, so it ends its whole process",
-                        );
-                    }
+                    throw(files, model, id, event, definition);
                 }
                 (Kind::Throw, Event::Compensate) => model.nodes[id].undoes = undone(files, model, id, definition),
                 (Kind::Boundary, Event::Cancel) => {
@@ -36,6 +25,55 @@ pub(super) fn pair(files: &Files, model: &mut Model) {
         }
     }
     pair_signals(files, model);
+}
+
+fn throw(files: &Files, model: &mut Model, id: NodeId, event: Event, definition: &Xml) {
+    let mut raise = raise(files, model, id, event, definition);
+    if code(files, definition).is_some_and(|code| code.starts_with('=') || code.contains("${") || code.contains("#{")) {
+        guess_catchers(model, id, event);
+    }
+    if raise.catcher.is_none() && event == Event::Escalation {
+        return;
+    }
+    if raise.catcher.is_none() {
+        raise.uncaught = if event == Event::Error { uncaught(files, definition) } else { Uncaught::Aborts };
+        let clause = match raise.uncaught {
+            Uncaught::Aborts => "is caught by nothing, so it ends its whole process",
+            _ => "is caught by nothing, so it ends its whole process or, as in Camunda 7, only its own path",
+        };
+        model.note(id, NoteKind::Note, "uncaught", clause);
+    }
+    model.nodes[id].raises.push(raise);
+}
+
+/// What the engine of the file does with an error that nothing catches. Camunda 7 and its forks end
+/// the path. jBPM aborts the instance, and so does a caller in another file that catches the error.
+/// Camunda 8, Flowable and Activiti leave the token where it is, which in the net is a run that
+/// does not get to the event.
+fn uncaught(files: &Files, definition: &Xml) -> Uncaught {
+    let attributes = &files.roots[files.file_of(definition)].attributes;
+    let declares = |words: &[&str]| {
+        let namespaces = attributes.iter().filter(|(name, _)| name.starts_with("xmlns"));
+        namespaces.into_iter().any(|(_, uri)| words.iter().any(|word| uri.contains(word)))
+    };
+    let camunda_7 = declares(&["camunda.org/schema/1.0/bpmn", "operaton.org", "cibseven.org"]);
+    // Camunda 7 also runs files with Activiti's namespace, so that one tells nothing.
+    match (camunda_7, declares(&["camunda.org/schema/zeebe", "flowable.org", "jboss.org/drools"])) {
+        (true, false) => Uncaught::Ignored,
+        (false, true) => Uncaught::Aborts,
+        _ => Uncaught::MayBeIgnored,
+    }
+}
+
+/// A computed code may be that of any catcher around the thrower.
+fn guess_catchers(model: &mut Model, thrower: NodeId, event: Event) {
+    let around = |inner: NodeId| {
+        let bodies = model.handlers(model.nodes[inner].scope).filter_map(|handler| model.nodes[handler].body);
+        bodies.flat_map(|body| &model.scopes[body].starts).chain(&model.nodes[inner].boundaries).copied()
+    };
+    for catcher in model.outwards(thrower).flat_map(around).collect::<Vec<_>>() {
+        model.nodes[catcher].guessed |= model.nodes[catcher].has(event);
+    }
 }
 
 /// What an error or an escalation is known by. `None` catches all.
@@ -64,15 +102,15 @@ fn raise(files: &Files, model: &Model, thrower: NodeId, event: Event, definition
         let handlers = model.handlers(scope).filter(|&handler| !from_handler || model.nodes[handler].interrupts);
         let starts = handlers.filter_map(|handler| model.nodes[handler].body).flat_map(|b| &model.scopes[b].starts);
         if let Some(catcher) = best(starts.copied().collect()) {
-            return Raise { catcher: Some(catcher), scope };
+            return Raise { catcher: Some(catcher), scope, uncaught: Uncaught::Aborts };
         }
         // An interrupting handler has taken the place of its scope, whose other handlers are gone.
         let stands_in = |&owner: &NodeId| model.nodes[owner].kind == Kind::Handler && model.nodes[owner].interrupts;
         let Some(owner) = model.outwards(inner).skip(1).find(|owner| !stands_in(owner)) else {
-            return Raise { catcher: None, scope };
+            return Raise { catcher: None, scope, uncaught: Uncaught::Aborts };
         };
         if let Some(catcher) = best(model.nodes[owner].boundaries.clone()) {
-            return Raise { catcher: Some(catcher), scope };
+            return Raise { catcher: Some(catcher), scope, uncaught: Uncaught::Aborts };
         }
         inner = owner;
     }
@@ -130,7 +168,8 @@ fn pair_signals(files: &Files, model: &mut Model) {
             model.note(catcher, NoteKind::Abstraction, "signal", clause);
             continue;
         }
-        model.note(catcher, NoteKind::Abstraction, "signal", "also catches a signal that was thrown before it waited");
+        let clause = "also catches a signal that was thrown before it waited, except in a check of soundness";
+        model.note(catcher, NoteKind::Abstraction, "signal", clause);
         for thrower in throwers {
             model.nodes[thrower].signals.push(catcher);
             model.nodes[catcher].signalled_by.push(thrower);

@@ -150,6 +150,7 @@ impl Counterpart {
                 callers: original.callers.iter().map(|&activity| self.activities[activity]).collect(),
                 subject: original.subject.map(|subject| self.subjects[subject]),
                 chooses: original.chooses.iter().map(|&activity| self.activities[activity]).collect(),
+                incomplete: original.incomplete.iter().map(|&activity| self.activities[activity]).collect(),
                 guard,
                 ..original.clone()
             })

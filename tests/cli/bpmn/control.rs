@@ -3,11 +3,11 @@
 use super::{certificate, has_note, holds, leaks, run};
 use crate::sound::properties;
 
-const PLOT: &str = "activities.plot = 'High'";
+pub const PLOT: &str = "activities.plot = 'High'";
 
 /// Safeness, option to complete, proper completion and no dead activities, as letters: `+-++` is stuck.
 #[track_caller]
-fn soundness(process: &str, expected: &str) {
+pub fn soundness(process: &str, expected: &str) {
     let result = run(&["sound"], &[&format!("pool P {{ {process} }}")], None).json();
     assert_eq!(properties(&result), expected, "{process}\n{}", result["failures"]);
 }
@@ -24,6 +24,37 @@ fn an_inclusive_join_waits_for_what_can_still_come() {
         "start -> xor -> and -> or -> a -> or2 -> and2 -> xor2 -> end; or -> b -> or2; and -> c -> and2; xor2 -> xor",
         "++++",
     );
+}
+
+#[test]
+fn an_inclusive_join_does_not_wait_for_a_token_that_can_also_reach_a_marked_input() {
+    // Only the join's first firing lets `hear` go on. Wide joins are built in another way.
+    for width in [0, 5] {
+        let more: String = (0..width).map(|n| format!("and -> t{n} -> or; ")).collect();
+        let diagram = format!(
+            "pool P {{ start -> and -> a -> xor -> or -> tell; and -> hear -> xor2 -> or; xor2 -> xor; {more} }}
+            pool Q {{ startEvent told +message; told -> answer }}; tell => told Question; answer => hear Answer"
+        );
+        let dead =
+            |diagram: &str| run(&["sound"], &[diagram], None).json()["properties"]["no_dead_activities"] == false;
+        assert!(!dead(&diagram) && dead(&diagram.replace("xor2 -> xor; ", "")), "{width}");
+    }
+}
+
+#[test]
+fn an_inclusive_join_waits_for_an_activity_whose_reminder_has_come() {
+    let reminder = "boundaryEvent late attachedToRef=a cancelActivity=false { timerEventDefinition t { <timeDuration>P1D</timeDuration> } }";
+    let process = format!("start -> a -> or -> and -> end; late -> b -> or; start -> and; {reminder}");
+    soundness(&process, "++++");
+}
+
+#[test]
+fn a_token_that_an_inclusive_join_does_not_wait_for_stays_beside_what_follows() {
+    let inside = "start2 -> xor -> and -> or -> end2; xor -> or; and -> slow -> end3";
+    soundness(&format!("start -> sub -> end; subProcess sub {{ {inside} }}"), "++++");
+    let diagram = "pool P { start -> xor -> and -> or -> tell; xor -> or; and -> hear }
+        box Public; box Source; Source => hear Secret; tell => Public Word";
+    leaks(diagram, "", "NoRead Word Public");
 }
 
 #[test]
@@ -89,19 +120,6 @@ fn an_escalation_that_does_not_interrupt_runs_beside_its_thrower() {
         subProcess sub { start2 -> cry -> a; intermediateThrowEvent cry +escalation }";
     soundness(process, "++++");
     soundness(&process.replace("cancelActivity=false", ""), "+-+-");
-}
-
-#[test]
-fn a_timer_fires_once_or_up_to_the_stated_bound() {
-    let timer = |time: &str| {
-        format!(
-            "start -> a -> end; late -> end2; boundaryEvent late attachedToRef=a cancelActivity=false {{ timerEventDefinition t {{ <{time}>P1D</{time}> }} }}"
-        )
-    };
-    soundness(&timer("timeDuration"), "++++");
-    soundness(&timer("timeCycle"), "-+-+");
-    let result = run(&["sound"], &[&format!("pool P {{ {} }}", timer("timeCycle"))], None).json();
-    assert!(has_note(&result, "bound", "runs") && has_note(&result, "abstraction", "timer"));
 }
 
 #[test]

@@ -4,9 +4,12 @@ mod assumptions;
 mod constellations;
 mod control;
 pub mod diagram;
+mod events;
+mod faults;
 mod instances;
 mod models;
 mod refusals;
+mod releases;
 mod rules;
 mod wording;
 

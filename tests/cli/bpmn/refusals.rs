@@ -17,6 +17,10 @@ fn broken_and_untranslatable_diagrams_are_refused() {
         ("task a; boundaryEvent b attachedToRef=a +compensate", "'b' has no association"),
         ("task a; boundaryEvent b attachedToRef=a cancelActivity=perhaps", "neither true nor false"),
         ("task a; subProcess h triggeredByEvent=true { task b }", "'h' is an event subprocess without"),
+        (
+            "subProcess h triggeredByEvent=true { start -> b }; boundaryEvent on attachedToRef=h +error",
+            "'on' is attached to an event subprocess",
+        ),
         ("task a; lane One a; lane Two a", "'a' lies in two lanes"),
         ("task a { dataInputAssociation d { <sourceRef>gone</sourceRef> } }", "'d' has the sourceRef 'gone'"),
         ("start -> xor; xor => P Word", "'Word' ends at a <exclusiveGateway>"),

@@ -78,3 +78,30 @@ fn a_queue_without_end_leaves_only_completion_open() {
     let output = run(&["sound"], &[diagram], None);
     assert_eq!((properties(&output.json()).as_str(), output.code), ("+?++", 3));
 }
+
+fn text(diagram: &str, format: &str) -> String {
+    let scratch = Scratch::new();
+    ifcert(&["sound", &scratch.file("model.bpmn", crate::bpmn::diagram::xml(diagram)), "--format", format]).stdout
+}
+
+#[test]
+fn flows_that_would_be_called_the_same_are_told_apart() {
+    let stuck =
+        "task a name=A; task b name=B; parallelGateway join name=Join; start -> and -> a; and -> b; orNever -> join";
+    let flows = |name: &str| {
+        let flow = |from| format!("sequenceFlow {from}1 sourceRef={from} targetRef=join {name}");
+        text(&format!("pool P {{ {stuck}; {}; {} }}", flow("a"), flow("b")), "text")
+    };
+    assert!(flows("").contains("'flow from A to Join', 'flow from B to Join'"), "{}", flows(""));
+    assert!(flows("name=yes").contains("'yes' (a1), 'yes' (b1)"), "{}", flows("name=yes"));
+}
+
+#[test]
+fn a_lack_of_safeness_is_reported_and_not_called_waived() {
+    let diagram = "pool P { start -> and -> xor -> end; and -> a -> xor; endEvent end +terminate }";
+    for format in ["text", "sarif", "junit"] {
+        let report = text(diagram, format);
+        assert!(report.contains("Two tokens can lie"), "{report}");
+        assert!(!["aived", "suppressions"].iter().any(|word| report.contains(word)), "{report}");
+    }
+}

@@ -1,26 +1,18 @@
-//! Tasks, subprocesses and calls, with their loops, their boundary events and their undoing.
+//! Tasks, subprocesses and calls, with their boundary events and their undoing.
 
-use super::super::instances::RUNS;
-use super::super::model::{Event, Kind, NodeId};
-use super::super::order;
-use super::arcs::{Arcs, Entry, each};
-use super::events::fires_once;
+use super::super::instances::{self, RUNS};
+use super::super::model::{Event, NodeId};
+use super::arcs::{Arcs, Entry, each, untriggered};
 use super::{Emitter, Site};
 use crate::error::Result;
-use crate::net::{CellId, NoteKind, Phase};
-
-/// The most runs that a loop's own number may ask for. Above it, the loop is bounded as if it had none.
-const MOST_STATED_RUNS: u32 = 16;
-
-fn untriggered(entries: &[Entry]) -> Vec<Arcs> {
-    entries.iter().map(|entry| entry.with(&Arcs::default())).collect()
-}
+use crate::net::{CellId, Phase};
 
 impl Emitter<'_, '_> {
     /// `exit` is what follows its completion.
     pub(super) fn activity(&mut self, site: Site, mut entries: Vec<Entry>, exit: Arcs) -> Result<()> {
         let (id, node) = (site.node, &self.model.nodes[site.node]);
         let exit = self.record_completion(site, exit);
+        self.skip(site, &entries, &exit);
         let exit = self.repeat(site, &mut entries, exit);
         let both = !node.sends.is_empty() && !node.receives.is_empty();
         let at_once = node.body.is_none() && node.boundaries.is_empty() && !both;
@@ -66,47 +58,18 @@ impl Emitter<'_, '_> {
         node.boundaries.iter().try_for_each(|&event| self.boundary(Site { node: event, ..site }, id, &running))
     }
 
-    /// Puts a loop around an activity. Gives what one run of it ends with.
-    fn repeat(&mut self, site: Site, entries: &mut Vec<Entry>, exit: Arcs) -> Arcs {
-        let node = &self.model.nodes[site.node];
-        let Some(repeat) = node.repeat else { return exit };
-        let between = self.cell(site);
-        let mut again = Arcs::take(between);
-        if repeat.may_skip {
-            self.add(self.internal(site), each(&untriggered(&std::mem::take(entries)), &Arcs::give(between)));
-        }
-        if self.model.fills_a_queue(site.node) {
-            let runs = repeat.most.filter(|&runs| runs <= MOST_STATED_RUNS).unwrap_or(RUNS);
-            let repeats = runs - u32::from(!repeat.may_skip);
-            let clause = format!("sends each time it runs: its loop goes round at most {repeats} time(s) in all");
-            self.note(site.node, NoteKind::Bound, "runs", &clause);
-            again.takes.push(self.bookkeeping(site.node, repeats));
-        } else {
-            self.note(site.node, NoteKind::Abstraction, "repeats", "may run any number of times");
-        }
-        if repeat.xml.name.starts_with("multi") && repeat.xml.attribute("isSequential") != Some("true") {
-            self.note(site.node, NoteKind::Bound, "instances", "has parallel instances: they run one at a time");
-        }
-        entries.push(again.into());
-        let mut done = self.internal(site);
-        self.guard(&mut done, site.node);
-        done.transition.chooses = self.chosen(&node.outgoing);
-        self.add(done, vec![Arcs::take(between).and(&exit)]);
-        Arcs::give(between)
-    }
-
     /// `running` has each cell that shows the activity at work, with what interrupts it there.
     fn boundary(&mut self, site: Site, host: NodeId, running: &[(CellId, Arcs)]) -> Result<()> {
         let node = &self.model.nodes[site.node];
-        let causes: Vec<Arcs> = match self.raised.get(&site).copied() {
-            Some(raised) => vec![Arcs::take(raised)],
-            None if node.interrupts => running.iter().map(|(_, stop)| stop.clone()).collect(),
-            None => {
-                let once = fires_once(node) && !self.repeats(host);
-                let quota = Arcs::take(self.quota(site.node, if once { 1 } else { RUNS }));
-                running.iter().map(|&(active, _)| Arcs::test(active).and(&quota)).collect()
-            }
-        };
+        let raised = self.raised.get(&site).copied();
+        let mut causes = Vec::from_iter(raised.map(Arcs::take));
+        if raised.is_none() || node.guessed {
+            let quota = (!node.interrupts).then(|| self.boundary_quota(site, host));
+            causes.extend(running.iter().map(|(active, stop)| match quota {
+                Some(quota) => Arcs::test(*active).and(&Arcs::take(quota)),
+                None => stop.clone(),
+            }));
+        }
         let mut exit = self.leave(site);
         if node.has(Event::Cancel) {
             exit = self.undo(site, exit)?;
@@ -121,22 +84,13 @@ impl Emitter<'_, '_> {
         Ok(())
     }
 
-    /// Whether `node` may well run more than once: on a cycle, in a loop, in a handler, or in a
-    /// process that a message or a signal starts.
-    pub(super) fn repeats(&self, node: NodeId) -> bool {
-        let model = self.model;
-        let is_started = |&start: &NodeId| {
-            let start = &model.nodes[start];
-            !start.signalled_by.is_empty() || start.receives.iter().any(|&channel| model.channels[channel].queues())
-        };
-        let repeats = |id: NodeId| {
-            let own = &model.nodes[id];
-            own.repeat.is_some()
-                || own.is_ad_hoc()
-                || (id != node && own.kind == Kind::Handler && !own.interrupts)
-                || order::on_cycles(model, own.scope).contains(&id)
-        };
-        model.outwards(node).any(repeats) || model.scopes[model.root_of(node)].starts.iter().any(is_started)
+    /// The cell that says how often an event that does not interrupt `host` can still fire.
+    fn boundary_quota(&mut self, site: Site, host: NodeId) -> CellId {
+        let stated = self.stated_firings(site.node, host);
+        let firings = stated.unwrap_or(instances::firings(&self.model.nodes[site.node]).unwrap_or(1).max(RUNS));
+        let cell = if stated.is_some() { self.bookkeeping(site.node, firings) } else { self.quota(site.node, firings) };
+        self.firings.insert(site, (cell, firings));
+        cell
     }
 
     fn completion(&mut self, node: NodeId) -> [CellId; 2] {

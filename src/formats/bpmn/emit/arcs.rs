@@ -16,6 +16,10 @@ pub(super) struct Arcs {
     pub(super) reads: Vec<ColourId>,
     /// The messages that it sends.
     pub(super) writes: Vec<ColourId>,
+    /// The events that it throws a signal to.
+    pub(super) throws: Vec<NodeId>,
+    /// The event for which it takes a signal.
+    pub(super) catches: Vec<NodeId>,
 }
 
 impl Arcs {
@@ -47,6 +51,8 @@ impl Arcs {
             empty: [&self.empty[..], &other.empty].concat(),
             reads: [&self.reads[..], &other.reads].concat(),
             writes: [&self.writes[..], &other.writes].concat(),
+            throws: [&self.throws[..], &other.throws].concat(),
+            catches: [&self.catches[..], &other.catches].concat(),
         }
     }
 
@@ -75,6 +81,10 @@ impl Entry {
         arcs.takes.extend(self.quota.filter(|_| !trigger.is_used_up()));
         arcs
     }
+}
+
+pub(super) fn untriggered(entries: &[Entry]) -> Vec<Arcs> {
+    entries.iter().map(|entry| entry.with(&Arcs::default())).collect()
 }
 
 impl From<Arcs> for Entry {

@@ -1,28 +1,33 @@
 //! Start, intermediate and end events, and what their throwing does.
 
 use super::super::files::refuse;
-use super::super::model::{Event, Kind, Node, Raise};
+use super::super::model::{Event, Kind, Raise, Uncaught};
 use super::arcs::{Arcs, Entry, each};
 use super::{Emitter, FrameId, Site};
 use crate::error::Result;
-use crate::formats::xml::Xml;
 use crate::net::{CellId, Phase};
-
-/// Whether it is a timer for one date or one duration.
-pub(super) fn fires_once(node: &Node) -> bool {
-    let is_single =
-        |xml: &Xml| xml.child("timeDate").or_else(|| xml.child("timeDuration")).is_some_and(|t| !t.text().is_empty());
-    matches!(node.events.as_slice(), [(Event::Timer, timer)] if is_single(timer))
-}
 
 impl Emitter<'_, '_> {
     pub(super) fn event(&mut self, site: Site, entries: &[Entry]) -> Result<()> {
+        let exit = self.throw(site)?;
+        self.fire(site, entries, exit, false)?;
+        let raises = &self.model.nodes[site.node].raises;
+        let ignored = raises.iter().find(|raise| raise.uncaught != Uncaught::Aborts);
+        // Where its path is the only one of its process, ending the one is ending the other.
+        if let Some(raise) = ignored.filter(|_| self.frames[site.frame].cancellable) {
+            let exit = self.leave(site);
+            self.fire(site, entries, exit, raise.uncaught == Uncaught::MayBeIgnored)?;
+        }
+        Ok(())
+    }
+
+    fn fire(&mut self, site: Site, entries: &[Entry], exit: Arcs, is_precaution: bool) -> Result<()> {
         let (model, id) = (self.model, site.node);
         let node = &model.nodes[id];
-        let exit = self.throw(site)?;
         let exit = self.undo(site, exit)?;
         let exit = self.send(site, exit);
         let mut step = self.working(site, Phase::Whole);
+        step.is_precaution = is_precaution;
         if node.has(Event::Conditional) {
             self.guard(&mut step, id);
         }
@@ -43,7 +48,7 @@ impl Emitter<'_, '_> {
     fn throw(&mut self, site: Site) -> Result<Arcs> {
         let (model, node) = (self.model, &self.model.nodes[site.node]);
         let mut beside = Arcs::default();
-        for &Raise { catcher, scope } in &node.raises {
+        for &Raise { catcher, scope, .. } in &node.raises {
             let mut around = std::iter::successors(Some(site.frame), |&frame| self.frames[frame].parent);
             let Some(frame) = around.find(|&frame| self.frames[frame].scope == scope) else {
                 return Err(refuse(node.xml, "throws out of a compensation handler, which ifcert does not translate"));
@@ -69,8 +74,9 @@ impl Emitter<'_, '_> {
         if let Some(&cell) = self.raised.get(&site) {
             return cell;
         }
-        // To an inclusive join, the token is still in the subprocess.
-        let node = self.model.scopes[self.frames[from].scope].owner.unwrap_or(site.node);
+        // To an inclusive join, the token is at the boundary event, or still in the subprocess that has the handler.
+        let owner = self.model.scopes[self.frames[from].scope].owner;
+        let node = owner.filter(|_| self.model.nodes[site.node].kind != Kind::Boundary).unwrap_or(site.node);
         let cell = self.control(Site { node, ..site }, self.element(site.node), None);
         self.raised.insert(site, cell);
         cell

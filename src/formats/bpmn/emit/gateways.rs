@@ -1,26 +1,19 @@
-//! Splits and joins, of gateways and of any node with several flows.
+//! Gateways, and the splits of any node with several flows.
 
 use super::super::model::{FlowId, Kind, NodeId, Split};
 use super::super::order;
-use super::arcs::{Arcs, CounterId, each};
+use super::arcs::{Arcs, each};
 use super::{Emitter, Site, Step};
-use crate::net::{ActivityId, CellId, Phase};
-use rustc_hash::FxHashSet;
+use crate::net::{ActivityId, Phase};
 
 /// Up to this many optional flows, each choice of them is one transition. More are chosen one by one.
 const MOST_CHOSEN_AT_ONCE: usize = 4;
 
 impl Emitter<'_, '_> {
-    /// Gives the counter of an inclusive join, which can be told its cells only when all nodes have theirs.
-    pub(super) fn gateway(&mut self, site: Site, mut ways: Vec<Arcs>) -> Option<CounterId> {
+    pub(super) fn gateway(&mut self, site: Site, mut ways: Vec<Arcs>) {
         let node = &self.model.nodes[site.node];
-        let mut upstream = None;
         if node.kind == Kind::Parallel && ways.len() > 1 {
             ways = vec![Arcs { takes: ways.into_iter().flat_map(|way| way.takes).collect(), ..Arcs::default() }];
-        } else if node.joins() && self.frames[site.frame].paths.most > 1 {
-            let counter = self.counter(site.frame, self.element(site.node));
-            ways = vec![Arcs::take(self.gather(site, counter))];
-            upstream = Some(counter);
         }
         match ways.as_slice() {
             [way] if self.model.branches(site.node) && !node.works() => self.decide(site, way),
@@ -29,7 +22,6 @@ impl Emitter<'_, '_> {
                 self.add(self.working(site, Phase::Whole), each(&ways, &exit));
             }
         }
-        upstream
     }
 
     /// What a node does when it is done.
@@ -53,7 +45,8 @@ impl Emitter<'_, '_> {
 
     /// The transition of a decision that is named by `flow` and takes the flows `taken`.
     fn branch(&self, site: Site, flow: FlowId, taken: &[FlowId]) -> Step {
-        let mut step = self.internal(site);
+        let skipped = self.model.nodes[site.node].may_be_skipped();
+        let mut step = if skipped { self.internal(site) } else { self.after_completion(site) };
         self.guard(&mut step, site.node);
         step.transition.activity = self.model.flows[flow].activity.unwrap_or(step.transition.activity);
         step.transition.phase = if taken.is_empty() { Phase::Skip } else { Phase::Whole };
@@ -92,6 +85,7 @@ impl Emitter<'_, '_> {
         for (position, &flow) in split.optional.iter().enumerate() {
             let is_last = position + 1 == split.optional.len();
             let next = (!is_last).then(|| [self.cell(site), self.cell(site)]);
+            self.splitting.extend(next.into_iter().flatten());
             let [to_none, to_some] = next.map(|cells| cells.map(Arcs::give)).unwrap_or_default();
             let either: Vec<Arcs> = std::iter::once(none.clone()).chain(some.clone()).collect();
             self.add(self.branch(site, flow, &[flow]), each(&either, &to_some.and(&self.marking(site, &[flow]))));
@@ -107,43 +101,6 @@ impl Emitter<'_, '_> {
             if let Some([nothing_yet, something]) = next {
                 (none, some) = (Arcs::take(nothing_yet), Some(Arcs::take(something)));
             }
-        }
-    }
-
-    /// An inclusive join: once nothing more can come, it goes along its inputs and takes a token
-    /// from each that has one. Gives the cell on which it ends.
-    fn gather(&mut self, site: Site, upstream: CounterId) -> CellId {
-        let mut ways = Vec::new();
-        let mut none_so_far = Arcs::empty(upstream);
-        let mut position: Option<CellId> = None;
-        let inputs = &self.model.nodes[site.node].incoming;
-        for (index, flow) in inputs.iter().enumerate() {
-            let (input, next) = (self.frames[site.frame].flows[flow], self.cell(site));
-            let unmarked = self.counter(site.frame, self.element(site.node));
-            self.count(unmarked, input);
-            if index + 1 < inputs.len() {
-                self.count(upstream, next);
-            }
-            ways.push(none_so_far.and(&Arcs::shift(input, next)));
-            if let Some(position) = position {
-                ways.extend(each(&[Arcs::take(input), Arcs::empty(unmarked)], &Arcs::shift(position, next)));
-            }
-            none_so_far.empty.push(unmarked);
-            position = Some(next);
-        }
-        self.add(self.internal(site), ways);
-        position.expect("a join has inputs")
-    }
-
-    pub(super) fn watch_upstream(&mut self, join: Site, counter: CounterId) {
-        let upstream = order::upstream(self.model, join.node);
-        let frame = &self.frames[join.frame];
-        let on_flows: FxHashSet<CellId> = frame.flows.values().copied().collect();
-        let inside =
-            frame.cells.iter().filter(|held| upstream.nodes.contains(&held.node) && !on_flows.contains(&held.cell));
-        let waiting = upstream.flows.iter().filter_map(|flow| frame.flows.get(flow).copied());
-        for cell in inside.map(|held| held.cell).chain(waiting).collect::<Vec<_>>() {
-            self.count(counter, cell);
         }
     }
 

@@ -30,7 +30,7 @@ impl Emitter<'_, '_> {
         let Access { reads, mut writes, .. } = self.model.box_access.get(&pool).cloned().unwrap_or_default();
         writes.extend(self.outboxes.get(&pool).into_iter().flatten().map(|&answer| self.model.channels[answer].colour));
         let transition = Transition { activity: pool.activity, subject: Some(pool.subject), ..Transition::default() };
-        Step { transition, reads, writes, frame: None }
+        Step { transition, reads, writes, ..Step::default() }
     }
 
     fn queue(&mut self, channel: ChannelId) -> CellId {
@@ -66,7 +66,7 @@ impl Emitter<'_, '_> {
                 true => Arcs::test(self.signal(thrower, thrower)),
                 false => Arcs::take(self.signal(thrower, id)),
             };
-            ways.push(heard.and(&thrown));
+            ways.push(Arcs { catches: vec![id], ..heard.and(&thrown) });
         }
         let is_paired = |&(event, _): &(Event, _)| {
             event == Event::Message || (event == Event::Signal && !node.signalled_by.is_empty())
@@ -86,7 +86,7 @@ impl Emitter<'_, '_> {
     /// Sends all the messages and signals of the node at `site`, and goes on to `exit`.
     pub(super) fn send(&mut self, site: Site, mut exit: Arcs) -> Arcs {
         let (model, id, node) = (self.model, site.node, &self.model.nodes[site.node]);
-        let mut sent = Arcs::default();
+        let mut sent = Arcs { throws: node.signals.clone(), ..Arcs::default() };
         if !node.signals.is_empty() && self.repeats(id) {
             // A thrower that repeats marks one cell for all its catchers, and only once, so that it stays bounded.
             let (thrown, not_yet, throwing) = (self.signal(id, id), self.bookkeeping(id, 1), self.cell(site));

@@ -7,19 +7,26 @@ mod activities;
 mod arcs;
 mod events;
 mod gateways;
+mod joins;
 mod mail;
+mod processes;
+mod releases;
+mod repeats;
 mod scopes;
+mod slack;
 
 use super::files::{Files, refuse};
-use super::instances::Paths;
+use super::instances::{Memory, Paths, Returns};
 use super::model::{BlackBox, ChannelId, Data, FlowId, Model, NodeId, ScopeId};
 use crate::error::Result;
+use crate::formats::Corrections;
 use crate::limits;
 use crate::net::{
-    ActivityId, BLACK, CellId, ColourId, Element, Mode, Net, NoteKind, Phase, PlaceKind, Transition, bag, tokens_in,
+    ActivityId, BLACK, CellId, ColourId, Element, Id, Mode, ModeId, Net, NoteKind, Phase, PlaceKind, Transition, bag,
+    tokens_in,
 };
 use arcs::{Arcs, CounterId, Life};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 type FrameId = usize;
 
@@ -31,6 +38,10 @@ struct Step {
     writes: Data,
     /// It stops when this frame, or one around it, is cancelled.
     frame: Option<FrameId>,
+    /// Whose step it is, unless a pool's or a process's.
+    node: Option<NodeId>,
+    /// It is only there so that no leak is hidden.
+    is_precaution: bool,
 }
 
 /// A node in one frame.
@@ -82,6 +93,8 @@ struct Frame {
     cut_short: Arcs,
     cells: Vec<Held>,
     flows: FxHashMap<FlowId, CellId>,
+    /// The end place of each node that has one.
+    ends: Vec<(NodeId, CellId)>,
 }
 
 struct Emitter<'m, 'a> {
@@ -104,9 +117,18 @@ struct Emitter<'m, 'a> {
     outboxes: FxHashMap<BlackBox, Vec<ChannelId>>,
     /// The activity that a process's bookkeeping belongs to.
     processes: FxHashMap<ScopeId, ActivityId>,
+    /// The cells inside a split that has given out some of its tokens, but not all.
+    splitting: FxHashSet<CellId>,
+    /// For a boundary event that does not interrupt, its quota and how many firings that allows.
+    firings: FxHashMap<Site, (CellId, u32)>,
+    returns: FxHashMap<ScopeId, Returns>,
+    /// By scope, the activities around it that can be left without completing.
+    abandonable: Vec<Vec<ActivityId>>,
+    memory: Memory,
+    listening: slack::Listening,
 }
 
-pub(super) fn net(mut model: Model, files: &Files) -> Result<Net> {
+pub(super) fn net(mut model: Model, files: &Files, corrections: &Corrections) -> Result<Net> {
     let net = std::mem::replace(&mut model.net, Net::new(""));
     let mut emitter = Emitter {
         model: &model,
@@ -122,10 +144,16 @@ pub(super) fn net(mut model: Model, files: &Files) -> Result<Net> {
         completions: FxHashMap::default(),
         outboxes: FxHashMap::default(),
         processes: FxHashMap::default(),
+        splitting: FxHashSet::default(),
+        firings: FxHashMap::default(),
+        returns: FxHashMap::default(),
+        abandonable: releases::abandonable(&model),
+        memory: Memory::of(&model),
+        listening: slack::Listening::default(),
     };
     emitter.open_black_boxes();
     for (root, scope) in model.scopes.iter().enumerate().filter(|(_, scope)| scope.owner.is_none()) {
-        emitter.process(root, &files.element(scope.xml))?;
+        emitter.process(root, &files.element(scope.xml), corrections)?;
     }
     let text = "each process runs once, or once for each message or signal by which a drawn element starts it; one instance at a time";
     emitter.net.note(NoteKind::Bound, "instances", &files.roots[0].origin(), text);
@@ -147,7 +175,7 @@ impl Emitter<'_, '_> {
             let clause = format!("makes the net larger than the limit of {} nodes", limits::NODES);
             return Err(refuse(self.model.nodes[node].xml, clause));
         }
-        Ok(())
+        crate::budget::pace()
     }
 
     /// A cell that belongs to no frame.
@@ -177,7 +205,7 @@ impl Emitter<'_, '_> {
     /// A counter for some cells of `frame`. It has room to spare, so that it holds no step back
     /// and ties no two steps together, unless one tests it.
     fn counter(&mut self, frame: FrameId, element: Element) -> CounterId {
-        let Paths { most, proven } = self.frames[frame].paths;
+        let Paths { most, proven, .. } = self.frames[frame].paths;
         let size = 2 * most;
         if !proven {
             let text =
@@ -205,9 +233,10 @@ impl Emitter<'_, '_> {
             phase: Phase::Internal,
             silent: true,
             callers: self.model.scopes[node.scope].callers.clone(),
+            incomplete: releases::incomplete_at(self.model, site.node),
             ..Transition::default()
         };
-        Step { transition, frame: Some(site.frame), ..Step::default() }
+        Step { transition, frame: Some(site.frame), node: Some(site.node), ..Step::default() }
     }
 
     /// The step in which a node does its work, or begins or ends it.
@@ -237,10 +266,15 @@ impl Emitter<'_, '_> {
         step.transition.assumed.retain(|colour| ways.iter().all(|received| !received.reads.contains(colour)));
         step.transition.assumed.sort_unstable();
         step.transition.assumed.dedup();
+        self.withhold_release(&mut step, &ways);
+        let is_instant = self.takes_no_time(&step);
         let transition = self.net.add_transition(step.transition);
         let around = std::iter::successors(step.frame, |&frame| self.frames[frame].parent).map(|f| &self.frames[f]);
         let running: Vec<CellId> = around.filter(|f| f.cancellable).filter_map(|f| Some(f.life?.active)).collect();
         for mut way in ways {
+            let id = ModeId::new(self.drafts.len());
+            self.listen(id, &way, is_instant);
+            self.net.slack.precautions.extend(step.is_precaution.then_some(id));
             way.reads.extend(&step.reads);
             way.writes.extend(&step.writes);
             // All is read and written in place, but for the messages that it takes from a queue or puts in one.
@@ -286,6 +320,8 @@ impl Emitter<'_, '_> {
             }
             self.net.add_mode(mode);
         }
+        self.list_catchers();
+        self.list_hidden_waits();
         // Data that nothing reads or writes have their cell too, as a guard may hold them.
         for colour in self.net.colours.ids().skip(1) {
             self.datum(colour);

@@ -1,12 +1,12 @@
-//! Instances of processes, subprocesses and event subprocesses: how they open, end and are cancelled.
+//! Scopes, such as subprocesses and event subprocesses: how they open, end and are cancelled.
 
-use super::super::instances::{self, Instance, Paths, RUNS};
+use super::super::instances::{self, Paths, RUNS};
 use super::super::model::{Event, Kind, NodeId, ScopeId};
 use super::super::order;
 use super::arcs::{Arcs, Entries, Entry, Life, each};
 use super::{Emitter, Ending, Frame, FrameId, Held, Site, Step};
 use crate::error::Result;
-use crate::net::{BLACK, CellId, Element, NoteKind, Phase, PlaceKind, Transition};
+use crate::net::{BLACK, CellId, Phase, PlaceKind};
 
 /// A subprocess, once its contents are made.
 pub(super) struct Body {
@@ -17,103 +17,33 @@ pub(super) struct Body {
 }
 
 impl Emitter<'_, '_> {
-    pub(super) fn process(&mut self, root: ScopeId, element: &Element) -> Result<()> {
-        for instance in instances::of(self.model, root) {
-            if instance.together && instances::need_each_other(self.model, &instance.starts) {
-                let clause = "is one of several starts that a parallel gateway joins: all are assumed to fire";
-                self.note(instance.starts[0], NoteKind::Assumption, "joint-start", clause);
-            }
-            let paths = instances::paths(self.model, root, if instance.together { &instance.starts } else { &[] });
-            let outside = self.new_frame(root, None, paths);
-            let frame = self.new_frame(root, Some(outside), paths);
-            let entries = self.open_instance(frame, element, &instance);
-            self.contents(frame, &instance.nodes, entries)?;
-            self.handlers(frame)?;
-            if let Some(finish) = self.running_out(frame) {
-                let step = self.chore(root, element);
-                self.add(step, vec![finish]);
-            }
-            if self.frames[frame].cancellable {
-                let step = self.chore(root, element);
-                self.sweep(frame, step);
-            }
-        }
-        Ok(())
-    }
-
-    fn new_frame(&mut self, scope: ScopeId, parent: Option<FrameId>, paths: Paths) -> FrameId {
-        let (cut_short, cells, flows) = Default::default();
+    pub(super) fn new_frame(&mut self, scope: ScopeId, parent: Option<FrameId>, paths: Paths) -> FrameId {
+        let (cut_short, cells, flows, ends) = Default::default();
         let (life, cancellable, ending, counter) = (None, false, Ending::Stays, None);
-        self.frames.push(Frame { scope, parent, paths, life, cancellable, ending, counter, cut_short, cells, flows });
+        self.frames.push(Frame {
+            scope,
+            parent,
+            paths,
+            life,
+            cancellable,
+            ending,
+            counter,
+            cut_short,
+            cells,
+            flows,
+            ends,
+        });
         self.frames.len() - 1
     }
 
-    /// A step of the process itself.
-    fn chore(&mut self, root: ScopeId, element: &Element) -> Step {
-        let activity = *self.processes.entry(root).or_insert_with(|| self.net.add_activity(element.clone(), "process"));
-        let subject = Some(self.model.scopes[root].subject);
-        let transition =
-            Transition { activity, subject, phase: Phase::Internal, silent: true, ..Transition::default() };
-        Step { transition, ..Step::default() }
-    }
-
-    fn open_instance(&mut self, frame: FrameId, element: &Element, instance: &Instance) -> Entries {
-        let (model, Frame { scope, paths, .. }) = (self.model, &self.frames[frame]);
-        let (root, paths) = (*scope, *paths);
-        // An event-based gateway that starts its process stands for the events behind it.
-        let behind = |&start: &NodeId| match model.nodes[start].kind {
-            Kind::EventBased => model.successors(start).collect(),
-            _ => vec![start],
-        };
-        let starts: Vec<NodeId> = instance.starts.iter().flat_map(behind).collect();
-        let triggers: Vec<Arcs> = starts.iter().flat_map(|&start| self.triggers(start)).collect();
-        let restarts = !instance.together && triggers.iter().any(Arcs::is_used_up);
-        // Only a process that can start again, or that has handlers to switch off, needs to know its end.
-        let closes = restarts || model.handlers(root).next().is_some();
-        let cancellable = self.stops_itself(root, paths);
-        if let Some(&start) = starts.first().filter(|_| !restarts) {
-            for store in instances::carried_over(model, &instance.nodes) {
-                let store = self.net.colours[store].element.described();
-                let clause =
-                    format!("starts one instance only: what that leaves in '{store}' for the next is not checked");
-                self.note(start, NoteKind::Bound, "carry-over", &clause);
-            }
-        }
-        let mut open = Arcs::default();
-        if closes || cancellable {
-            let kind = if closes { PlaceKind::Control } else { PlaceKind::Auxiliary };
-            let active = self.loose_cell(element.clone(), kind, BLACK, u32::from(instance.together));
-            let stopped = self.loose_cell(element.clone(), PlaceKind::Auxiliary, BLACK, u32::from(!instance.together));
-            let life = Life { active, stopped };
-            let counted = closes && (paths.most > 1 || (restarts && cancellable));
-            let counter = counted.then(|| self.counter(frame, element.clone()));
-            let this = &mut self.frames[frame];
-            (this.life, this.cancellable, this.counter) = (Some(life), cancellable, counter);
-            if closes {
-                this.ending = if paths.most == 1 { Ending::Closes(life) } else { Ending::Leaves };
-            }
-            open = Arcs { empty: Vec::from_iter(counter), ..life.start() };
-        }
-        if instance.together {
-            let (waiting, entries) = self.waiting_starts(frame, &instance.starts);
-            self.net.initial[0].extend(waiting.into_iter().map(|cell| (cell, 1)));
-            return entries;
-        }
-        // The one instance that begins unasked. It must, unless each start waits for a signal.
-        let unasked = triggers.iter().any(|trigger| trigger.takes.is_empty());
-        let kind = if unasked { PlaceKind::Control } else { PlaceKind::Auxiliary };
-        let quota = (!triggers.iter().all(Arcs::is_used_up)).then(|| self.loose_cell(element.clone(), kind, BLACK, 1));
-        starts.into_iter().map(|start| (start, vec![Entry { arcs: open.clone(), quota }])).collect()
-    }
-
-    fn waiting_starts(&mut self, frame: FrameId, starts: &[NodeId]) -> (Vec<CellId>, Entries) {
+    pub(super) fn waiting_starts(&mut self, frame: FrameId, starts: &[NodeId]) -> (Vec<CellId>, Entries) {
         let cells: Vec<CellId> = starts.iter().map(|&node| self.cell(Site { frame, node })).collect();
         let entries = starts.iter().zip(&cells).map(|(&node, &cell)| (node, vec![Arcs::take(cell).into()])).collect();
         (cells, entries)
     }
 
     /// Whether something in `scope` ends it while other tokens may be left.
-    fn stops_itself(&self, scope: ScopeId, paths: Paths) -> bool {
+    pub(super) fn stops_itself(&self, scope: ScopeId, paths: Paths) -> bool {
         let model = self.model;
         let ends_all = |node: NodeId| model.nodes[node].raises.iter().any(|r| r.catcher.is_none() && r.scope == scope);
         let stops = |&node: &NodeId| {
@@ -135,7 +65,7 @@ impl Emitter<'_, '_> {
             interrupted || stands_in || self.frames[site.frame].cancellable || self.stops_itself(scope, paths);
         let stopped = self.bookkeeping(owner, 1);
         let life = Life { active: self.control(site, self.element(owner), Some(stopped)), stopped };
-        let waits_for_all = paths.most > 1 || node.is_ad_hoc();
+        let waits_for_all = !paths.end_as_one(cancellable) || node.is_ad_hoc();
         let counter = (cancellable || waits_for_all).then(|| self.counter(frame, self.element(owner)));
         let this = &mut self.frames[frame];
         (this.life, this.cancellable, this.counter) = (Some(life), cancellable, counter);
@@ -145,7 +75,7 @@ impl Emitter<'_, '_> {
     }
 
     /// How a frame finishes when all its paths have ended, if that is a step of its own.
-    fn running_out(&self, frame: FrameId) -> Option<Arcs> {
+    pub(super) fn running_out(&self, frame: FrameId) -> Option<Arcs> {
         let frame = &self.frames[frame];
         let ended = match frame.ending {
             Ending::Stays | Ending::Closes(_) => return None,
@@ -194,7 +124,7 @@ impl Emitter<'_, '_> {
         Ok(Body { open: Arcs::default(), finishes, lives })
     }
 
-    fn contents(&mut self, frame: FrameId, nodes: &[NodeId], mut entries: Entries) -> Result<()> {
+    pub(super) fn contents(&mut self, frame: FrameId, nodes: &[NodeId], mut entries: Entries) -> Result<()> {
         let model = self.model;
         for &node in nodes {
             // The events behind an event-based gateway compete for one token.
@@ -219,16 +149,19 @@ impl Emitter<'_, '_> {
                     self.activity(site, ways, exit)?;
                 }
                 Kind::Start | Kind::Catch | Kind::Throw => self.event(site, &ways)?,
-                _ => joins
-                    .extend(self.gateway(site, ways.into_iter().map(|entry| entry.arcs).collect()).map(|c| (site, c))),
+                Kind::Inclusive if node.joins() && self.frames[frame].paths.most > 1 => {
+                    joins.push(self.inclusive_join(site));
+                }
+                _ => self.gateway(site, ways.into_iter().map(|entry| entry.arcs).collect()),
             }
         }
-        joins.into_iter().for_each(|(join, counter)| self.watch_upstream(join, counter));
+        joins.iter().for_each(|join| self.count_classes(join));
+        self.list_repeated_ends(frame, nodes);
         Ok(())
     }
 
     /// The event subprocesses of `frame`. Gives the lives of those that interrupt it.
-    fn handlers(&mut self, frame: FrameId) -> Result<Vec<Life>> {
+    pub(super) fn handlers(&mut self, frame: FrameId) -> Result<Vec<Life>> {
         let (model, this) = (self.model, &self.frames[frame]);
         let (Some(life), Some(parent)) = (this.life, this.parent) else { return Ok(Vec::new()) };
         let mut handlers: Vec<NodeId> = model.handlers(this.scope).collect();
@@ -262,34 +195,39 @@ impl Emitter<'_, '_> {
         let start = model.scopes[scope].starts[0];
         let (frame, open) = self.inner_frame(site, id, scope);
         let raised = self.raised.get(&Site { node: start, ..site }).copied();
-        let cause = raised.map_or(if handler.interrupts { host.stop() } else { Arcs::test(host.active) }, Arcs::take);
-        let once = super::events::fires_once(&model.nodes[start]) && !self.repeats(id);
-        let endless = raised.is_none() && !handler.interrupts && !self.triggers(start).iter().all(Arcs::is_used_up);
-        let quota = (endless && (once || model.fills_a_queue(id))).then(|| self.quota(id, if once { 1 } else { RUNS }));
-        self.fill(site, id, frame, Entries::from_iter([(start, vec![Entry { arcs: cause.and(&open), quota }])]))
-    }
-
-    /// A cell that lets `node` fire so many times in all.
-    pub(super) fn quota(&mut self, node: NodeId, runs: u32) -> CellId {
-        if runs > 1 {
-            self.note(node, NoteKind::Bound, "runs", &format!("can repeat without end: it runs at most {runs} times"));
+        let unprompted = raised.is_none() || model.nodes[start].guessed;
+        let mut entries: Vec<Entry> = raised.map(|raised| Arcs::take(raised).and(&open).into()).into_iter().collect();
+        if unprompted {
+            let endless = !handler.interrupts && !self.triggers(start).iter().all(Arcs::is_used_up);
+            let quota = match self.stated_firings(start, id).filter(|_| endless) {
+                Some(firings) => Some(self.bookkeeping(id, firings)),
+                None => (endless && model.fills_a_queue(id)).then(|| self.quota(id, RUNS)),
+            };
+            let cause = if handler.interrupts { host.stop() } else { Arcs::test(host.active) };
+            entries.push(Entry { arcs: cause.and(&open), quota });
         }
-        self.bookkeeping(node, runs)
+        self.fill(site, id, frame, Entries::from_iter([(start, entries)]))
     }
 
     /// Takes away whatever a cancelled frame still holds. It cannot open again before that is done.
-    fn sweep(&mut self, frame: FrameId, step: Step) {
+    pub(super) fn sweep(&mut self, frame: FrameId, step: Step) {
         let Some(Life { stopped, .. }) = self.frames[frame].life else { return };
         let sweep =
             |held: &Held| Arcs::test(stopped).and(&Arcs { gives: Vec::from_iter(held.stops), ..Arcs::take(held.cell) });
         self.add(Step { frame: None, ..step }, self.frames[frame].cells.iter().map(sweep).collect());
     }
 
+    fn end_cell(&mut self, site: Site) -> CellId {
+        let end = self.loose_cell(self.element(site.node), PlaceKind::End, BLACK, 0);
+        self.frames[site.frame].ends.push((site.node, end));
+        end
+    }
+
     /// What the last step of a path does.
     pub(super) fn end_path(&mut self, site: Site) -> Arcs {
         let node = &self.model.nodes[site.node];
         match self.frames[site.frame].ending {
-            Ending::Stays => Arcs::give(self.loose_cell(self.element(site.node), PlaceKind::End, BLACK, 0)),
+            Ending::Stays => Arcs::give(self.end_cell(site)),
             Ending::Arrives(cell) => Arcs::give(cell),
             Ending::Closes(life) if node.kind != Kind::Throw || node.incoming.is_empty() || !node.sends.is_empty() => {
                 // This node's last step may also open the instance, or be a black box's.
@@ -299,7 +237,7 @@ impl Emitter<'_, '_> {
             }
             Ending::Closes(life) => life.stop(),
             Ending::Leaves => {
-                let end = self.loose_cell(self.element(site.node), PlaceKind::End, BLACK, 0);
+                let end = self.end_cell(site);
                 self.frames[site.frame].counter.into_iter().for_each(|counter| self.count(counter, end));
                 self.add(Step { frame: None, ..self.internal(site) }, vec![Arcs::take(end)]);
                 Arcs::give(end)
