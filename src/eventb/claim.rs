@@ -5,6 +5,7 @@ use super::outcome::Evidence;
 use crate::error::{Origin, Result};
 use rossi::formula::tag::{AssocPredOp, BinaryExprOp};
 use rossi::{Expression, ExpressionKind, Predicate, PredicateKind, PrettyPrinter};
+use rustc_hash::FxHashSet;
 
 pub(crate) struct Claim {
     pub(crate) label: String,
@@ -46,6 +47,8 @@ impl Claim {
     ) -> Self {
         let mut found = Vec::new();
         sources.iter().for_each(|source| terms_of_predicate(source, &mut found));
+        let mut seen = FxHashSet::default();
+        found.retain(|term| seen.insert(*term));
         let compile = |term: &Expression| {
             Some((PrettyPrinter::new().print_formula_expression(term), Compiler::new(scope).expression(term).ok()?))
         };
@@ -101,7 +104,7 @@ fn terms_of_predicate<'a>(predicate: &'a Predicate, found: &mut Vec<&'a Expressi
 
 /// Where `f(x)` has a value, that is shown instead of all of `f`.
 fn terms_of<'a>(expression: &'a Expression, found: &mut Vec<&'a Expression>) {
-    let mut keep = || found.extend((!found.contains(&expression)).then_some(expression));
+    let mut keep = || found.push(expression);
     match expression.kind() {
         ExpressionKind::FreeIdentifier(_) => keep(),
         ExpressionKind::Binary { op: BinaryExprOp::FunImage, right, .. }

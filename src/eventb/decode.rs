@@ -2,16 +2,16 @@
 //! for sets and for pairs, objects for functions and relations, and a string may hold a formula.
 
 use super::elements::Carrier;
-use super::maths::{Compiler, Env, Fault, Rule, Value};
+use super::formulas::Shapes;
+use super::maths::{Env, Fault, Rule, Value};
 use super::model::Model;
-use super::project::syntax_error;
 use super::spelling::unknown;
 use crate::budget::Budget;
 use rossi::formula::Type;
 use serde_json::Value as Json;
 
 /// Why a spelling is no value of its type, as a clause.
-type Decoded<T = Value> = Result<T, String>;
+pub(super) type Decoded<T = Value> = Result<T, String>;
 
 /// The values of a replay: constants, variables, parameters, and the elements that they are made of.
 pub(super) struct World<'a> {
@@ -19,13 +19,16 @@ pub(super) struct World<'a> {
     pub(super) env: Env,
     /// In the order of the model's carrier sets.
     pub(super) carriers: Vec<Carrier>,
+    pub(super) shapes: Shapes,
+    pub(super) budget: Budget,
 }
 
 impl<'a> World<'a> {
     pub(super) fn new(model: &'a Model, budget: &Budget) -> Self {
         let mut env = Env::new(model.carriers.len(), budget.clone());
         model.carriers.iter().for_each(|set| env.set(set.slot, Value::rule(Rule::Carrier(set.name.clone()))));
-        Self { model, env, carriers: model.carriers.iter().map(|_| Carrier::default()).collect() }
+        let carriers = model.carriers.iter().map(|_| Carrier::default()).collect();
+        Self { model, env, carriers, shapes: Shapes::default(), budget: budget.clone() }
     }
 
     pub(super) fn carrier(&mut self, name: &str) -> &mut Carrier {
@@ -106,14 +109,14 @@ impl<'a> World<'a> {
             _ => {}
         }
         // A cell of a table, or an object's key, can hold JSON only as text.
-        match serde_json::from_str(word) {
-            Ok(json @ (Json::Array(_) | Json::Object(_))) => self.decode(&json, ty),
-            _ => self.formula(word, ty).map_err(|cause| format!("{}: {cause}", mismatch(&text.into(), ty))),
+        match word.starts_with(['[', '{']).then(|| serde_json::from_str(word).ok()).flatten() {
+            Some(json) => self.decode(&json, ty),
+            None => self.formula(word, ty).map_err(|cause| format!("{}: {cause}", mismatch(&text.into(), ty))),
         }
     }
 
     /// An element by its own name, or by that of a constant.
-    fn element(&mut self, name: &str, set: &str) -> Decoded {
+    pub(super) fn element(&mut self, name: &str, set: &str) -> Decoded {
         if let Some(known) = self.carrier(set).get(name) {
             return Ok(known.clone());
         }
@@ -126,24 +129,6 @@ impl<'a> World<'a> {
             names.sort_unstable();
             unknown(&format!("element of {set}"), name, names.iter().copied())
         })
-    }
-
-    /// A formula over the constants, the variables as they are now, and names of elements.
-    fn formula(&mut self, text: &str, ty: &Type) -> Decoded {
-        let model = self.model;
-        let parsed = rossi::parse_expression_str(text).map_err(|e| syntax_error(&e))?;
-        let checked = parsed.type_check_with_expected(&model.types, ty);
-        let typed = checked.typed.ok_or("as a formula, it has another type")?;
-        let mut compiler = Compiler::new(&model.scope);
-        for name in typed.free_identifiers() {
-            if model.scope.slot(name).is_none_or(|slot| self.env.get(slot).is_none()) {
-                let Some(Type::Given(set)) = checked.inferred.get(name).or_else(|| model.types.get(name)) else {
-                    return Err(format!("'{name}' has no value"));
-                };
-                compiler.replace(name, self.element(name, set)?);
-            }
-        }
-        self.env.compute(&compiler.expression(&typed)?).map_err(|fault| fault.to_string())
     }
 }
 

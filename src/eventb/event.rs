@@ -26,6 +26,8 @@ pub(crate) struct Guard {
     pub(crate) claim: Claim,
     pub(super) source: Predicate,
     pub(super) single_valued: bool,
+    /// Whether its truth is worth keeping from one step to the next.
+    pub(super) is_costly: bool,
     /// The machine that states it, and its `event.label` there.
     pub(crate) stated_in: (String, String),
 }
@@ -89,8 +91,10 @@ impl Guard {
             Component::Context(_) => None,
         }
         .and_then(|source| source.guards.get(guard.source_index)?.comment.as_ref());
+        let claim = Claim::new(&guard.label, &guard.typed, guard.is_theorem, machine.origin(&path), scope)?;
         Ok(Self {
-            claim: Claim::new(&guard.label, &guard.typed, guard.is_theorem, machine.origin(&path), scope)?,
+            is_costly: claim.pred.is_costly(),
+            claim,
             source: guard.typed.clone(),
             single_valued: comment.is_some_and(|comment| comment.to_lowercase().contains(SINGLE_VALUED)),
             stated_in: (machine.name().to_owned(), path),

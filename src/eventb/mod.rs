@@ -5,6 +5,7 @@
 //! is read record by record, perhaps through a mediator, and the [`oracle`] judges each operation
 //! while [`coverage`] counts what it exercised. Only the model's state is kept between steps.
 
+mod chains;
 mod claim;
 mod constants;
 pub(crate) mod convert;
@@ -13,6 +14,7 @@ mod decode;
 mod elements;
 mod event;
 mod files;
+mod formulas;
 mod maths;
 pub(crate) mod model;
 pub(crate) mod oracle;

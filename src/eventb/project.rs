@@ -1,7 +1,7 @@
 //! The contexts and machines of a model, from a Rodin folder, an archive or Event-B text.
 
 use super::files::{EDITORS_ENDINGS, archive_files, folder_files, is_an_editors, opens_a_component};
-use super::rodin;
+use super::{chains, rodin};
 use crate::budget::pace;
 use crate::error::{Origin, Result};
 use crate::formats::source::Source;
@@ -162,8 +162,8 @@ impl Project {
 
     fn add(&mut self, source: &Source) -> Result<()> {
         if source.is_xml() {
-            self.parts.push(rodin::read(source, &mut self.notes)?);
-            return Ok(());
+            let part = rodin::read(source, &mut self.notes)?;
+            return self.push(part);
         }
         let text = source.text()?.replace("\r\n", "\n").replace('\r', "\n");
         if !opens_a_component(&text) {
@@ -180,8 +180,18 @@ impl Project {
             let lines = lines_in(&breaks, &component);
             let last = component.span().map_or(usize::MAX, |span| 1 + breaks.partition_point(|&end| end < span.end));
             let own = all_lines.get(lines[""] as usize - 1..last.min(all_lines.len())).unwrap_or_default();
-            self.parts.push(Part { component, file: source.origin(0), lines, text: Some(own.join("\n")) });
+            self.push(Part { component, file: source.origin(0), lines, text: Some(own.join("\n")) })?;
         }
+        Ok(())
+    }
+
+    fn push(&mut self, mut part: Part) -> Result<()> {
+        if let Err((label, cause)) = chains::shorten_all(&mut part.component) {
+            let lines = part.lines.iter().filter(|(path, _)| path.rsplit('.').next() == Some(&label));
+            let line = lines.map(|(_, line)| *line).min().unwrap_or_default();
+            return Err(Origin { line, ..part.file }.error(format!("{label}: {cause}")));
+        }
+        self.parts.push(part);
         Ok(())
     }
 }

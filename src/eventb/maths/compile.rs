@@ -47,10 +47,6 @@ impl<'a> Compiler<'a> {
         Self { scope, replaced: FxHashMap::default(), bound: Vec::new(), next: scope.end }
     }
 
-    pub(crate) fn replace(&mut self, name: &str, value: Value) {
-        self.replaced.insert(name.to_owned(), Expr::Const(value));
-    }
-
     /// "Some values of the free identifiers `hidden` satisfy all of `predicates`."
     pub(crate) fn for_some(&mut self, hidden: &[(&str, &Type)], predicates: &[&Predicate]) -> Compiled<Pred> {
         let variables = hidden.iter().map(|(name, ty)| self.variable(name, ty)).collect::<Compiled<Vec<_>>>()?;

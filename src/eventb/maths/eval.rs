@@ -23,6 +23,7 @@ impl Env {
         Self { slots: Vec::new(), carriers, budget, until_check: u8::MAX, tries: TRIES }
     }
 
+    #[inline]
     pub(crate) fn get(&self, slot: Slot) -> Option<&Value> {
         self.slots.get(slot)?.as_ref()
     }
@@ -53,7 +54,17 @@ impl Env {
         self.is_member(item, set)
     }
 
+    #[inline(always)]
     pub(super) fn holds(&mut self, pred: &Pred) -> Evaluated<bool> {
+        if let Pred::Compare(relation, left, right) = pred
+            && let Some(truth) = self.glance(*relation, left, right)
+        {
+            return Ok(truth);
+        }
+        self.works_out(pred)
+    }
+
+    fn works_out(&mut self, pred: &Pred) -> Evaluated<bool> {
         Ok(match pred {
             Pred::Not(inner) => !self.holds(inner)?,
             Pred::And(parts) => !self.some_part_is(false, parts)?,
@@ -111,7 +122,7 @@ impl Env {
                 sets.iter().try_fold(false, |found, set| Ok(found | self.is_member(item, set)?))
             }
             Expr::Unary(UnaryExprOp::KDom, relation) => match self.value(relation)? {
-                Value::Set(pairs) => Ok(!pairs.at(&item.canonical()?).is_empty()),
+                Value::Set(pairs) => Ok(pairs.has_key(&item.canonical()?)),
                 rule => rule.domain()?.contains(item),
             },
             Expr::Comprehension(set) => self.yields(set, item),

@@ -3,6 +3,7 @@
 
 use super::Value;
 use super::plan::{self, Step};
+use super::rule::Arrow;
 use rossi::formula::Type;
 use rossi::formula::tag::{AssocExprOp, BinaryExprOp, UnaryExprOp};
 use std::rc::Rc;
@@ -63,6 +64,8 @@ pub(crate) struct Exists {
     pub(super) variables: Vec<Variable>,
     pub(super) body: Pred,
     pub(super) plan: Vec<Step>,
+    /// A faster plan that can only show that there is no witness.
+    pub(super) refutation: Option<Vec<Step>>,
     /// Whether the search goes on after a witness, because another value may be ill-defined.
     pub(super) thorough: bool,
 }
@@ -165,6 +168,10 @@ impl Expr {
         Self::Binary(op, Box::new(left), Box::new(right))
     }
 
+    pub(crate) fn has_comprehension(&self) -> bool {
+        self.node().any(&mut |expr| matches!(expr, Self::Comprehension(_)))
+    }
+
     pub(super) fn is_slot(&self, slot: Slot) -> bool {
         matches!(self, Self::Slot(own) if *own == slot)
     }
@@ -203,10 +210,21 @@ impl Pred {
         self.node().reads(end)
     }
 
+    /// Whether it has a quantifier, or asks whether something is a function or a relation.
+    pub(crate) fn is_costly(&self) -> bool {
+        fn is_costly(node: Node) -> bool {
+            matches!(node, Node::Expr(Expr::Binary(op, ..)) if Arrow::of(*op).is_some())
+                || !node.binders().is_empty()
+                || node.children().into_iter().any(is_costly)
+        }
+        is_costly(self.node())
+    }
+
     pub(super) fn exists(variables: Vec<Variable>, body: Self) -> Self {
         let plan = plan::witnesses(&variables, &body);
+        let refutation = plan::differences(&variables, &body);
         let thorough = body.node().is_partial() && !variables.iter().any(|v| matches!(v.ty, Type::Pow(_)));
-        Self::Exists(Rc::new(Exists { variables, body, plan, thorough }))
+        Self::Exists(Rc::new(Exists { variables, body, plan, refutation, thorough }))
     }
 
     /// The negation, moved inwards so that a plan sees the conjuncts.

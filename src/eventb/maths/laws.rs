@@ -317,6 +317,23 @@ impl Writer {
 }
 
 #[test]
+fn sets_that_must_agree_are_compared_as_by_every_value() {
+    let laws = "(∀x · x ∈ C ⇒ (x ∈ A ⇔ x ∈ B)) ⇔ A ∩ C = B ∩ C
+        (∀x, y · x ∈ A ∧ y ∈ B ⇒ (x ↦ y ∈ p ⇔ x ↦ y ∈ p ∪ (q ∩ r))) ⇔ (A ◁ (q ∩ r)) ▷ B ⊆ p
+        (∀y, x · y ∈ A ∧ x ∈ B ⇒ (y ∈ p[{x}] ⇔ y ∈ q[{x}])) ⇔ (B ◁ p) ▷ A = (B ◁ q) ▷ A
+        (∀y, x · y ∈ A ∧ x ∈ B ∧ x ≠ y ⇒ (x ↦ y ∈ {x} ◁ p ⇔ x ↦ y ∈ q)) ⇔ (B ◁ (p ∖ id)) ▷ A = (B ◁ (q ∖ id)) ▷ A
+        (∀x · x ∈ A ⇒ (x ∈ ℕ1 ⇔ x ∈ B)) ⇔ A ∖ {0} = A ∩ B
+        ∀y, x · y ∈ A ∖ A ∧ x ∈ 0 ‥ 9 ⇒ (y ∈ {f(x)} ⇔ y ∈ B)";
+    check(laws, 200);
+    let mut bench = Bench::new();
+    for formula in
+        ["∀y, x · y ∈ U ∧ x ∈ 0 ‥ 9 ⇒ (y ∈ {f(x)} ⇔ y ∈ {f(x)})", "∀x · x ∈ 0 ‥ 9 ∧ f(x) ≥ 0 ⇒ (x ∈ A ⇔ x ∈ A)"]
+    {
+        assert!(matches!(bench.decide(formula).map_err(|fault| *fault), Err(Fault::IllDefined(_))), "{formula}");
+    }
+}
+
+#[test]
 fn plans_agree_with_running_through_every_value() {
     let (mut bench, mut true_ones, mut all) = (Bench::new(), 0, 0);
     for seed in 0..400 {

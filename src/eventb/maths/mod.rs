@@ -8,6 +8,7 @@
 mod compile;
 mod eval;
 mod formula;
+mod glance;
 mod integers;
 mod landmarks;
 #[cfg(test)]

@@ -64,11 +64,7 @@ impl Value {
 
     pub(super) fn domain(&self) -> Evaluated<Self> {
         Ok(match self.as_rule() {
-            None => {
-                let mut keys: Vec<Self> = self.list()?.iter().map(|pair| pair.halves().0.clone()).collect();
-                keys.dedup();
-                Self::sorted(keys)
-            }
+            None => self.list()?.domain().clone(),
             Some(Rule::Product(from, to)) if !to.is_empty()? => from.clone(),
             Some(Rule::Union(a, b)) => a.domain()?.union(&b.domain()?),
             Some(Rule::Restricted { keys, keep: true, relation }) => relation.domain()?.intersection(keys)?,
@@ -81,7 +77,7 @@ impl Value {
         Ok(match self.as_rule() {
             Some(Rule::Product(from, to)) if !from.is_empty()? => to.clone(),
             Some(Rule::Union(a, b)) => a.range()?.union(&b.range()?),
-            _ => Self::set(rights(&self.list()?).collect()),
+            _ => self.list()?.range().clone(),
         })
     }
 
@@ -97,10 +93,7 @@ impl Value {
     pub(super) fn restricted(&self, keys: &Self, keep: bool) -> Evaluated<Self> {
         match (self, keys) {
             (Self::Set(_), Self::Set(keys)) if keep => self.rows(keys),
-            (Self::Set(pairs), Self::Set(keys)) => {
-                let mut is_key = keys.walker();
-                Ok(pairs.retaining(|pair| !is_key(pair.halves().0)))
-            }
+            (Self::Set(pairs), Self::Set(keys)) => Ok(pairs.without(keys, |pair| pair.halves().0)),
             (Self::Set(_), _) => self.filtered(|pair| Ok(keys.contains(pair.halves().0)? == keep)),
             (_, Self::Set(_)) if !keep => self.without_keys(keys),
             _ => Ok(Self::rule(Rule::Restricted { keys: keys.clone(), keep, relation: self.clone() })),

@@ -64,30 +64,13 @@ impl Arrow {
             Ok(pairs) => pairs,
             Err(fault) => return self.admits_endless(from, to, relation)?.ok_or(fault),
         };
-        // Neighbours often have the same value, which then needs no second look.
-        let mut accepted = None;
-        for (_, right) in pairs.iter().map(Value::halves) {
-            if accepted.replace(right) != Some(right) && !to.contains(right)? {
-                return Ok(false);
-            }
-        }
         let relation = Value::Set(pairs.clone());
-        Ok(self.admits_keys(from, &pairs)?
+        Ok(pairs.range().is_subset(to)?
+            && pairs.domain().is_subset(from)?
+            && (!self.total || from.is_subset(pairs.domain())?)
             && (!self.functional || pairs.is_function())
             && (!self.injective || relation.inverse()?.list()?.is_function())
             && (!self.surjective || to.is_subset(&relation.range()?)?))
-    }
-
-    fn admits_keys(self, from: &Value, pairs: &Rc<Listed>) -> Evaluated<bool> {
-        let mut keys = pairs.iter().map(|pair| pair.halves().0);
-        match from {
-            Value::Set(from) if self.total && self.functional => Ok(keys.eq(from.iter())),
-            Value::Set(from) if !self.total => Ok(keys.all(from.walker())),
-            _ => {
-                let domain = Value::Set(pairs.clone()).domain()?;
-                Ok(domain.is_subset(from)? && (!self.total || from.is_subset(&domain)?))
-            }
-        }
     }
 }
 

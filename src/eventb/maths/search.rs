@@ -17,6 +17,14 @@ pub(super) type Found<'a> = &'a mut dyn FnMut(&mut Env) -> Flow;
 
 impl Env {
     pub(super) fn exists(&mut self, exists: &Exists) -> Evaluated<bool> {
+        if let Some(plan) = &exists.refutation {
+            let tries = self.tries;
+            match self.run(plan, &mut |_| Ok(Break(()))) {
+                Ok(Continue(())) => return Ok(false),
+                Err(fault) if matches!(*fault, Fault::Stopped(_)) => return Err(fault),
+                _ => self.tries = tries,
+            }
+        }
         let mut set_aside = None;
         let ended = self.run(&exists.plan, &mut |env| {
             if set_aside.is_none() {
@@ -118,6 +126,10 @@ impl Env {
                 let set = self.value(source)?;
                 self.each_of(pattern, &set, name, rest, found)
             }
+            Step::Differing(pattern, one, other) => match (self.value(one)?, self.value(other)?) {
+                (Value::Set(one), Value::Set(other)) => self.each(pattern, one.differing(&other), rest, found),
+                _ => unrunnable("only lists are compared element by element".into()),
+            },
             Step::Between { variable, lows, highs } => {
                 let mut ends = |exprs: &[Expr]| exprs.iter().map(|e| self.value(e)).collect::<Evaluated<Vec<_>>>();
                 let (low, high) = (ends(lows)?.into_iter().max(), ends(highs)?.into_iter().min());

@@ -189,10 +189,7 @@ impl Value {
 
     pub(super) fn difference(&self, other: &Self) -> Evaluated<Self> {
         match (self, other) {
-            (Self::Set(a), Self::Set(b)) => {
-                let mut is_removed = b.walker();
-                Ok(a.retaining(|item| !is_removed(item)))
-            }
+            (Self::Set(a), Self::Set(b)) => Ok(a.without(b, |item| item)),
             (Self::Set(_), _) => self.filtered(|item| Ok(!other.contains(item)?)),
             (_, Self::Set(_)) => Ok(self.without(other)),
             _ => Ok(Self::rule(Rule::Difference(self.clone(), other.clone()))),

@@ -60,6 +60,29 @@ impl Value {
         }
     }
 
+    /// True only of equal values, and quick: a long list is not compared with a copy of it.
+    pub(crate) fn is_evidently(&self, other: &Self) -> bool {
+        const SHORT: usize = 16;
+        let both = |a: &Self, b: &Self, c: &Self, d: &Self| a.is_evidently(c) && b.is_evidently(d);
+        match (self, other) {
+            (Self::Set(a), Self::Set(b)) => {
+                Rc::ptr_eq(a, b) || (a.len() == b.len() && a.len() <= SHORT && self == other)
+            }
+            (Self::Rule(a), Self::Rule(b)) if !Rc::ptr_eq(a, b) => match (&**a, &**b) {
+                (Rule::Union(a, b), Rule::Union(c, d))
+                | (Rule::Difference(a, b), Rule::Difference(c, d))
+                | (Rule::Product(a, b), Rule::Product(c, d)) => both(a, b, c, d),
+                (
+                    Rule::Restricted { keys: a, keep, relation: b },
+                    Rule::Restricted { keys: c, keep: also, relation: d },
+                ) => keep == also && both(a, b, c, d),
+                (Rule::Interval(..), _) => a == b,
+                _ => false,
+            },
+            _ => self == other,
+        }
+    }
+
     #[inline]
     pub(crate) fn halves(&self) -> (&Self, &Self) {
         match self {
@@ -71,6 +94,7 @@ impl Value {
     fn compare_compound(&self, other: &Self) -> Ordering {
         let beyond_small = |big: &BigInt| if big.sign() == Sign::Minus { Ordering::Less } else { Ordering::Greater };
         match (self, other) {
+            (Self::Pair(a), Self::Pair(b)) if Rc::ptr_eq(a, b) => Ordering::Equal,
             (Self::Pair(a), Self::Pair(b)) => a.0.cmp(&b.0).then_with(|| a.1.cmp(&b.1)),
             (Self::Set(a), Self::Set(b)) if Rc::ptr_eq(a, b) => Ordering::Equal,
             (Self::Set(a), Self::Set(b)) => a[..].cmp(&b[..]),
@@ -107,7 +131,11 @@ impl PartialOrd for Value {
 impl PartialEq for Value {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
+        match (self, other) {
+            (Self::Element(a, _), Self::Element(b, _)) => a == b,
+            (Self::Set(a), Self::Set(b)) if a.len() != b.len() => false,
+            _ => self.cmp(other).is_eq(),
+        }
     }
 }
 

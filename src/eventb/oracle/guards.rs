@@ -58,7 +58,7 @@ impl<'a> Oracle<'a> {
     /// Compares the guards with the system's decision. True if the actions are to be performed.
     pub(super) fn judge(&mut self, number: usize, allowed: bool) -> Result<bool, Halt> {
         let event = &self.model.events[number];
-        let unrun = self.evaluate_guards(event)?;
+        let unrun = self.evaluate_guards(number)?;
         let refused = self.truths.contains(&Truth::False);
         let erroneous =
             !refused && event.parameters.iter().any(|parameter| self.world.env.get(parameter.slot).is_none());
@@ -96,16 +96,23 @@ impl<'a> Oracle<'a> {
 
     /// Fills `truths`, and gives the first guard that cannot be run. Coverage needs every guard, but
     /// each has to be well-defined only if those before it are true.
-    fn evaluate_guards(&mut self, event: &'a Event) -> Result<Option<(&'a Guard, String)>, Halt> {
+    fn evaluate_guards(&mut self, number: usize) -> Result<Option<(&'a Guard, String)>, Halt> {
+        let event = &self.model.events[number];
         self.truths.clear();
         let mut unrun = None;
-        for guard in &event.guards {
+        for (position, guard) in event.guards.iter().enumerate() {
             let claim = &guard.claim;
             if claim.derived || claim.skipped {
                 self.truths.push(Truth::Assumed);
                 continue;
             }
-            let truth = match self.world.env.decide(&claim.pred).map_err(|fault| *fault) {
+            let env = &mut self.world.env;
+            let truth = if guard.is_costly {
+                self.recent[number][position].decide(claim, env)
+            } else {
+                env.decide(&claim.pred)
+            };
+            let truth = match truth.map_err(|fault| *fault) {
                 Ok(true) => Truth::True,
                 Ok(false) => Truth::False,
                 Err(Fault::IllDefined(_)) if self.truths.contains(&Truth::False) => Truth::Undefined,

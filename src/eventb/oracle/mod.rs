@@ -6,6 +6,7 @@
 
 mod actions;
 mod guards;
+mod recent;
 
 use super::Halt;
 use super::claim::Claim;
@@ -21,6 +22,7 @@ use super::trace::{Entry, Operation, Start, Trace};
 use crate::budget::{Budget, Stop};
 use crate::error::{Origin, Result};
 use crate::net::{Note, NoteKind};
+use recent::Recent;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// How many mismatches of one trace are kept in full.
@@ -56,6 +58,7 @@ pub(crate) fn replay(
         events: model.events.iter().enumerate().map(|(position, event)| (event.name.as_str(), position)).collect(),
         at: trace.file.clone(),
         truths: Vec::new(),
+        recent: model.events.iter().map(|event| vec![Recent::default(); event.guards.len()]).collect(),
         given_up: Vec::new(),
         passed_over: FxHashSet::default(),
         outcome: Outcome::default(),
@@ -92,6 +95,8 @@ struct Oracle<'a> {
     at: Origin,
     /// Of the current event's guards.
     truths: Vec<Truth>,
+    /// By event and guard.
+    recent: Vec<Vec<Recent>>,
     /// The formulas that could not be run, and have been reported.
     given_up: Vec<&'a Claim>,
     /// The columns of a table that have meant nothing to some event.

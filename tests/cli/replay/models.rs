@@ -103,3 +103,12 @@ fn a_folder_with_a_text_for_each_component_is_a_model() {
     scratch.file("Vault.bm", "mashine Vault refines Safe end");
     expect(&ifcert(&["replay", &scratch.path(""), &trace]), 2, &["Vault.bm:1"]);
 }
+
+#[test]
+fn a_long_sum_is_computed_and_any_other_long_chain_refused() {
+    let with = |chain: String| replay(&SAFE.replace("amount ≤ coins", &chain), &[START, &take("ann", 2, 0, true)], &[]);
+    let sum = |total: i32| format!("{total} = 7{}", " − amount + (coins − 4) + 0".repeat(1_500));
+    expect(&with(sum(7 - 1_500)), 0, &[]);
+    expect(&with(sum(8 - 1_500)), 1, &["wrong-grant"]);
+    expect(&with(format!("2 = amount{}", " ÷ 1".repeat(2_001))), 2, &[":18: enough: ", "limit of 2000"]);
+}

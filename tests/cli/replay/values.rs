@@ -81,3 +81,25 @@ fn a_name_that_the_state_holds_outlives_thousands_that_it_does_not() {
     lines.push(keep.replace("true", "false"));
     expect(&replay(model, &Vec::from_iter(lines.iter().map(String::as_str)), &[]), 0, &[]);
 }
+
+#[test]
+fn formulas_of_one_shape_keep_their_own_elements() {
+    let model = "context C sets S end machine M sees C events
+        event go any set one where @type one ∈ S @only ∀x · x ∈ set ⇔ x = one end end";
+    let step = |set: &str, one: &str, allowed| {
+        serde_json::json!({"event": "go", "params": {"set": set, "one": one}, "allowed": allowed}).to_string()
+    };
+    let start = r#"{"constants": {"S": ["a", "b", "c"]}}"#;
+    let steps = [
+        step("{a, b} ∖ {b}", "a", true),
+        step("{a, b} ∖ {b}", "b", false),
+        step("{b, c} ∖ {c}", "b", true),
+        step("{b, c} ∖ {b}", "b", false),
+        step("dom({a ↦ b} ∪ {a ↦ c} ∪ (∅ ◁ id))", "a", true),
+        step("ran({a ↦ b} ∪ {a ↦ c} ∪ (∅ ◁ id))", "a", false),
+    ];
+    let lines: Vec<&str> = [start].into_iter().chain(steps.iter().map(String::as_str)).collect();
+    expect(&replay(model, &lines, &[]), 0, &[r#""steps": 6"#]);
+    let stranger = step("{b, d} ∖ {d}", "b", true);
+    expect(&replay(model, &[start, &steps[0], &stranger], &[]), 2, &["trace:3: ", "'d'"]);
+}

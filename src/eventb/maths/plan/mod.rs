@@ -5,6 +5,10 @@
 //! later one well-defined. Only when the first is stuck on a variable is a later one fetched, the
 //! narrowest kind first; the variable's whole type is the last resort.
 
+mod differences;
+
+pub(super) use differences::differences;
+
 use super::formula::{Node, Relation, Variable};
 use super::landmarks::Uses;
 use super::subsets::SubsetSearch;
@@ -22,6 +26,8 @@ pub(crate) enum Step {
     Let(Pattern, Expr),
     /// Every element of a set; the name is that of a variable that depends on it.
     Each(Pattern, Expr, Rc<str>),
+    /// Every element that just one of two listed sets has.
+    Differing(Pattern, Expr, Expr),
     /// The integers from the greatest of `lows` to the least of `highs`.
     Between {
         variable: Variable,
