@@ -1,6 +1,7 @@
 //! How a name that a user typed selects elements, and what is suggested when it selects none.
 
 use crate::error::{Error, Origin};
+use std::borrow::Cow;
 use wildmatch::WildMatchPattern;
 
 /// Runs of white space become one space; the ends are trimmed.
@@ -16,6 +17,28 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 /// The word by which JSON and the command line name a choice, such as `k-step`.
 pub(crate) fn word(choice: impl serde::Serialize) -> String {
     serde_json::json!(choice).as_str().unwrap_or_default().to_owned()
+}
+
+/// Control characters drive a terminal, the bidirectional ones reorder what is shown, and XML
+/// forbids most of the former and the last two.
+pub(crate) fn is_active(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+}
+
+/// `text` with what `spell` makes of each active character.
+pub(crate) fn spelt(text: &str, spell: impl Fn(char) -> String) -> Cow<'_, str> {
+    if !text.contains(is_active) {
+        return text.into();
+    }
+    text.chars().map(|c| if is_active(c) { spell(c) } else { c.into() }).collect()
+}
+
+/// An active character in XML that a program reads back: a reference or, where XML has none, `\u{1b}`.
+pub(crate) fn in_xml(c: char) -> String {
+    match c {
+        '\t' | '\n' | '\r' | '\u{7f}'..='\u{fffd}' => format!("&#{};", u32::from(c)),
+        _ => c.escape_unicode().collect(),
+    }
 }
 
 /// An id or a display name, in which `*` is a wildcard.

@@ -6,6 +6,7 @@ use super::rodin;
 use crate::error::Result;
 use crate::formats::source::Source;
 use crate::formats::xml::Xml;
+use crate::names::{in_xml, spelt};
 use rossi::Component;
 use std::io::{Cursor, Write};
 use std::path::Path;
@@ -38,7 +39,9 @@ fn components(project: &Project) -> Result<Vec<Component>> {
 }
 
 pub(crate) fn to_text(path: &Path) -> Result<String> {
-    Ok(rossi::components_to_string(&components(&Project::read(path)?)?))
+    let text = rossi::components_to_string(&components(&Project::read(path)?)?);
+    // Only a comment or a label can have an active character.
+    Ok(spelt(&text, |c| if c.is_ascii_whitespace() { c.into() } else { c.escape_unicode().collect() }).into_owned())
 }
 
 /// A zip archive that Rodin imports as a project.
@@ -52,7 +55,8 @@ fn pack(components: &[Component], name: &str) -> Result<Vec<u8>, Box<dyn std::er
     let mut archive = zip::ZipWriter::new_append(Cursor::new(rossi::to_project_zip(&[], name)?))?;
     for component in components {
         archive.start_file(rossi::component_filename(component), zip::write::SimpleFileOptions::default())?;
-        archive.write_all(xml(component).as_bytes())?;
+        let spell = |c: char| if c == '\n' { c.into() } else { in_xml(c) };
+        archive.write_all(spelt(&xml(component), spell).as_bytes())?;
     }
     Ok(archive.finish()?.into_inner())
 }

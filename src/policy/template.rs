@@ -2,7 +2,7 @@
 //! valid entry once the `#` is taken off, and under the correcting tables it states what is assumed now.
 
 use super::select::{self, Catalogue, INCIDENTAL};
-use crate::names::Pattern;
+use crate::names::{self, Pattern};
 use crate::net::{ActivityId, BLACK, ColourId, Element, Id, Net, Note, NoteKind, PlaceKind, Table};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
@@ -61,13 +61,13 @@ pub(crate) fn template(net: &Net) -> String {
     page.text + CLOSING
 }
 
-/// A TOML string. JSON's escapes are TOML's, but for one character.
+/// A TOML string. JSON's escapes are TOML's.
 fn quote(text: &str) -> String {
-    serde_json::Value::from(text).to_string().replace('\u{7f}', "\\u007F")
+    names::spelt(&serde_json::Value::from(text).to_string(), |c| format!("\\u{:04X}", u32::from(c))).into_owned()
 }
 
 fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
+    names::spelt(text, |c| if c.is_ascii_whitespace() { " ".into() } else { c.escape_unicode().collect() }).into_owned()
 }
 
 /// The display name if that selects nothing else, else the id.

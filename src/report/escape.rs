@@ -1,13 +1,8 @@
 //! Users' names stay text: in a terminal, in markup, in DOT and in a spreadsheet.
 
+use crate::names::is_active;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use std::borrow::Cow;
-
-/// Control characters drive a terminal, the bidirectional ones reorder what is shown, and XML
-/// forbids most of the former and the last two.
-fn is_active(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
-}
 
 /// `text` on one line, with each character that does more than show itself spelt out, as in `\u{1b}`.
 pub(crate) fn harmless(text: &str) -> Cow<'_, str> {

@@ -4,10 +4,13 @@
 //! Labels are written as they stand, so nothing that they were inherited from is.
 
 use super::extension::{NOTE_KINDS, PHASES, PLACE_KINDS, word_for};
+use crate::names;
 use crate::net::{
     Activity, BLACK, CellId, ColourId, Element, Figure, Level, Mode, ModeId, Net, PlaceId, SubjectId, Table,
 };
+use quick_xml::events::attributes::Attribute;
 use quick_xml::events::{BytesDecl, BytesStart, BytesText, Event};
+use quick_xml::name::QName;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{Result, Write};
@@ -63,7 +66,10 @@ struct Keys(FxHashMap<String, usize>);
 
 impl Keys {
     fn fresh(&mut self, id: &str) -> String {
-        let mut key = crate::names::collapse(id);
+        // Two ids are one if they are written alike.
+        let written =
+            |c: char| Some(names::in_xml(c)).filter(|text| !text.starts_with('&')).unwrap_or_else(|| c.into());
+        let mut key = names::spelt(&names::collapse(id), written).into_owned();
         loop {
             let uses = self.0.entry(key.clone()).or_insert(usize::from(key.is_empty()));
             *uses += 1;
@@ -123,7 +129,12 @@ fn own_id<'a>(element: &'a Element, key: &str) -> &'a str {
 type Attributes<'a> = [(&'a str, &'a str)];
 
 fn tag<'a>(name: &'a str, attributes: &Attributes) -> BytesStart<'a> {
-    BytesStart::new(name).with_attributes(attributes.iter().copied().filter(|(_, value)| !value.is_empty()))
+    let attribute = |&(key, value): &(_, &str)| Attribute { key: QName(key), value: escaped(value).into() };
+    BytesStart::new(name).with_attributes(attributes.iter().filter(|(_, value)| !value.is_empty()).map(attribute))
+}
+
+fn escaped(text: &str) -> String {
+    names::spelt(&quick_xml::escape::escape(text), names::in_xml).into_owned()
 }
 
 const OURS: [(&str, &str); 2] = [("tool", "ifcert"), ("version", "1")];
@@ -155,7 +166,7 @@ impl Writer<'_> {
     }
 
     fn text(&mut self, name: &str, attributes: &Attributes, text: &str) -> Result<()> {
-        self.element(name, attributes, |w| w.xml.write_event(Event::Text(BytesText::new(text))))
+        self.element(name, attributes, |w| w.xml.write_event(Event::Text(BytesText::from_escaped(escaped(text)))))
     }
 
     fn annotation(&mut self, name: &str, text: &str) -> Result<()> {
