@@ -57,6 +57,19 @@ pub(crate) struct Measurement {
     pub(crate) peak_bytes: Option<u64>,
 }
 
+#[cfg(unix)]
+fn cpu_seconds() -> f64 {
+    let now = rustix::time::clock_gettime(rustix::time::ClockId::ProcessCPUTime);
+    now.tv_sec as f64 + now.tv_nsec as f64 / 1e9
+}
+
+/// A run has one thread, so the time since the first call is near its CPU time.
+#[cfg(not(unix))]
+fn cpu_seconds() -> f64 {
+    static START: std::sync::LazyLock<std::time::Instant> = std::sync::LazyLock::new(std::time::Instant::now);
+    START.elapsed().as_secs_f64()
+}
+
 /// Books the process's CPU time on the phase that is running.
 #[derive(Default)]
 struct Stopwatch {
@@ -66,8 +79,7 @@ struct Stopwatch {
 
 impl Stopwatch {
     fn switch_to(&mut self, phase: usize) {
-        let now = rustix::time::clock_gettime(rustix::time::ClockId::ProcessCPUTime);
-        self.spent[self.phase] += now.tv_sec as f64 + now.tv_nsec as f64 / 1e9 - self.spent.iter().sum::<f64>();
+        self.spent[self.phase] += cpu_seconds() - self.spent.iter().sum::<f64>();
         self.phase = phase;
     }
 

@@ -1,14 +1,13 @@
-//! One model in a process of its own. The process keeps its limits itself; one that overruns them,
-//! say while it reads a huge file, is killed from here.
+//! One model in a process of its own. The process keeps its limits itself; one that overruns them
+//! all the same is killed from here.
 
+use super::lifeline;
 use super::line::Answer;
 use crate::budget::Stop;
 use crate::verdict::Verdict;
-use rustix::process::{Pid, Signal, kill_process};
 use serde::de::IgnoredAny;
 use std::io::{self, BufReader, Read, Seek};
-use std::os::unix::process::ExitStatusExt;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -44,12 +43,12 @@ struct Document {
 /// Runs `command` to its end, or until `abandoned` is set.
 pub(super) fn run(command: &mut Command, limits: Limits, abandoned: &AtomicBool) -> io::Result<Answer> {
     let mut errors = tempfile::tempfile()?;
-    let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(errors.try_clone()?).spawn()?;
-    let (pid, mut output) = (Pid::from_child(&child), BufReader::new(child.stdout.take().expect("it is piped")));
-    // The watcher ends before the process is waited for, so its id cannot have passed to another.
+    let _lifeline = lifeline::attach(command)?;
+    let mut child = command.stdout(Stdio::piped()).stderr(errors.try_clone()?).spawn()?;
+    let mut output = BufReader::new(child.stdout.take().expect("it is piped"));
     let (document, overrun) = std::thread::scope(|scope| {
-        let (alive, ended) = mpsc::channel();
-        let watcher = scope.spawn(move || watch(pid, limits, &ended, abandoned));
+        let ((alive, ended), child) = (mpsc::channel(), &mut child);
+        let watcher = scope.spawn(move || watch(child, limits, &ended, abandoned));
         let document = serde_json::from_reader::<_, Document>(&mut output).ok();
         let drained = io::copy(&mut output, &mut io::sink());
         drop(alive);
@@ -80,7 +79,11 @@ impl From<Document> for Answer {
 }
 
 fn cause(status: ExitStatus, message: &str) -> String {
-    let fate = match (status.code(), status.signal()) {
+    #[cfg(unix)]
+    let signal = std::os::unix::process::ExitStatusExt::signal(&status);
+    #[cfg(not(unix))]
+    let signal: Option<i32> = None;
+    let fate = match (status.code(), signal) {
         (Some(2), _) => return message.strip_prefix("error: ").unwrap_or(message).to_owned(),
         (_, Some(signal)) => format!("its process was ended by signal {signal}"),
         _ => format!("its process gave no result ({status})"),
@@ -89,24 +92,24 @@ fn cause(status: ExitStatus, message: &str) -> String {
 }
 
 /// Kills the process if it overruns a limit before `ended` is closed, and says which.
-fn watch(pid: Pid, limits: Limits, ended: &Receiver<()>, abandoned: &AtomicBool) -> Option<Stop> {
+fn watch(child: &mut Child, limits: Limits, ended: &Receiver<()>, abandoned: &AtomicBool) -> Option<Stop> {
     let start = Instant::now();
     while ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
         let late = limits.timeout.filter(|&time| start.elapsed() > time.saturating_add(time / 4 + GRACE));
-        let heavy = resident_mib(pid) > limits.memory.saturating_add(limits.memory / 4 + SPARE_MIB);
+        let heavy = resident_mib(child) > limits.memory.saturating_add(limits.memory / 4 + SPARE_MIB);
         let stop = late.map(Stop::Time).or(heavy.then_some(Stop::Memory(limits.memory)));
         if stop.is_some() || abandoned.load(Relaxed) {
-            return kill_process(pid, Signal::KILL).ok().and(stop);
+            return child.kill().ok().and(stop);
         }
     }
     None
 }
 
 /// 0 where there is no `/proc`: the process's own limit is then the only one.
-fn resident_mib(pid: Pid) -> u64 {
-    let sizes = std::fs::read_to_string(format!("/proc/{}/statm", pid.as_raw_nonzero())).unwrap_or_default();
-    let pages = sizes.split(' ').nth(1).and_then(|pages| pages.parse::<u64>().ok()).unwrap_or_default();
-    (pages * rustix::param::page_size() as u64) >> 20
+fn resident_mib(child: &Child) -> u64 {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
+    let size = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap_or_default();
+    size.trim_end_matches("kB").trim().parse().map_or(0, |kibibytes: u64| kibibytes >> 10)
 }
 
 #[cfg(test)]

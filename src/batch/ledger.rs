@@ -3,8 +3,7 @@
 use super::line::{Line, Outcome};
 use crate::error::{Error, Origin, Result};
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Write};
-use std::os::unix::fs::FileExt;
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 pub(crate) struct Ledger {
@@ -32,11 +31,15 @@ impl Ledger {
 
     pub(crate) fn add(&mut self, line: &Line) -> Result<()> {
         let bytes = serde_json::to_vec(line).map_err(|e| spool_fault(e.into()))?;
-        self.spool.write_all(&bytes).map_err(spool_fault)?;
+        self.at(self.length).and_then(|mut spool| spool.write_all(&bytes)).map_err(spool_fault)?;
         let (position, outcome) = (line.seat.position as u32, line.outcome());
         self.entries.push(Entry { offset: self.length, bytes: bytes.len() as u32, position, outcome });
         self.length += bytes.len() as u64;
         Ok(())
+    }
+
+    fn at(&self, offset: u64) -> io::Result<&File> {
+        (&self.spool).seek(SeekFrom::Start(offset)).map(|_| &self.spool)
     }
 
     pub(crate) fn count(&self, outcome: Outcome) -> usize {
@@ -53,7 +56,7 @@ impl Ledger {
         entries.sort_unstable_by_key(|entry| (worst_first.then_some(entry.outcome), entry.position));
         entries.into_iter().map(|entry| {
             let mut bytes = vec![0; entry.bytes as usize];
-            self.spool.read_exact_at(&mut bytes, entry.offset)?;
+            self.at(entry.offset)?.read_exact(&mut bytes)?;
             Ok(serde_json::from_slice(&bytes)?)
         })
     }

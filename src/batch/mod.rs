@@ -3,6 +3,7 @@
 mod child;
 pub(crate) mod discover;
 pub(crate) mod ledger;
+pub(crate) mod lifeline;
 pub(crate) mod line;
 pub(crate) mod merge;
 pub(crate) mod plan;

@@ -94,7 +94,8 @@ impl Command {
 /// Runs the `ifcert` command on the process's arguments.
 pub fn run() -> ExitCode {
     let work = || Arguments::parse().command.run();
-    let cause = match crate::budget::deep_stack().spawn(work).map(|thread| thread.join()) {
+    let started = crate::batch::lifeline::hold().and_then(|()| crate::budget::deep_stack().spawn(work));
+    let cause = match started.map(|thread| thread.join()) {
         Ok(Ok(Ok(code))) => return ExitCode::from(code),
         Ok(Ok(Err(error))) => error.to_string(),
         Ok(Err(panic)) => std::panic::resume_unwind(panic),

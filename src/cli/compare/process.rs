@@ -9,7 +9,7 @@ use crate::names::word;
 use std::fs::File;
 use std::io::{self, Seek};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::{Duration, Instant};
 use wait4::{ResUse, Wait4};
 
@@ -67,7 +67,8 @@ struct Ended {
 /// The streams go to files, which never fill up as a pipe that nobody reads would.
 fn supervise(mut command: Command, timeout: Duration) -> io::Result<Ended> {
     let (output, errors) = (tempfile::tempfile()?, tempfile::tempfile()?);
-    let mut child = command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(errors.try_clone()?).spawn()?;
+    let _lifeline = crate::batch::lifeline::attach(&mut command)?;
+    let mut child = command.stdout(output.try_clone()?).stderr(errors.try_clone()?).spawn()?;
     let start = Instant::now();
     let (usage, overdue) = loop {
         if let Some(usage) = child.try_wait4()? {

@@ -143,3 +143,19 @@ fn a_closed_pipe_is_no_pass_and_a_full_disk_leaves_whole_lines() {
     assert_eq!(std::process::Command::new("sh").args(arguments).output().unwrap().status.code(), Some(2));
     assert!(!verdicts(&read(&scratch, "out.jsonl")).is_empty());
 }
+
+#[test]
+fn the_process_of_a_model_ends_with_the_batch() {
+    let scratch = folder();
+    let pipe = scratch.path("hangs.pnml");
+    assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    let mut batch = command().args(["batch", &pipe]).spawn().unwrap();
+    // Opening waits for the model's process, and writing fails once that has ended.
+    let mut model = fs::File::options().write(true).open(&pipe).unwrap();
+    batch.kill().and_then(|()| batch.wait()).unwrap();
+    let has_ended = (0..6_000).any(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+        std::io::Write::write_all(&mut model, b" ").is_err()
+    });
+    assert!(has_ended);
+}
