@@ -6,10 +6,10 @@ use common::support::{Scratch, ifcert};
 use criterion::{Criterion, criterion_group, criterion_main};
 use std::fmt::Write;
 
-/// With no time left, `states` ends as soon as the net is read.
+/// A formula is parsed once the net is read, and a faulty one ends the command.
 fn read(criterion: &mut Criterion, name: &str, path: &str) {
     let megabytes = std::fs::metadata(path).expect("the net was written").len() as f64 / 1e6;
-    common::bench(criterion, &format!("read {name}, {megabytes:.1} MB"), &["states", path, "--timeout", "0"], 3);
+    common::bench(criterion, &format!("read {name}, {megabytes:.1} MB"), &["temporal", path, "--ltl", "("], 2);
 }
 
 /// A ring of places, with `step` writing each transition from its number and the next.

@@ -153,7 +153,11 @@ pub(crate) fn make_room(bytes: usize) -> Result<()> {
 }
 
 /// A thread whose stack is deep enough for recursion over every level of a large diagram.
-/// Only the pages that it touches take memory.
+/// Only the pages that it touches take memory, but all of it counts against `ulimit -v`.
 pub(crate) fn deep_stack() -> std::thread::Builder {
-    std::thread::Builder::new().stack_size(512 << 20)
+    #[cfg(all(unix, feature = "cli"))]
+    let addresses = rustix::process::getrlimit(rustix::process::Resource::As).current;
+    #[cfg(not(all(unix, feature = "cli")))]
+    let addresses: Option<u64> = None;
+    std::thread::Builder::new().stack_size(addresses.map_or(u64::MAX, |all| all / 8).min(512 << 20) as usize)
 }

@@ -1,6 +1,7 @@
 //! `ifcert convert`.
 
-use super::common::{self, Common};
+use super::common::{self, Common, Unread};
+use crate::budget::Budget;
 use crate::error::{Error, Result};
 use crate::net::Net;
 use crate::report::{self, Format, Report};
@@ -43,19 +44,28 @@ pub(super) enum Target {
     Rodin,
 }
 
+impl Arguments {
+    fn read<T>(&self, budget: &Budget, read: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.common.read(Unread::Message, &self.models, budget, read)
+    }
+}
+
 pub(super) fn run(arguments: Arguments) -> Result<u8> {
     if let Some(output) = &arguments.common.output {
         common::spare(output, arguments.models.iter().chain(&arguments.policy).map(PathBuf::as_path))?;
     }
+    let budget = arguments.common.budget();
     match (arguments.models.as_slice(), arguments.to) {
         #[cfg(feature = "eventb")]
-        ([path], _) if crate::eventb::convert::is_model(path) => return convert_event_b(path, &arguments),
+        ([path], _) if arguments.read(&budget, || Ok(crate::eventb::convert::is_model(path)))? => {
+            return convert_event_b(path, &arguments, &budget);
+        }
         (_, Some(Target::Eventb | Target::Rodin)) => {
             return Err(Error::usage("only one Event-B model converts to `eventb` or `rodin`"));
         }
         _ => {}
     }
-    let labelled = policy::load(&arguments.models, arguments.policy.as_deref())?;
+    let labelled = arguments.read(&budget, || policy::load(&arguments.models, arguments.policy.as_deref()))?;
     let part = labelled.part(arguments.requirement.as_deref())?;
     if part.monitor.is_some() {
         let name = &part.name;
@@ -69,16 +79,16 @@ pub(super) fn run(arguments: Arguments) -> Result<u8> {
 }
 
 #[cfg(feature = "eventb")]
-fn convert_event_b(path: &Path, arguments: &Arguments) -> Result<u8> {
+fn convert_event_b(path: &Path, arguments: &Arguments, budget: &Budget) -> Result<u8> {
     use crate::eventb;
     let Arguments { to, common, policy, requirement, mark_sources, .. } = arguments;
     let output = common.output.as_deref();
     let zipped = output.and_then(Path::extension).is_some_and(|ending| ending.eq_ignore_ascii_case("zip"));
     let for_nets = policy.is_some() || requirement.is_some() || *mark_sources;
     let bytes = match to.unwrap_or(if zipped { Target::Rodin } else { Target::Eventb }) {
-        Target::Eventb if !for_nets => eventb::convert::to_text(path)?.into_bytes(),
+        Target::Eventb if !for_nets => arguments.read(budget, || eventb::convert::to_text(path))?.into_bytes(),
         Target::Rodin if !for_nets && output.is_some() && common.format == Format::Text => {
-            eventb::convert::to_rodin(path)?
+            arguments.read(budget, || eventb::convert::to_rodin(path))?
         }
         Target::Rodin if !for_nets => {
             return Err(Error::usage("a Rodin archive is no text: name a .zip file with --output"));

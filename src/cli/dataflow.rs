@@ -1,6 +1,6 @@
 //! `ifcert dataflow`: data that are missing, written in vain, raced for, or wrongly deleted.
 
-use super::common::Common;
+use super::common::{Common, Unread};
 use crate::analysis::dataflow::{self, Kind, Options};
 use crate::error::Result;
 use std::path::PathBuf;
@@ -30,7 +30,8 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: Arguments) -> Result<u8> {
     let budget = arguments.common.budget();
-    let net = crate::policy::load_net(&arguments.models, arguments.policy.as_deref())?;
+    let load = || crate::policy::load_net(&arguments.models, arguments.policy.as_deref());
+    let net = arguments.common.read(Unread::Report("dataflow"), &arguments.models, &budget, load)?;
     let options = Options { kinds: arguments.kinds, deletion: arguments.deletion, fast: arguments.fast };
     let outcome = dataflow::analyse(&net, &options, &budget);
     arguments.common.emit(&crate::report::dataflow::report(&net, &outcome, options.fast))

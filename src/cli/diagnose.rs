@@ -1,6 +1,6 @@
 //! `ifcert diagnose`: whether an administrator always notices a leak or a fault, or sees it coming.
 
-use super::common::Common;
+use super::common::{Common, Unread};
 use super::opacity::asking::AskingFlags;
 use super::opacity::keeper::KeeperFlags;
 use crate::analysis::opacity::diagnosis::Silence;
@@ -35,8 +35,8 @@ pub(super) struct Arguments {
 pub(super) fn run(arguments: Arguments) -> Result<u8> {
     let budget = arguments.common.budget();
     let Arguments { require, ignore, fault_types, common, flags, keeper } = arguments;
-    let fault_types = fault_types.as_deref().map(Source::read).transpose()?;
-    let diagnosis =
-        keeper.keeper().diagnose(&flags.load()?, &flags.asking(), fault_types.as_ref(), &ignore, &budget)?;
+    let load = || Ok((fault_types.as_deref().map(Source::read).transpose()?, flags.load()?));
+    let (fault_types, labelled) = common.read(Unread::Report("diagnose"), &flags.models, &budget, load)?;
+    let diagnosis = keeper.keeper().diagnose(&labelled, &flags.asking(), fault_types.as_ref(), &ignore, &budget)?;
     common.emit(&crate::report::opacity::diagnose::report(&diagnosis, &require))
 }

@@ -1,6 +1,6 @@
 //! `ifcert policy`: help with writing a policy.
 
-use super::common::{self, Common};
+use super::common::{self, Common, Unread};
 use crate::error::{Error, Result};
 use crate::report::{Format, Report};
 use std::path::PathBuf;
@@ -36,7 +36,8 @@ pub(super) fn run(arguments: Arguments) -> Result<u8> {
     if let Some(path) = common.output.as_deref().filter(|path| !force && path.metadata().is_ok_and(|m| m.len() > 0)) {
         return Err(Error::in_file(path, "this file is there already; --force replaces it"));
     }
-    let net = crate::formats::load(&models, &Default::default())?;
+    let net = common
+        .read(Unread::Message, &models, &common.budget(), || crate::formats::load(&models, &Default::default()))?;
     let policy = crate::policy::template(&net);
     match common.format {
         Format::Text => common::write(common.output.as_deref(), |out| out.write_all(policy.as_bytes())).map(|()| 0),

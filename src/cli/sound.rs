@@ -1,6 +1,6 @@
 //! `ifcert sound`: whether a process or a net always ends well.
 
-use super::common::Common;
+use super::common::{Common, Unread};
 use crate::analysis::soundness;
 use crate::error::Result;
 use std::path::PathBuf;
@@ -24,7 +24,8 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: Arguments) -> Result<u8> {
     let budget = arguments.common.budget();
-    let net = crate::policy::load_net(&arguments.models, arguments.policy.as_deref())?;
+    let load = || crate::policy::load_net(&arguments.models, arguments.policy.as_deref());
+    let net = arguments.common.read(Unread::Report("sound"), &arguments.models, &budget, load)?;
     let result = soundness::check(&net, arguments.exhaustive, &budget);
     arguments.common.emit(&crate::report::sound::report(&net, &result))
 }

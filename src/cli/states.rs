@@ -1,6 +1,6 @@
 //! `ifcert states`: the size of a model's state space.
 
-use super::common::Common;
+use super::common::{Common, Unread};
 use crate::analysis::certify::Engine;
 use crate::error::Result;
 use crate::net::Classification;
@@ -25,7 +25,8 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: Arguments) -> Result<u8> {
     let budget = arguments.common.budget();
-    let net = crate::formats::load(&arguments.models, &Default::default())?;
+    let load = || crate::formats::load(&arguments.models, &Default::default());
+    let net = arguments.common.read(Unread::Report("states"), &arguments.models, &budget, load)?;
     let size = crate::analysis::states::size(&net, arguments.engine, arguments.classification, &budget);
     arguments.common.emit(&crate::report::states::report(&net, &size))
 }

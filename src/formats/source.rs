@@ -9,6 +9,9 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
+/// So many bytes are read between two looks at the budget.
+const PIECE: usize = 1 << 20;
+
 pub(crate) struct Source {
     pub(crate) name: Arc<str>,
     /// Gzip is already undone.
@@ -19,9 +22,11 @@ pub(crate) struct Source {
 impl Source {
     pub(crate) fn read(path: &Path) -> Result<Self> {
         let file = std::fs::File::open(path).map_err(|e| Error::in_file(path, e))?;
-        if file.metadata().is_ok_and(|found| found.len() > limits::FILE_BYTES) {
+        let size = file.metadata().map_or(0, |found| found.len());
+        if size > limits::FILE_BYTES {
             return Err(Error::in_file(path, too_large(limits::FILE_BYTES, "the file")));
         }
+        budget::make_room(size as usize)?;
         let bytes = read_at_most(file, limits::FILE_BYTES, "the file").map_err(|e| Error::in_file(path, e))?;
         Self::new(&path.display().to_string(), bytes)
     }
@@ -82,7 +87,10 @@ pub(crate) fn line_at(text: &str, offset: usize) -> u32 {
 
 pub(crate) fn read_at_most(reader: impl Read, limit: u64, what: &str) -> std::io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    reader.take(limit + 1).read_to_end(&mut bytes)?;
+    let mut reader = reader.take(limit + 1);
+    while reader.by_ref().take(PIECE as u64).read_to_end(&mut bytes)? == PIECE {
+        budget::make_room(PIECE).map_err(std::io::Error::other)?;
+    }
     if bytes.len() as u64 > limit {
         return Err(too_large(limit, what));
     }
@@ -104,6 +112,7 @@ fn unpack(packed: &[u8]) -> std::io::Result<Vec<u8>> {
         return Err(too_large(limits::UNPACKED_BYTES, "its content"));
     }
     if more > 0 {
+        budget::make_room(more as usize).map_err(std::io::Error::other)?;
         bytes.clear();
         bytes.try_reserve_exact((LITTLE + more) as usize)?;
         stream().read_to_end(&mut bytes)?;

@@ -16,6 +16,8 @@ pub(crate) mod replay;
 pub(crate) mod sound;
 pub(crate) mod states;
 pub(crate) mod temporal;
+#[cfg(feature = "cli")]
+pub(crate) mod unread;
 pub(crate) mod verify;
 mod words;
 

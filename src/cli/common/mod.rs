@@ -3,8 +3,10 @@
 mod interrupt;
 mod output;
 mod progress;
+mod reading;
 
 pub(super) use output::{is_standard_output, make_folder, spare, write};
+pub(super) use reading::Unread;
 
 use crate::budget::Budget;
 use crate::error::Result;

@@ -2,7 +2,7 @@
 
 mod feed;
 
-use super::common::{self, Common};
+use super::common::{self, Common, Unread};
 use super::opacity::asking::AskingFlags;
 use super::opacity::keeper::KeeperFlags;
 use crate::analysis::opacity::keeper::Blueprint;
@@ -57,7 +57,7 @@ fn drawn(path: PathBuf) -> Result<(PathBuf, Form), String> {
 pub(super) fn run(arguments: Arguments) -> Result<u8> {
     let budget = arguments.common.budget();
     arguments.spare_the_inputs()?;
-    let source = Source::read(&arguments.flags.models[0])?;
+    let source = arguments.read(&budget, || Source::read(&arguments.flags.models[0]))?;
     if !Monitor::recognises(&source) {
         return from_model(&arguments, &budget);
     }
@@ -65,7 +65,7 @@ pub(super) fn run(arguments: Arguments) -> Result<u8> {
     if flags.models.len() > 1 || flags.policy.is_some() || flags.asking().says_more() || keeper.keeper().says_more() {
         return Err(source.origin(0).error("a written monitor has its model, secret and parties built in"));
     }
-    let mut monitor = Monitor::read(&source)?;
+    let mut monitor = arguments.read(&budget, || Monitor::read(&source))?;
     arguments.save(&monitor)?;
     let report = Report::new("monitor", &source.name, false, None);
     match arguments.log() {
@@ -79,7 +79,7 @@ pub(super) fn run(arguments: Arguments) -> Result<u8> {
 fn from_model(arguments: &Arguments, budget: &Budget) -> Result<u8> {
     let Arguments { flags, keeper, common, feed, .. } = arguments;
     let Blueprint { task, view, heading, property } =
-        keeper.keeper().blueprint(&flags.load()?, &flags.asking(), budget)?;
+        keeper.keeper().blueprint(&arguments.read(budget, || flags.load())?, &flags.asking(), budget)?;
     let report = |stop: Option<Stop>| Report::about("monitor", &task.net, false, stop);
     let unmade = |stop| common.emit(&Report { headline: "No monitor was made.".into(), ..report(Some(stop)) });
     let mut observer = match property.and_then(|property| Observer::new(&task.net, &property, &view, budget)) {
@@ -116,6 +116,10 @@ fn announce(report: &Report, common: &Common) -> Result<u8> {
 }
 
 impl Arguments {
+    fn read<T>(&self, budget: &Budget, read: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.common.read(Unread::Report("monitor"), &self.flags.models, budget, read)
+    }
+
     /// Events that are piped in must never go unread while the command passes.
     fn log(&self) -> Option<&Path> {
         let saves = self.write.is_some() || self.drawing.is_some();

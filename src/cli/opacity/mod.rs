@@ -4,7 +4,7 @@ pub(super) mod asking;
 pub(super) mod keeper;
 mod lists;
 
-use super::common::Common;
+use super::common::{Common, Unread};
 use crate::analysis::opacity::asking::Asking;
 use crate::error::Result;
 use crate::policy::secrets::Strength;
@@ -31,6 +31,8 @@ pub(super) struct Arguments {
 pub(super) fn run(arguments: Arguments) -> Result<u8> {
     let budget = arguments.common.budget();
     let asking = Asking { k: arguments.k, strength: arguments.strength, ..arguments.flags.asking() };
-    let opacity = asking.decide(&arguments.flags.load()?, &budget)?;
+    let Arguments { common, flags, .. } = &arguments;
+    let labelled = common.read(Unread::Report("opacity"), &flags.models, &budget, || flags.load())?;
+    let opacity = asking.decide(&labelled, &budget)?;
     arguments.common.emit(&crate::report::opacity::report(&opacity))
 }

@@ -1,6 +1,6 @@
 //! `ifcert replay`: traces against an Event-B model.
 
-use super::common::{Common, seconds};
+use super::common::{Common, Unread, seconds};
 use crate::error::{Error, Origin, Result};
 use crate::eventb::coverage::Coverage;
 use crate::eventb::model::Model;
@@ -84,14 +84,18 @@ impl Arguments {
 
 pub(super) fn run(arguments: Arguments) -> Result<u8> {
     let budget = arguments.common.budget();
-    let project = Project::read(&arguments.model)?;
-    let mut model = Model::new(&project, arguments.machine.as_deref())?;
-    let pattern = |text: &String| Pattern::new(text, Origin::default());
-    arguments.skip.iter().try_for_each(|label| model.skip(&pattern(label)))?;
-    arguments.single_valued.iter().try_for_each(|label| model.mark_single_valued(&pattern(label)))?;
-    let mediator = arguments.mediator()?;
-    let options = arguments.options(&mediator)?;
-    let mut coverage = Coverage::new(&model);
+    let load = || {
+        let project = Project::read(&arguments.model)?;
+        let mut model = Model::new(&project, arguments.machine.as_deref())?;
+        let pattern = |text: &String| Pattern::new(text, Origin::default());
+        arguments.skip.iter().try_for_each(|label| model.skip(&pattern(label)))?;
+        arguments.single_valued.iter().try_for_each(|label| model.mark_single_valued(&pattern(label)))?;
+        let mediator = arguments.mediator()?;
+        Ok((arguments.options(&mediator)?, Coverage::new(&model), mediator, model, project))
+    };
+    let files = [std::slice::from_ref(&arguments.model), &arguments.traces].concat();
+    let (options, mut coverage, mediator, model, project) =
+        arguments.common.read(Unread::Report("replay"), &files, &budget, load)?;
     let mut outcomes = Vec::new();
     for path in &arguments.traces {
         budget.phase(&format!("replaying {}", path.display()));

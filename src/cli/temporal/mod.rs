@@ -1,6 +1,6 @@
 //! `ifcert temporal`: formulas of LTL and CTL, or the three general requirements.
 
-use super::common::Common;
+use super::common::{Common, Unread};
 use crate::analysis::temporal::{Fairness, Logic, Question};
 use crate::error::Result;
 use std::path::PathBuf;
@@ -50,7 +50,8 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: Arguments) -> Result<u8> {
     let budget = arguments.common.budget();
-    let net = crate::policy::load_net(&arguments.models, arguments.policy.as_deref())?;
+    let load = || crate::policy::load_net(&arguments.models, arguments.policy.as_deref());
+    let net = arguments.common.read(Unread::Report("temporal"), &arguments.models, &budget, load)?;
     let ltl = arguments.ltl.into_iter().map(|text| (Logic::Ltl, text));
     let question = Question {
         formulas: ltl.chain(arguments.ctl.into_iter().map(|text| (Logic::Ctl, text))).collect(),

@@ -7,6 +7,7 @@ pub mod diagram;
 mod events;
 mod faults;
 mod instances;
+mod limits;
 mod models;
 mod refusals;
 mod releases;

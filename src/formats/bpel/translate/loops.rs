@@ -12,6 +12,11 @@ use crate::net::{NoteKind, Phase};
 const COUNTED_ROUNDS: u32 = 100;
 const COUNTED_BRANCHES: u32 = 4;
 
+/// How many branches of a parallel `forEach` the net has.
+pub(super) fn branches(each: &ForEach) -> u32 {
+    each.count.filter(|&count| count <= COUNTED_BRANCHES).unwrap_or(BOUND)
+}
+
 impl Translator<'_> {
     pub(super) fn repetition(&mut self, node: Node, entry: Spot, exit: Spot) -> Result<()> {
         let (head, body) = (self.place(node), self.place(node + 1));
@@ -94,9 +99,8 @@ impl Translator<'_> {
     }
 
     pub(super) fn parallel_for_each(&mut self, node: Node, each: &ForEach, entry: Spot, exit: Spot) -> Result<()> {
-        let exact = each.count.filter(|&count| count <= COUNTED_BRANCHES);
-        let copies = exact.unwrap_or(BOUND);
-        if exact.is_none() {
+        let copies = branches(each);
+        if each.count != Some(copies) {
             self.note(NoteKind::Bound, "parallel-branches", node, format!("has at most {BOUND} parallel branches"));
         }
         let start = self.start(node, entry);

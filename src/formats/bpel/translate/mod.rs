@@ -15,6 +15,7 @@ mod loops;
 mod messages;
 mod process;
 mod scopes;
+mod size;
 mod structured;
 
 use super::model::{DatumId, FaultId, Kind, Model, Node};
@@ -97,6 +98,7 @@ struct Translator<'a> {
 }
 
 pub(super) fn net(model: &Model, partners: &Partners, order: &Order, carriers: &[Option<DatumId>]) -> Result<Net> {
+    size::admit(model)?;
     let (net, subjects) = process::cast(model, partners);
     let mut translator = Translator {
         model,
@@ -274,6 +276,7 @@ impl Translator<'_> {
 
     fn activity(&mut self, node: Node, entry: Spot, exit: Spot) -> Result<()> {
         let activity = &self.model.activities[node];
+        crate::budget::pace()?;
         if self.draft.size() > limits::NODES {
             let cause = format!("the net grows past the limit of {} places and transitions here", limits::NODES);
             return Err(activity.element.origin.error(cause));
