@@ -33,6 +33,10 @@ mirror! {
         Junit,
         /// For Graphviz.
         Dot,
+        /// The model's own BPMN file, with the findings coloured and annotated. For another model it is an error.
+        Bpmn,
+        /// The result's table, or else its findings.
+        Csv,
     }
 }
 
@@ -149,7 +153,9 @@ impl Report {
         let render = |format: Format| {
             let mut bytes = Vec::new();
             report.render(format.inner(), &mut bytes).map_err(|error| Error::usage(error.to_string()))?;
-            Ok::<_, Error>(String::from_utf8_lossy(&bytes).into_owned())
+            // Only a BPMN file keeps an encoding of its own.
+            String::from_utf8(bytes)
+                .map_err(|_| Error::usage("the model's file is not UTF-8, so it cannot be given back as text"))
         };
         let finding = |finding: &report::Finding| Finding {
             rule: finding.rule.clone(),

@@ -69,6 +69,9 @@ pub(crate) fn compile(sources: &[Source], corrections: &Corrections) -> Result<N
     if net.places.len() + net.transitions.len() > limits::NODES {
         return Err(draft::too_many_nodes(&first.origin(0)));
     }
+    for (name, bytes) in &mut std::sync::Arc::make_mut(&mut net.drawing).files {
+        bytes.extend(sources.iter().find(|source| source.name == *name).into_iter().flat_map(|source| &source.bytes));
+    }
     // A front end may have listed files that it read on its own, such as a BPEL process's WSDL.
     net.files.retain(|file| sources.iter().all(|source| *source.name != file.path));
     net.files.splice(0..0, sources.iter().map(Source::input_file));

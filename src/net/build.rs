@@ -28,7 +28,7 @@ impl Net {
             notes: Vec::new(),
             premises: Default::default(),
             slack: Default::default(),
-            drawing: Vec::new(),
+            drawing: Default::default(),
             units: Vec::new(),
             cell_index: Default::default(),
         }

@@ -9,6 +9,8 @@ mod canonical;
 
 pub(crate) mod complement;
 
+pub(crate) mod drawing;
+
 mod firing;
 
 mod ids;
@@ -248,32 +250,6 @@ pub(crate) struct InputFile {
     pub(crate) sha256: String,
 }
 
-/// An element's place on the user's own diagram.
-#[derive(Clone, Debug)]
-pub(crate) struct Shape {
-    /// The id of the element that it shows.
-    pub(crate) id: String,
-    pub(crate) text: String,
-    pub(crate) figure: Figure,
-    /// Shapes with different sheets are on different diagrams.
-    pub(crate) sheet: u32,
-}
-
-/// Boxes are `[x, y, width, height]`.
-#[derive(Clone, Debug)]
-pub(crate) enum Figure {
-    /// A pool, a lane or an expanded subprocess.
-    Frame([f64; 4]),
-    Box([f64; 4]),
-    Circle([f64; 4]),
-    Diamond([f64; 4]),
-    Data([f64; 4]),
-    Arrow {
-        points: Vec<[f64; 2]>,
-        dashed: bool,
-    },
-}
-
 #[derive(Clone, Debug)]
 pub(crate) struct Net {
     pub(crate) name: String,
@@ -299,8 +275,8 @@ pub(crate) struct Net {
     #[allow(dead_code)]
     pub(crate) premises: premises::Premises,
     pub(crate) slack: slack::Slack,
-    /// Empty if the file has no coordinates.
-    pub(crate) drawing: Vec<Shape>,
+    /// Clones of the net share it.
+    pub(crate) drawing: std::sync::Arc<drawing::Drawing>,
     /// A hint for the variable order: the own places of each sequential unit that the file names, in
     /// depth-first order of the units' tree. Nothing that decides may trust it.
     pub(crate) units: Vec<Vec<PlaceId>>,

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "cli")]
 pub(crate) mod batch;
+mod briefing;
 pub(crate) mod check;
 #[cfg(feature = "cli")]
 pub(crate) mod compare;
@@ -11,6 +12,7 @@ mod escape;
 pub(crate) mod explain;
 mod forms;
 pub(crate) mod opacity;
+mod picture;
 #[cfg(feature = "eventb")]
 pub(crate) mod replay;
 pub(crate) mod sound;
@@ -19,6 +21,7 @@ pub(crate) mod temporal;
 #[cfg(feature = "cli")]
 pub(crate) mod unread;
 pub(crate) mod verify;
+mod way;
 mod words;
 
 pub(crate) use crate::names::counted;
@@ -76,10 +79,14 @@ pub(crate) struct Finding<'a> {
     /// The elements that it is about, the main one first.
     pub(crate) elements: Vec<Element>,
     pub(crate) runs: Vec<Run<'a>>,
+    /// From the secret to its observer, in the net of the first run.
+    pub(crate) way: Vec<way::Station>,
     /// For the table of who learns what from whom: the learner, the secret and its holder.
     pub(crate) learns: Option<[String; 3]>,
     /// The reason for which the policy accepts it.
     pub(crate) waived: Option<String>,
+    /// Beside a baseline: `new` or `unchanged`.
+    pub(crate) change: Option<&'static str>,
     /// The position among the report's `checks` of the one that it fails, where its rule does not say.
     pub(crate) check: Option<usize>,
     /// Another finding's details say this already. People are spared it; SARIF and JUnit keep it.
@@ -108,12 +115,16 @@ pub(crate) struct Report<'a> {
     pub(crate) stop: Option<Stop>,
     /// The result in one sentence.
     pub(crate) headline: String,
+    /// What the question was about, for a page's first screen.
+    pub(crate) briefing: briefing::Briefing,
     /// A table for people, with its header first. Empty if there is none.
     pub(crate) table: Vec<Vec<String>>,
     /// Labelled figures and settings, for people.
     pub(crate) facts: Vec<(&'static str, String)>,
     pub(crate) checks: Vec<Check>,
     pub(crate) findings: Vec<Finding<'a>>,
+    /// What a baseline had, and is gone.
+    pub(crate) fixed: Vec<Finding<'a>>,
     pub(crate) notes: Vec<Note>,
     /// The command's own JSON fields.
     pub(crate) fields: Vec<(&'static str, Box<RawValue>)>,
@@ -131,10 +142,12 @@ impl<'a> Report<'a> {
             verdict: Verdict::of(violated, stop.as_ref()),
             stop,
             headline: String::new(),
+            briefing: briefing::Briefing::default(),
             table: Vec::new(),
             facts: Vec::new(),
             checks: Vec::new(),
             findings: Vec::new(),
+            fixed: Vec::new(),
             notes: Vec::new(),
             fields: Vec::new(),
             listings: Vec::new(),

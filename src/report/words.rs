@@ -89,12 +89,24 @@ impl Finding<'_> {
 impl Run<'_> {
     /// The positions of the steps worth listing: all but a translation's bookkeeping, unless that matters here.
     pub(super) fn telling(&self) -> Vec<usize> {
+        let keys: rustc_hash::FxHashSet<_> = self.key_steps.iter().collect();
+        let mut started = rustc_hash::FxHashSet::default();
         let is_telling = |&position: &usize| {
             let transition = self.net.transition_of(self.steps[position]);
-            !(transition.silent && matches!(transition.phase, Phase::Start | Phase::Finish | Phase::Internal))
+            if transition.phase == Phase::Start {
+                started.insert(transition.activity);
+            }
+            let tells = match transition.phase {
+                _ if !transition.silent => true,
+                Phase::Start | Phase::Finish => keys.contains(&position),
+                Phase::Internal => false,
+                // Clearing up after a fault passes through much that never began.
+                Phase::Abort => started.contains(&transition.activity),
+                Phase::Whole | Phase::Skip => true,
+            };
+            tells
                 || position + 1 == self.steps.len()
-                || self.loop_start == Some(position)
-                || self.key_steps.contains(&position)
+                || [self.loop_start, self.key_steps.first().copied()].contains(&Some(position))
         };
         (0..self.steps.len()).filter(is_telling).collect()
     }

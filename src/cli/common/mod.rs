@@ -22,7 +22,8 @@ pub(super) struct Common {
     /// Write the result to this file instead of standard output
     #[arg(short, long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(in_a_folder))]
     pub(super) output: Option<PathBuf>,
-    /// Write it to this file too, in the form that the name ends in: .txt, .json, .html, .sarif, .xml (JUnit) or .dot
+    /// Write it to this file too, in the form that the name ends in: .txt, .json, .html, .sarif, .xml (JUnit), .dot,
+    /// .bpmn or .csv
     #[arg(long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(named_by_format))]
     also: Vec<(PathBuf, Format)>,
     /// Give up after this time; what is undecided then is `unknown`
@@ -47,7 +48,8 @@ pub(super) fn in_a_folder(path: PathBuf) -> Result<PathBuf, String> {
 }
 
 fn named_by_format(path: PathBuf) -> Result<(PathBuf, Format), String> {
-    let format = format_of(&path).ok_or("the name must end in .txt, .json, .html, .sarif, .xml or .dot")?;
+    let format =
+        format_of(&path).ok_or("the name must end in .txt, .json, .html, .sarif, .xml, .dot, .bpmn or .csv")?;
     Ok((in_a_folder(path)?, format))
 }
 
@@ -63,6 +65,8 @@ fn format_of(path: &Path) -> Option<Format> {
         (".xml", Format::Junit),
         (".dot", Format::Dot),
         (".gv", Format::Dot),
+        (".bpmn", Format::Bpmn),
+        (".csv", Format::Csv),
     ];
     endings.into_iter().find(|(ending, _)| name.ends_with(ending)).map(|(_, format)| format)
 }
@@ -113,7 +117,7 @@ impl Common {
         for path in self.output.iter().chain(self.also.iter().map(|(path, _)| path)) {
             spare(path, models.clone().chain(&report.inputs).map(Path::new))?;
         }
-        self.also.iter().try_for_each(|(path, format)| write(Some(path), |out| report.render(*format, out)))
+        self.also.iter().try_for_each(|(path, format)| emit_as(report, *format, Some(path)))
     }
 
     /// Writes `report`, and gives its exit code.
@@ -123,8 +127,14 @@ impl Common {
         if to_screen && anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never {
             write(None, |out| report.render_coloured(out))?;
         } else {
-            write(self.output.as_deref(), |out| report.render(self.format, out))?;
+            emit_as(report, self.format, self.output.as_deref())?;
         }
         Ok(report.verdict.exit_code())
     }
+}
+
+fn emit_as(report: &Report, format: Format, path: Option<&Path>) -> Result<()> {
+    write(path, |out| report.render_as(format, path, out))?;
+    report.loss_in(format).into_iter().for_each(|loss| anstream::eprintln!("warning: {loss}"));
+    Ok(())
 }

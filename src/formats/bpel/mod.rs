@@ -5,6 +5,7 @@ mod assumptions;
 mod causes;
 mod conversations;
 mod corrections;
+mod drawing;
 mod expression;
 mod faults;
 mod guess;
@@ -46,6 +47,7 @@ pub(crate) fn compile(roots: &[Xml], corrections: &Corrections) -> Result<Net> {
     corrections::apply(&mut model, corrections)?;
     assumptions::add(&mut model, &partners);
     let mut net = translate::net(&model, &partners, &order, &carriers)?;
+    net.drawing = drawing::read(&model, &partners, &net).into();
     net.files = files;
     Ok(net)
 }

@@ -42,7 +42,7 @@ pub(crate) fn compile(roots: &[Xml], corrections: &Corrections) -> Result<Net> {
     data::read(&files, &mut model)?;
     assumptions::settle(&mut model, corrections)?;
     let mut net = emit::net(model, &files, corrections)?;
-    net.drawing = drawing::shapes(&files);
+    net.drawing = drawing::read(&files).into();
     // The copies of a called process all make the same notes.
     let mut seen = FxHashSet::default();
     net.notes.retain(|note| seen.insert((note.text.clone(), note.origin.clone())));

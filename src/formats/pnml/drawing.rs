@@ -4,21 +4,24 @@ use super::Reader;
 use super::annotation::{element, id_of, sections};
 use crate::formats::draft::Node;
 use crate::formats::xml::Xml;
-use crate::net::{Figure, Shape};
+use crate::net::drawing::{Drawing, Edge, Figure, Point, Shape, Sheet, Stroke};
 use rustc_hash::FxHashMap;
-
-type Point = [f64; 2];
 
 const DEFAULT_SIZE: Point = [30.0, 30.0];
 
 /// `None` unless every node has its coordinates.
-pub(super) fn read(reader: &Reader) -> Option<Vec<Shape>> {
+pub(super) fn read(reader: &Reader) -> Option<Drawing> {
     let pages = &reader.pages;
     // The standard places a node by its centre, and these two tools by its corner.
     let by_corner = pages.transitions.iter().any(|(xml, _)| sections(xml, "WoPeD").next().is_some())
         || pages.arcs.first().is_some_and(|(xml, _)| xml.child("arcpath").is_some());
-    let mut shapes = Vec::new();
-    let mut outlines = FxHashMap::default();
+    let name = |xml| element(xml).map(|page| page.name).unwrap_or_default();
+    let mut sheets: Vec<_> = pages.sheets.iter().map(|&xml| Sheet { name: name(xml), ..Sheet::default() }).collect();
+    for subprocess in &pages.subprocesses {
+        let (sheet, outer) = (sheets.get_mut(subprocess.inner as usize)?, element(subprocess.transition).ok()?);
+        (sheet.name, sheet.opens) = (outer.display().to_owned(), Some(outer.id));
+    }
+    let mut positions = FxHashMap::default();
     let (stand_in_arcs, stand_ins): (Vec<_>, Vec<_>) = pages.stand_ins.iter().partition(|(xml, _)| &*xml.name == "arc");
     for &(xml, sheet) in pages.places.iter().chain(&pages.transitions).chain(&pages.references).chain(stand_ins) {
         let graphics = xml.child("graphics")?;
@@ -27,19 +30,23 @@ pub(super) fn read(reader: &Reader) -> Option<Vec<Shape>> {
         let [x, y] = if by_corner { [x, y] } else { [x - width / 2.0, y - height / 2.0] };
         let id = id_of(xml, "id").ok()?;
         let node = reader.draft.find(id);
-        let round = matches!(node, Some(Node::Place(_)));
-        outlines
-            .insert((id, sheet), Outline { centre: [x + width / 2.0, y + height / 2.0], size: [width, height], round });
-        let figure = if round { Figure::Circle([x, y, width, height]) } else { Figure::Box([x, y, width, height]) };
+        let figure = if matches!(node, Some(Node::Place(_))) { Figure::Place } else { Figure::Transition };
         let element = node.map_or_else(|| element(xml).ok(), |node| Some(reader.draft.element(node).clone()))?;
-        shapes.push(Shape { id: element.id.clone(), text: element.display().to_owned(), figure, sheet });
+        let shapes = &mut sheets[sheet as usize].shapes;
+        positions.insert((id, sheet), shapes.len());
+        shapes.push(Shape { area: [x, y, width, height], ..Shape::new(&element.id, element.display(), figure, None) });
     }
-    shapes.extend(pages.arcs.iter().chain(stand_in_arcs).filter_map(|&(xml, sheet)| {
-        let outline = |end| outlines.get(&(id_of(xml, end).ok()?, sheet));
-        let points = route(xml, outline("source")?, outline("target")?);
-        Some(Shape { id: String::new(), text: String::new(), figure: Figure::Arrow { points, dashed: false }, sheet })
-    }));
-    Some(shapes)
+    for &(xml, sheet) in pages.arcs.iter().chain(stand_in_arcs) {
+        let Sheet { shapes, edges, .. } = &mut sheets[sheet as usize];
+        let shape = |end| Some(&shapes[*positions.get(&(id_of(xml, end).ok()?, sheet))?]);
+        if let (Some(from), Some(to)) = (shape("source"), shape("target")) {
+            let mut edge = Edge::new(&from.id, &to.id, Stroke::Flow);
+            edge.route(from, &bends(xml), to);
+            edges.push(edge);
+        }
+    }
+    sheets.retain(|sheet| !sheet.shapes.is_empty());
+    Some(Drawing { sheets, files: Vec::new() })
 }
 
 fn point(xml: &Xml) -> Option<Point> {
@@ -47,31 +54,11 @@ fn point(xml: &Xml) -> Option<Point> {
     Some([number("x")?, number("y")?])
 }
 
-fn route(arc: &Xml, from: &Outline, to: &Outline) -> Vec<Point> {
+fn bends(arc: &Xml) -> Vec<Point> {
     // PIPE's path has its two ends in it.
     let path: Vec<Point> = arc.all("arcpath").filter_map(point).collect();
-    let mut points = match path.as_slice() {
+    match path.as_slice() {
         [_, bends @ .., _] => bends.to_vec(),
         _ => arc.all("graphics").flat_map(|graphics| graphics.all("position")).filter_map(point).collect(),
-    };
-    let start = from.border_towards(*points.first().unwrap_or(&to.centre));
-    let end = to.border_towards(*points.last().unwrap_or(&from.centre));
-    points.insert(0, start);
-    points.push(end);
-    points
-}
-
-struct Outline {
-    centre: Point,
-    size: Point,
-    round: bool,
-}
-
-impl Outline {
-    fn border_towards(&self, other: Point) -> Point {
-        let step = [0, 1].map(|i| other[i] - self.centre[i]);
-        let [across, down] = [0, 1].map(|i| (2.0 * step[i] / self.size[i]).abs());
-        let radii = if self.round { across.hypot(down) } else { across.max(down) };
-        [0, 1].map(|i| self.centre[i] + step[i] / radii.max(1.0))
     }
 }

@@ -119,7 +119,7 @@ pub(crate) fn compile(roots: &[Xml]) -> Result<Net> {
     sepia::label(&mut reader.draft, roots)?;
     reader.note_unread_sections();
     reader.draft.net.units = units::read(&reader);
-    reader.draft.net.drawing = drawing::read(&reader).unwrap_or_default();
+    reader.draft.net.drawing = drawing::read(&reader).unwrap_or_default().into();
     let mut net = reader.draft.finish()?;
     if accesses_by_name {
         let modes = net.modes.ids();

@@ -5,13 +5,11 @@
 
 use super::extension::{NOTE_KINDS, PHASES, PLACE_KINDS, word_for};
 use crate::names;
-use crate::net::{
-    Activity, BLACK, CellId, ColourId, Element, Figure, Level, Mode, ModeId, Net, PlaceId, SubjectId, Table,
-};
+use crate::net::{Activity, BLACK, CellId, ColourId, Element, Level, Mode, ModeId, Net, PlaceId, SubjectId, Table};
 use quick_xml::events::attributes::Attribute;
 use quick_xml::events::{BytesDecl, BytesStart, BytesText, Event};
 use quick_xml::name::QName;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{Result, Write};
 
@@ -89,14 +87,10 @@ fn colour_name(id: ColourId, element: &Element) -> String {
 
 /// The nodes' boxes by id, if the net is drawn as a net, on one sheet.
 fn boxes(net: &Net) -> FxHashMap<&str, [f64; 4]> {
-    let sheets: FxHashSet<_> = net.drawing.iter().map(|shape| shape.sheet).collect();
-    let shapes = net.drawing.iter().filter(|_| !net.process && sheets.len() == 1);
-    shapes
-        .filter_map(|shape| match shape.figure {
-            Figure::Box(area) | Figure::Circle(area) => Some((shape.id.as_str(), area)),
-            _ => None,
-        })
-        .collect()
+    match &net.drawing.sheets[..] {
+        [sheet] if !net.process => sheet.shapes.iter().map(|shape| (shape.id.as_str(), shape.area)).collect(),
+        _ => FxHashMap::default(),
+    }
 }
 
 fn level(level: Option<Level>) -> &'static str {

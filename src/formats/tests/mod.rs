@@ -9,7 +9,8 @@ use super::{Correction, Corrections, compile};
 use crate::budget::Budget;
 use crate::error::{Origin, Result};
 use crate::names::Pattern;
-use crate::net::{Bag, Classification, ColourId, Figure, Net, PlaceId};
+use crate::net::drawing::Figure;
+use crate::net::{Bag, Classification, ColourId, Net, PlaceId};
 
 const AUCTION: &str = include_str!("../../../tests/cases/auction-two-bidders.pnml");
 
@@ -174,8 +175,9 @@ fn units_come_depth_first_and_coordinates_make_a_drawing() {
         path("a t")
     )));
     assert_eq!(net.units, [[PlaceId(1)], [PlaceId(0)]]);
-    assert!(matches!(net.drawing[0].figure, Figure::Circle([0.0, 40.0, 20.0, 20.0])));
-    assert!(matches!(&net.drawing[3].figure, Figure::Arrow { points, .. } if *points == [[20.0, 50.0], [100.0, 50.0]]));
+    let sheet = &net.drawing.sheets[0];
+    assert_eq!((&sheet.shapes[0].figure, sheet.shapes[0].area), (&Figure::Place, [0.0, 40.0, 20.0, 20.0]));
+    assert_eq!(sheet.edges[0].points, [[20.0, 50.0], [100.0, 50.0]]);
 }
 
 #[test]

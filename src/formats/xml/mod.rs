@@ -76,7 +76,7 @@ impl Xml {
     }
 }
 
-pub(super) fn declared_encoding(source: &Source) -> Result<&'static encoding_rs::Encoding> {
+pub(crate) fn declared_encoding(source: &Source) -> Result<&'static encoding_rs::Encoding> {
     // Without a byte-order mark, a declaration in UTF-16 shows its own order of bytes.
     match source.bytes[..] {
         [b'<', 0, b'?', 0, ..] => return Ok(encoding_rs::UTF_16LE),

@@ -32,6 +32,7 @@ pub(crate) fn report<'a>(certified: &'a Certified, json: bool) -> Report<'a> {
     report.checks = checks(certified);
     report.headline = headline(certified, &report);
     report.facts = facts(certified);
+    report.briefing = super::briefing::Briefing::of(certified);
     report
 }
 

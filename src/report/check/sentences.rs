@@ -4,7 +4,7 @@ use crate::analysis::certify::Shown;
 use crate::criteria::{Criterion, Grade, Node, Violation};
 use crate::net::{Element, ModeId, Net, SubjectId};
 use crate::policy::{Breach, Rule};
-use crate::report::{Finding, Run};
+use crate::report::{Finding, Run, way};
 
 pub(super) fn quoted(element: &Element) -> String {
     format!("'{}'", element.described())
@@ -203,6 +203,7 @@ pub(super) fn finding<'a>(shown: Shown<'a>, weak: Option<Shown>) -> Finding<'a> 
         Rule::Flow(Criterion::NoWriteNeutral) => [breach.via, Some(breach.source), Some(breach.target)],
         _ => [Some(breach.target), Some(breach.source), breach.via],
     };
+    let way = way::of(shown);
     Finding {
         rule: breach.rule.to_string(),
         message: message(shown),
@@ -210,7 +211,8 @@ pub(super) fn finding<'a>(shown: Shown<'a>, weak: Option<Shown>) -> Finding<'a> 
         // A collapsed pool has nothing inside to point at, and may stand in the policy alone.
         elements: received(shown).into_iter().chain(elements.into_iter().flatten()).cloned().collect(),
         runs: runs(shown),
-        learns: learns(shown),
+        learns: learns(shown).map(|learns| way::at_its_source(&shown.part.net, &way, learns)),
+        way,
         waived: shown.waiver.map(|waiver| waiver.reason.clone()),
         ..Finding::default()
     }

@@ -18,6 +18,11 @@ pub(crate) fn example(criterion: Criterion) -> Net {
     examples::net(&criterion.to_string(), &examples::steps(criterion))
 }
 
+/// The meaning and the usual repairs of the rule with this code, if it is one of `check`'s.
+pub(super) fn of_rule(code: &str) -> Option<(&'static str, Vec<&'static str>)> {
+    Rule::all().find(|rule| rule.to_string() == code).map(texts::of).map(|texts| (texts.meaning, texts.repairs))
+}
+
 /// One rule, or all.
 pub(crate) fn json(asked: Option<Rule>, out: &mut dyn Write) -> io::Result<()> {
     let chosen = Rule::all().filter(|&rule| asked.is_none_or(|one| one == rule)).map(texts::of);

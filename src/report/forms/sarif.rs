@@ -1,14 +1,29 @@
 //! SARIF 2.1.0: a rule for each check, a result for each finding, a code flow for each run.
+//! It keeps to the subset that GitHub's code scanning documents.
 
 use crate::error::Origin;
 use crate::net::{Element, Note, NoteKind};
 use crate::report::words::{self, Line};
-use crate::report::{Check, Finding, Report, Run, Verdict, harmless, uri_path};
+use crate::report::{Check, Finding, Report, Run, Verdict, explain, harmless, uri_path};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use std::io::{Result, Write};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+
+/// GitHub refuses a run with more results.
+const RESULTS: usize = 25_000;
+/// It allows a description 1,024 characters, and escaping adds a few.
+const DESCRIPTION: usize = 900;
+/// It refuses a result with more than 1,000 locations.
+const RELATED: usize = 100;
+
+pub(super) fn loss(report: &Report) -> Option<String> {
+    let all = report.findings.len();
+    (all > RESULTS).then(|| {
+        format!("SARIF holds only {RESULTS} of the {all} findings, since code scanning refuses more; JSON has them all")
+    })
+}
 
 pub(super) fn render(report: &Report, out: &mut dyn Write) -> Result<()> {
     let cases = report.cases();
@@ -21,18 +36,30 @@ pub(super) fn render(report: &Report, out: &mut dyn Write) -> Result<()> {
         })
     };
     let mut results = Vec::new();
-    for (check, findings) in &cases {
-        let bare = Finding { rule: check.rule.clone(), message: report.headline.clone(), ..Finding::default() };
+    let bare = |(check, _): &(Check, _)| Finding {
+        rule: check.rule.clone(),
+        message: report.headline.clone(),
+        ..Finding::default()
+    };
+    let bare: Vec<_> = cases.iter().map(bare).collect();
+    for ((check, findings), bare) in cases.iter().zip(&bare) {
         let unexplained = check.verdict == Verdict::Violated && findings.is_empty();
-        for finding in findings.iter().copied().chain(unexplained.then_some(&bare)) {
+        for finding in findings.iter().copied().chain(unexplained.then_some(bare)) {
             let about = if finding.rule == check.rule { check.description.as_str() } else { "" };
-            results.push(result(report, check, number(&finding.rule, about), finding));
+            results.push((check, number(&finding.rule, about), finding));
         }
         if findings.is_empty() {
             number(&check.rule, &check.description);
         }
     }
-    let rule = |(id, about): &(String, String)| json!({"id": id, "shortDescription": message(about), "defaultConfiguration": {"level": "error"}});
+    if results.len() > RESULTS {
+        results.sort_by_key(|(_, _, finding)| (finding.waived.is_some(), finding.folded));
+        results.truncate(RESULTS);
+    }
+    let lost = loss(report).map(|loss| json!({"level": "warning", "message": message(&loss)}));
+    // As `absent` results they would stay open alerts on GitHub, which knows no baseline states.
+    let fixed: Value =
+        report.fixed.iter().map(|gone| json!({"ruleId": gone.rule, "message": message(&gone.message)})).collect();
     let stop = report.stop.iter().map(|stop| json!({"level": "error", "message": message(&stop.to_string())}));
     let document = json!({
         "$schema": SCHEMA,
@@ -41,19 +68,41 @@ pub(super) fn render(report: &Report, out: &mut dyn Write) -> Result<()> {
             "tool": {"driver": {
                 "name": "ifcert",
                 "semanticVersion": env!("CARGO_PKG_VERSION"),
-                "rules": rules.iter().map(rule).collect::<Value>(),
+                "rules": rules.iter().map(|(id, about)| rule(report, id, about)).collect::<Value>(),
             }},
             "invocations": [{
                 "executionSuccessful": report.stop.is_none(),
                 "exitCode": report.verdict.exit_code(),
-                "toolExecutionNotifications": stop.chain(report.notes.iter().map(notification)).collect::<Value>(),
+                "toolExecutionNotifications": stop.chain(lost).chain(report.notes.iter().map(notification)).collect::<Value>(),
             }],
-            "results": results,
-            "properties": {"format": 1, "command": report.command, "verdict": report.verdict},
+            "results": results.into_iter().map(|(check, rule, finding)| result(report, check, rule, finding)).collect::<Value>(),
+            "properties": {"format": 1, "command": report.command, "verdict": report.verdict, "fixed": fixed},
         }],
     });
     serde_json::to_writer_pretty(&mut *out, &document)?;
     writeln!(out)
+}
+
+fn rule(report: &Report, id: &str, about: &str) -> Value {
+    let command = report.command;
+    let (full, help) = match explain::of_rule(id) {
+        Some((meaning, repairs)) => {
+            (format!("{about}. {meaning}"), format!("{meaning} The usual repairs: {}", repairs.join(" ")))
+        }
+        None => (
+            format!("{about}. It is checked by `ifcert {command}`."),
+            format!("{about}. `ifcert {command} --format html` shows each finding in full."),
+        ),
+    };
+    let cut = |text: &str| message(&text[..text.floor_char_boundary(DESCRIPTION)]);
+    json!({
+        "id": id,
+        "name": id,
+        "shortDescription": cut(about),
+        "fullDescription": cut(&full),
+        "help": message(&help),
+        "defaultConfiguration": {"level": "error"},
+    })
 }
 
 /// Brackets would make a link, and braces a placeholder.
@@ -64,16 +113,24 @@ fn message(text: &str) -> Value {
 
 fn result(report: &Report, check: &Check, index: usize, finding: &Finding) -> Value {
     let whole_file = Origin { file: report.model.as_str().into(), line: 0 };
-    let sentences: Vec<&str> = [&finding.message].into_iter().chain(&finding.details).flat_map(|s| s.lines()).collect();
+    let waiver = finding.waived.as_ref().map(|reason| format!("Waived: {reason}"));
+    let sentences: Vec<&str> =
+        [&finding.message].into_iter().chain(&waiver).chain(&finding.details).flat_map(|s| s.lines()).collect();
+    let fingerprint = fingerprint(finding);
     let mut result = json!({
         "ruleId": finding.rule,
         "ruleIndex": index,
-        "level": if check.verdict == Verdict::Violated || finding.waived.is_some() { "error" } else { "warning" },
+        // GitHub ignores suppressions, so a waived finding must not be an error by its level either.
+        "level": match (&finding.waived, check.verdict) {
+            (Some(_), _) => "note",
+            (None, Verdict::Violated) => "error",
+            (None, _) => "warning",
+        },
         "message": message(&sentences.join(" ")),
         "locations": [finding.located().map_or_else(|| json!({"physicalLocation": physical(&whole_file)}), location)],
-        "partialFingerprints": {"elements/v1": fingerprint(finding)},
+        "partialFingerprints": {"elements/v1": fingerprint, "primaryLocationLineHash": format!("{fingerprint}:1")},
     });
-    let related = finding.elements.iter().enumerate().skip(1).map(|(id, element)| {
+    let related = finding.elements.iter().enumerate().skip(1).take(RELATED).map(|(id, element)| {
         let mut related = location(element);
         related["id"] = json!(id);
         related
@@ -84,6 +141,9 @@ fn result(report: &Report, check: &Check, index: usize, finding: &Finding) -> Va
     let flows: Vec<Value> = finding.runs.iter().filter(|run| !run.steps.is_empty()).map(code_flow).collect();
     if !flows.is_empty() {
         result["codeFlows"] = flows.into();
+    }
+    if let Some(change) = finding.change {
+        result["baselineState"] = change.into();
     }
     if let Some(reason) = &finding.waived {
         result["suppressions"] = json!([{"kind": "external", "status": "accepted", "justification": reason}]);
@@ -101,11 +161,9 @@ fn fingerprint(finding: &Finding) -> String {
 fn physical(origin: &Origin) -> Value {
     let path = uri_path(origin.file.strip_prefix("./").unwrap_or(&origin.file));
     let scheme = if origin.file.starts_with('/') { "file://" } else { "" };
-    let mut place = json!({"artifactLocation": {"uri": format!("{scheme}{path}")}});
-    if origin.line > 0 {
-        place["region"] = json!({"startLine": origin.line});
-    }
-    place
+    // GitHub needs a region, also where the file as a whole is meant.
+    let line = origin.line.max(1);
+    json!({"artifactLocation": {"uri": format!("{scheme}{path}")}, "region": {"startLine": line, "endLine": line}})
 }
 
 fn location(element: &Element) -> Value {
@@ -139,4 +197,21 @@ fn notification(note: &Note) -> Value {
         notification["locations"] = json!([{"physicalLocation": physical(&note.origin)}]);
     }
     notification
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn past_the_limit_the_waived_results_go_first_and_the_loss_is_told() {
+        let mut report = Report::new("check", "model", true, None);
+        let waived = Finding { rule: "waived".into(), waived: Some("known".into()), ..Finding::default() };
+        report.findings = [vec![waived; RESULTS], vec![Finding { rule: "open".into(), ..Finding::default() }]].concat();
+        let mut bytes = Vec::new();
+        render(&report, &mut bytes).unwrap();
+        let text = String::from_utf8(bytes).unwrap();
+        assert_eq!((text.matches("ruleId").count(), text.matches(r#""ruleId": "open""#).count()), (RESULTS, 1));
+        assert!(text.contains("only 25000 of the 25001 findings"));
+    }
 }

@@ -3,6 +3,7 @@
 #[path = "../../support/reports.rs"]
 mod models;
 mod output;
+mod pages;
 
 use crate::support::{Scratch, command, ifcert};
 use quick_xml::events::Event;
@@ -25,7 +26,7 @@ fn elements(xml: &str) -> Vec<String> {
 
 #[test]
 fn every_form_has_the_verdicts_exit_code() {
-    for format in ["text", "json", "html", "sarif", "junit", "dot"] {
+    for format in ["text", "json", "html", "sarif", "junit", "dot", "csv"] {
         for (model, code) in [(LEAKY, 1), (SECURE, 0)] {
             let result = ifcert(&["check", model, "--format", format]);
             assert_eq!((result.code, result.stdout.is_empty()), (code, false), "{format}: {}", result.stderr);
@@ -82,6 +83,10 @@ fn sarif_gives_each_elements_line() {
             run["tool"]["driver"]["rules"][result["ruleIndex"].as_u64().unwrap() as usize]["id"],
             result["ruleId"]
         );
+        let rule = &run["tool"]["driver"]["rules"][result["ruleIndex"].as_u64().unwrap() as usize];
+        assert!(rule["fullDescription"]["text"].as_str().unwrap().len() <= 1024);
+        assert!(rule["help"]["text"].as_str().unwrap().contains("The usual repairs"));
+        assert!(result["partialFingerprints"]["primaryLocationLineHash"].is_string());
         for location in [&result["locations"][0], &result["relatedLocations"][0]] {
             let line = location["physicalLocation"]["region"]["startLine"].as_u64().unwrap() as usize;
             let id = &location["logicalLocations"][0]["fullyQualifiedName"];
@@ -107,7 +112,8 @@ fn a_waived_leak_is_shown_and_fails_nothing() {
         assert!(result.code == 0 && result.stdout.contains("known to all"), "{format}: {}", result.stderr);
     }
     assert!(!elements(&render("junit").stdout).contains(&"failure".to_owned()));
-    assert_eq!(render("sarif").json()["runs"][0]["results"][0]["suppressions"][0]["status"], "accepted");
+    let result = &render("sarif").json()["runs"][0]["results"][0];
+    assert!(result["suppressions"][0]["status"] == "accepted" && result["level"] == "note", "{result}");
 }
 
 #[test]

@@ -1,21 +1,20 @@
 //! One HTML file that works offline. Everything but the viewer is plain markup. The viewer's script
-//! gets its data as JSON and writes it only as text; a content security policy admits that script
+//! gets its data as JSON, in which names are text and drawings are escaped already; a content security policy admits that script
 //! alone and forbids every request.
 
-mod layout;
-mod svg;
+mod findings;
+mod head;
 mod viewer;
 
-use crate::net::{Note, NoteKind};
+use crate::net::Note;
 use crate::report::words;
-use crate::report::{Finding, Listing, Report, counted, markup};
+use crate::report::{Listing, Report, counted, markup, picture};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
-use std::collections::BTreeMap;
 use std::io::{Result, Write};
 
-const STYLE: &str = include_str!("page.css");
-const SCRIPT: &str = include_str!("viewer.js");
+const STYLE: &str = concat!(include_str!("page.css"), include_str!("../../picture/picture.css"));
+const SCRIPT: &str = concat!(include_str!("stage.js"), include_str!("way.js"), include_str!("viewer.js"));
 
 /// A whole page around `body`.
 pub(crate) fn page(title: &str, out: &mut dyn Write, body: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
@@ -45,17 +44,14 @@ pub(crate) fn badge(word: &str) -> String {
 
 pub(super) fn render(report: &Report, out: &mut dyn Write) -> Result<()> {
     page(&format!("{}: {}", report.model, report.verdict.word()), out, |out| {
-        let (verdict, model) = (badge(report.verdict.word()), markup(&report.model));
-        writeln!(out, "<header><h1>{verdict} {model}</h1><p>{}</p>", markup(&report.headline))?;
-        if let Some(stop) = &report.stop {
-            writeln!(out, r#"<p class="incomplete">Incomplete: {}.</p>"#, markup(&stop.to_string()))?;
-        }
-        writeln!(out, "</header>")?;
+        head::first_screen(report, out)?;
         table(&report.table, out)?;
-        who_learns_what(&report.shown(), out)?;
-        findings(report, out)?;
+        explorer(report, out)?;
+        findings::fixed(&report.fixed, out)?;
+        head::who_learns_what(&report.shown(), out)?;
         report.listings.iter().try_for_each(|text| listing(text, out))?;
         checks_and_facts(report, out)?;
+        head::in_full(report, out)?;
         notes(&report.notes, out)
     })
 }
@@ -73,94 +69,29 @@ fn table(rows: &[Vec<String>], out: &mut dyn Write) -> Result<()> {
     writeln!(out, "</table></section>")
 }
 
-fn who_learns_what(findings: &[&Finding], out: &mut dyn Write) -> Result<()> {
-    let mut rows: BTreeMap<&[String; 3], Vec<usize>> = BTreeMap::new();
-    for (number, finding) in findings.iter().enumerate() {
-        if let Some(learns) = &finding.learns {
-            rows.entry(learns).or_default().push(number);
-        }
-    }
-    if rows.is_empty() {
-        return Ok(());
-    }
-    writeln!(out, r#"<section><h2>Who learns what</h2><div class="scroll"><table id="learns">"#)?;
-    writeln!(out, "<thead><tr><th>Who<th>Learns about<th>From<th>Findings</thead><tbody>")?;
-    for ([learner, secret, holder], numbers) in rows {
-        write!(out, "<tr><td>{}<td>{}<td>{}<td>", markup(learner), markup(secret), markup(holder))?;
-        let mut by_rule: BTreeMap<(bool, &str), Vec<usize>> = BTreeMap::new();
-        for number in numbers {
-            by_rule.entry((findings[number].waived.is_some(), &findings[number].rule)).or_default().push(number);
-        }
-        for ((waived, rule), numbers) in by_rule {
-            let times = if numbers.len() > 1 { format!(" ×{}", numbers.len()) } else { String::new() };
-            let (class, remark) = if waived { ("rule waived", " (waived)") } else { ("rule", "") };
-            write!(
-                out,
-                r##"<a class="{class}" href="#finding-{}">{}{times}{remark}</a> "##,
-                numbers[0] + 1,
-                markup(rule)
-            )?;
-        }
-        writeln!(out)?;
-    }
-    writeln!(out, "</tbody></table></div></section>")
-}
-
-fn findings(report: &Report, out: &mut dyn Write) -> Result<()> {
+fn explorer(report: &Report, out: &mut dyn Write) -> Result<()> {
     let (viewer, findings) = (viewer::Viewer::of(report), report.shown());
     if findings.is_empty() && viewer.is_blank() {
         return Ok(());
     }
     let title = if findings.is_empty() { "Model" } else { "Findings" };
-    writeln!(out, r#"<section id="explorer"><h2>{title}</h2><div class="panes">"#)?;
+    writeln!(out, r#"<section id="explorer"><h2>{title}</h2>{}<div class="panes">"#, picture::SYMBOLS)?;
     if !findings.is_empty() {
-        writeln!(
-            out,
-            r#"<nav><input id="filter" type="search" placeholder="Filter" aria-label="Filter the findings">"#
-        )?;
-        writeln!(out, r#"<div id="findings">"#)?;
-        let mut number = 0;
-        for group in findings.chunk_by(|a, b| a.heading == b.heading) {
-            writeln!(out, r#"<div class="group">"#)?;
-            if let Some(heading) = &group[0].heading {
-                writeln!(out, "<h3>{}</h3>", markup(heading))?;
-            }
-            for one in group {
-                number += 1;
-                finding(number, one, out)?;
-            }
-            writeln!(out, "</div>")?;
-        }
-        writeln!(out, "</div></nav>")?;
+        findings::list(&findings, out)?;
     }
     viewer.write(out)?;
     writeln!(out, "</div></section>\n<script>{SCRIPT}</script>")
-}
-
-fn finding(number: usize, finding: &Finding, out: &mut dyn Write) -> Result<()> {
-    let class = if finding.waived.is_some() { "finding waived" } else { "finding" };
-    write!(
-        out,
-        r##"<a class="{class}" href="#finding-{number}"><span class="rule">{}</span> "##,
-        markup(&finding.rule)
-    )?;
-    write!(out, r#"<span class="message">{}</span><span class="details">"#, markup(&finding.message))?;
-    if let Some(reason) = &finding.waived {
-        write!(out, "<span><b>Waived:</b> {}</span>", markup(reason))?;
-    }
-    for line in finding.details.iter().flat_map(|detail| detail.lines()) {
-        write!(out, "<span>{}</span>", markup(line))?;
-    }
-    if let Some(element) = finding.located() {
-        write!(out, r#"<span class="faint">{}</span>"#, markup(&element.origin.to_string()))?;
-    }
-    writeln!(out, "</span></a>")
 }
 
 fn listing(listing: &Listing, out: &mut dyn Write) -> Result<()> {
     let count = |covered| listing.lines.iter().filter(|line| line.covered == Some(covered)).count();
     let (title, covered, asking) = (markup(&listing.title), count(true), count(true) + count(false));
     writeln!(out, r#"<section><h2>{title} <small>{covered} of {} covered</small></h2>"#, counted(asking, "line"))?;
+    writeln!(out, r#"<p><span class="covered">✓ all that the line asks for was seen</span>"#)?;
+    writeln!(
+        out,
+        r#"<span class="uncovered">✗ something was not; the remark says what</span> A line without a mark asks for nothing.</p>"#
+    )?;
     writeln!(out, r#"<table class="listing">"#)?;
     for line in &listing.lines {
         let (class, mark) = match line.covered {
@@ -178,12 +109,12 @@ fn listing(listing: &Listing, out: &mut dyn Write) -> Result<()> {
 fn checks_and_facts(report: &Report, out: &mut dyn Write) -> Result<()> {
     writeln!(out, r#"<div class="columns">"#)?;
     if !report.checks.is_empty() {
-        writeln!(out, r#"<section><h2>Checked</h2><div class="scroll tall"><table>"#)?;
+        writeln!(out, r#"<section><h2>Checked</h2><table>"#)?;
         for check in &report.checks {
             let (verdict, about) = (badge(check.verdict.word()), markup(&check.description));
             writeln!(out, "<tr><td>{verdict}<td>{}<td>{about}", markup(&check.rule))?;
         }
-        writeln!(out, "</table></div></section>")?;
+        writeln!(out, "</table></section>")?;
     }
     writeln!(out, r#"<section><h2>About this result</h2><table class="facts"><tr><th>Command<td>{}"#, report.command)?;
     for (name, value) in &report.facts {
@@ -196,13 +127,12 @@ fn notes(notes: &[Note], out: &mut dyn Write) -> Result<()> {
     let mut notes: Vec<&Note> = notes.iter().collect();
     notes.sort_by_key(|note| note.kind);
     for alike in notes.chunk_by(|a, b| a.kind == b.kind) {
-        let open = if alike[0].kind == NoteKind::Note { "" } else { " open" };
-        let title = counted(alike.len(), words::note_kind(alike[0].kind));
-        writeln!(out, r#"<section><details{open}><summary>{title}</summary><ul class="scroll">"#)?;
+        let kind = words::note_kind(alike[0].kind);
+        writeln!(out, r#"<section id="all-{kind}"><h2>{}</h2><ul>"#, counted(alike.len(), kind))?;
         for note in alike {
             writeln!(out, "<li>{} <small>{}</small>", markup(&note.text), markup(&note.origin.to_string()))?;
         }
-        writeln!(out, "</ul></details></section>")?;
+        writeln!(out, "</ul></section>")?;
     }
     Ok(())
 }

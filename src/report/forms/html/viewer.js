@@ -1,34 +1,40 @@
 
 // The viewer of a report: it shows one finding at a time on the diagram, and steps through its runs.
-// Only the chosen finding is ever drawn, and the user's names are only ever written as text.
 // @ts-check
-"use strict";
 
 /**
- * @typedef {[string, number][]} Tokens
- * @typedef {{id: string, text: string, by: ?string, takes: Tokens, empties: string[], gives: Tokens}} Step
- * @typedef {{title: string, marking: number, steps: number[], keys: number[], loop: ?number}} Run
- * @typedef {{about: string[], runs: Run[], excerpt: ?number}} Finding
+ * @typedef {[number, number][]} Tokens
+ * @typedef {{at: number[], own: ?number, beside: number[], text: string, by: ?string, leaves: string,
+ *   takes: Tokens, empties: number[], gives: Tokens, places?: string[][]}} Step
+ * @typedef {{title: string, marking: number, steps: number[], keys: number[], quiet: number[], loop: ?number}} Run
+ * @typedef {{about: number[], way: Station[], runs: Run[], sheet: ?number}} Finding
+ * @typedef {{sheets: {name: string, svg: string}[], homes: (?number)[], map: boolean, parts: boolean, steps: Step[],
+ *   markings: (?Tokens)[], findings: Finding[]}} Data
  */
 
-/** @param {string} id */
-const part = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
-/** @type {{excerpts: boolean, steps: Step[], markings: (?Tokens)[], findings: Finding[]}} */
-const data = JSON.parse(part("data").textContent ?? "");
-const sheets = [...document.querySelectorAll("template")];
+/** A longer run opens with its key steps only. */
+const LONG_RUN = 60;
+/** On paper, so many diagrams are shown whole, and so many causes get a picture. */
+const PRINTED = 40;
+
 const entries = /** @type {HTMLElement[]} */ ([...document.querySelectorAll(".finding")]);
 const sheetChoice = /** @type {HTMLSelectElement} */ (part("sheet"));
+const keysOnly = /** @type {HTMLInputElement} */ (part("keys-only"));
+const query = /** @type {HTMLInputElement | null} */ (document.getElementById("filter"));
 
+/** @type {Data} */
+let data;
 /** @type {Finding} */
-let finding = { about: [], runs: [], excerpt: null };
+let finding = { about: [], way: [], runs: [], sheet: 0 };
 /** @type {Run | undefined} */
 let run;
-let chosen = -1;
-let position = 0;
-let sheet = -1;
-let zoom = 1;
-/** @type {Map<string, SVGGElement[]>} */
-let shapes = new Map();
+/** @type {Stage | undefined} */
+let stage;
+/** What the finding takes up on the sheet. @type {Box | undefined} */
+let extent;
+/** The numbers, from 1, of the steps that are listed. @type {number[]} */
+let listed = [];
+let [chosen, position, sheet] = [-1, 0, -1];
 
 /** @param {string} tag @param {string} text @param {() => void} [action] */
 function make(tag, text, action) {
@@ -38,140 +44,146 @@ function make(tag, text, action) {
   return element;
 }
 
-/** The shared sheet on which an element is drawn, preferring the one in view. @param {string | undefined} id */
-function sheetOf(id) {
-  if (id === undefined || shapes.has(id)) return sheet;
-  return sheets.findIndex((template) => template.content.querySelector(`[data-id="${CSS.escape(id)}"]`));
-}
-
-/** @param {number} number */
-function showSheet(number) {
-  if (number === sheet) return;
-  sheet = number;
-  sheetChoice.selectedIndex = number;
-  part("diagram").replaceChildren(...(number < 0 ? [] : [sheets[number].content.cloneNode(true)]));
-  for (const id of ["diagram", "view", "legend"]) part(id).hidden = number < 0;
-  shapes = new Map();
-  for (const shape of part("diagram").querySelectorAll("g")) {
-    const id = shape.dataset.id;
-    if (id) shapes.set(id, [...(shapes.get(id) ?? []), shape]);
-  }
-  // Fitted, unless the labels would then be too small to read.
-  setZoom(Math.max(fittingZoom(), 0.7));
-}
-
-function fittingZoom() {
-  const view = part("diagram");
-  const box = view.querySelector("svg")?.viewBox.baseVal;
-  return box ? Math.min((view.clientWidth - 4) / box.width, (view.clientHeight - 4) / box.height, 1.4) : 1;
-}
-
-/** @param {number} factor */
-function setZoom(factor) {
-  const picture = part("diagram").querySelector("svg");
-  if (!picture) return;
-  zoom = factor;
-  picture.style.width = `${picture.viewBox.baseVal.width * zoom}px`;
-  picture.style.height = `${picture.viewBox.baseVal.height * zoom}px`;
-}
-
-/** Scrolls `pane`, and not the page, until `element` is in view. @param {HTMLElement} pane @param {Element} [element] */
-function reveal(pane, element) {
+/** Scrolls `pane`, and not the page, until `element` is in view. @param {HTMLElement} pane @param {Element | null} [element] */
+function scrollWithin(pane, element) {
   if (!element) return;
   const [outer, inner] = [pane.getBoundingClientRect(), element.getBoundingClientRect()];
-  if (inner.left < outer.left || inner.right > outer.right) {
-    pane.scrollLeft += (inner.left + inner.right - outer.left - outer.right) / 2;
-  }
-  if (inner.top < outer.top || inner.bottom > outer.bottom) {
-    pane.scrollTop += (inner.top + inner.bottom - outer.top - outer.bottom) / 2;
-  }
+  if (inner.top < outer.top || inner.bottom > outer.bottom) pane.scrollTop += (inner.top + inner.bottom - outer.top - outer.bottom) / 2;
 }
 
-/** @param {string} id @param {string} name */
-function mark(id, name) {
-  for (const shape of shapes.get(id) ?? []) shape.classList.add(name);
+/** Puts a finding on a sheet, and gives the room that it takes. @param {Stage} on @param {Finding} shown */
+function markFinding(on, shown) {
+  const way = new Way(on, shown.way);
+  way.draw();
+  const about = shown.about.flatMap((number) => on.all(number));
+  const marked = shown.way.length ? way.halts.map((halt) => halt.shape) : about;
+  for (const shape of marked) shape.classList.add("about");
+  const boxes = marked.filter((shape) => !shape.classList.contains("pool")).map(boxOf);
+  const corners = boxes.flatMap(([x, y, width, height]) => /** @type {Point[]} */ ([[x, y], [x + width, y + height]]));
+  return corners.length + way.points.length ? around([...corners, ...way.points]) : undefined;
 }
 
-/** @param {Tokens} initial @param {Step[]} steps */
-function drawTokens(initial, steps) {
-  /** @type {Map<string, number>} */
+/** @param {?number} number */
+function showSheet(number) {
+  const markup = data.sheets[number ?? -1]?.svg;
+  sheet = sheetChoice.selectedIndex = number ?? -1;
+  for (const id of ["diagram", "view", "legend"]) part(id).hidden = !markup;
+  part("map").hidden = !data.map || sheet === 0;
+  stage = markup ? new Stage(part("diagram"), markup) : undefined;
+  extent = stage && markFinding(stage, finding);
+  stage?.frame(extent);
+}
+
+/** A step outside the drawn part of a large net is shown alone, between its places. @param {Step} step */
+function showAlone(step) {
+  const layers = ["frames", "way", "edges", "nodes", "tags"].map((name) => `<g class="${name}"></g>`).join("");
+  [sheet, stage] = [-1, new Stage(part("diagram"), `<svg class="picture" viewBox="-330 -230 660 460">${layers}</svg>`)];
+  /** @param {string} layer @param {string} name @param {SVGElement[]} children */
+  const add = (layer, name, ...children) => stage?.layer(layer).appendChild(drawn("g", { class: name })).append(...children);
+  add("nodes", "node now", drawn("rect", { x: -70, y: -22, width: 140, height: 44 }), drawn("text", { y: 4 }, step.text));
+  step.places?.forEach((names, side) =>
+    names.forEach((name, row) => {
+      const [x, y] = [side ? 220 : -220, 70 * (row - (names.length - 1) / 2)];
+      add("nodes", "node", drawn("circle", { cx: x, cy: y, r: 17 }), drawn("text", { x, y: y + 31 }, name));
+      add("edges", "edge flow", drawn("polyline", { points: side ? `70,0 203,${y}` : `-203,${y} -70,0` }));
+    }),
+  );
+  stage.showWhole();
+}
+
+/** @param {Stage} on @param {Tokens} initial @param {Step[]} steps */
+function drawTokens(on, initial, steps) {
+  /** @type {Map<number, number>} */
   const tokens = new Map();
   /** @param {Tokens} moved @param {number} sign */
-  const move = (moved, sign) => moved.forEach(([id, n]) => tokens.set(id, (tokens.get(id) ?? 0) + sign * n));
+  const move = (moved, sign) => moved.forEach(([place, n]) => tokens.set(place, (tokens.get(place) ?? 0) + sign * n));
   move(initial, 1);
   for (const step of steps) {
     move(step.takes, -1);
-    for (const id of step.empties) tokens.delete(id);
+    for (const place of step.empties) tokens.delete(place);
     move(step.gives, 1);
   }
-  for (const [id, count] of tokens) {
-    const shape = shapes.get(id)?.[0];
-    const outline = shape?.firstElementChild;
-    if (!shape || count <= 0 || !(outline instanceof SVGGeometryElement)) continue;
-    const box = outline.getBBox();
-    let centre = { x: box.x + box.width / 2, y: box.y + box.height / 2 };
-    if (outline instanceof SVGPolylineElement) centre = outline.getPointAtLength(outline.getTotalLength() / 2);
-    if (outline instanceof SVGRectElement) centre = { x: box.x + 10, y: box.y + 10 };
-    const token = document.createElementNS("http://www.w3.org/2000/svg", "text");
-    token.setAttribute("class", "token");
-    token.setAttribute("x", `${centre.x}`);
-    token.setAttribute("y", `${centre.y}`);
-    token.textContent = count === 1 ? "●" : `${count}`;
-    shape.append(token);
+  for (const [place, count] of tokens) {
+    const shape = on.all(place)[0];
+    if (!shape || count <= 0 || shape.matches(".frame, .pool")) continue;
+    const [outline, box] = [shape.firstElementChild, boxOf(shape)];
+    let [x, y] = outline instanceof SVGRectElement ? [box[0] + box[2] - 10, box[1] + 10] : centreOf(box);
+    if (outline instanceof SVGPolylineElement) ({ x, y } = outline.getPointAtLength(outline.getTotalLength() / 2));
+    shape.append(drawn("text", { class: "token", x, y }, count === 1 ? "●" : `${count}`));
   }
 }
 
 const stepsTaken = () => (run?.steps ?? []).slice(0, position).map((number) => data.steps[number]);
 
 function paint() {
-  for (const token of part("diagram").querySelectorAll(".token")) token.remove();
-  for (const shape of [...shapes.values()].flat()) shape.classList.remove("about", "done", "now");
+  if (!stage || sheet < 0) return;
+  for (const token of stage.svg.querySelectorAll(".token")) token.remove();
+  for (const shape of stage.groups) shape.classList.remove("done", "skipped", "now");
   const steps = stepsTaken();
+  for (const step of steps.filter((one) => one.leaves)) {
+    // What only holds a step has happened with it, but is not skipped with it.
+    const shapes = step.leaves === "done" ? stage.first(step.at) : stage.all(step.own);
+    for (const shape of shapes) shape.classList.add(step.leaves);
+  }
   const now = steps.at(-1);
-  for (const id of finding.about) mark(id, "about");
-  for (const step of steps) mark(step.id, "done");
-  if (now) mark(now.id, "now");
+  const beside = now?.beside.flatMap((number) => stage?.all(number) ?? []) ?? [];
+  for (const shape of now ? [...stage.first(now.at), ...beside.filter((one) => beside.length === 1 || one.matches(".on-way"))] : []) shape.classList.add("now");
   const initial = run && data.markings[run.marking];
-  if (initial) drawTokens(initial, steps);
-  reveal(part("diagram"), shapes.get(now?.id ?? finding.about[0])?.[0]);
+  if (initial && !stage.isMap) drawTokens(stage, initial, steps);
 }
 
-/** Shows the state after so many steps. @param {number} count */
-function goTo(count) {
+/** Shows the state after so many steps. With `follow`, the picture goes to the last of them. @param {number} count */
+function goTo(count, follow = true) {
   const length = run?.steps.length ?? 0;
-  position = Math.max(0, Math.min(count, length));
+  position = clamp(count, 0, length);
   part("position").textContent = `step ${position} of ${length}`;
   const items = [...part("steps").children];
   items.forEach((item, index) => {
-    item.classList.toggle("now", index === position - 1);
-    item.classList.toggle("ahead", index >= position);
+    item.classList.toggle("now", listed[index] === position);
+    item.classList.toggle("ahead", listed[index] > position);
   });
-  reveal(part("steps"), items[Math.max(0, position - 1)]);
-  if (data.excerpts || sheets.length === 0) {
-    showSheet(finding.excerpt ?? -1);
-  } else {
-    const wanted = sheetOf(stepsTaken().at(-1)?.id ?? finding.about[0]);
-    showSheet(wanted < 0 ? Math.max(sheet, 0) : wanted);
+  scrollWithin(part("steps"), items[Math.max(0, listed.indexOf(position))]);
+  const now = stepsTaken().at(-1);
+  if (follow && data.parts) {
+    if (sheet !== finding.sheet) showSheet(finding.sheet);
+    if (now && stage && !stage.all(now.own).length) showAlone(now);
+  } else if (follow && now && stage) {
+    const number = now.at.find((one) => data.homes[one] !== null) ?? -1;
+    const isHere = !stage.isMap && stage.all(number).some((shape) => !shape.matches(".closed[data-opens]"));
+    if (!isHere && number >= 0) showSheet(data.homes[number]);
   }
   paint();
+  if (follow && now) stage?.reveal(stage.first(now.at)[0]);
+}
+
+function listSteps() {
+  const [keys, quiet] = [new Set(run?.keys), new Set(run?.quiet)];
+  const items = document.createDocumentFragment();
+  listed = [];
+  run?.steps.forEach((number, place) => {
+    const matters = keys.has(place) || place === run?.loop || place + 1 === run?.steps.length;
+    if (quiet.has(place) || (keysOnly.checked && !matters)) return;
+    const item = make("li", data.steps[number].text, () => goTo(place + 1));
+    item.append(" ", make("small", data.steps[number].by ?? ""));
+    item.setAttribute("value", `${place + 1}`);
+    item.classList.toggle("key", keys.has(place));
+    item.classList.toggle("loop", place === run?.loop);
+    items.append(item);
+    listed.push(place + 1);
+  });
+  part("steps").replaceChildren(items);
 }
 
 /** @param {number} index */
 function showRun(index) {
-  const shown = (run = finding.runs.at(index));
+  run = finding.runs.at(index);
   [...part("runs").children].forEach((tab, other) => tab.setAttribute("aria-pressed", `${other === index}`));
-  part("stepper").hidden = part("steps").hidden = !shown;
-  const items = document.createDocumentFragment();
-  const keys = new Set(shown?.keys);
-  shown?.steps.forEach((number, place) => {
-    const item = make("li", data.steps[number].text, () => goTo(place + 1));
-    item.append(" ", make("small", data.steps[number].by ?? ""));
-    item.classList.toggle("key", keys.has(place));
-    item.classList.toggle("loop", place === shown.loop);
-    items.append(item);
-  });
-  part("steps").replaceChildren(items);
-  goTo(Infinity);
+  part("stepper").hidden = part("steps").hidden = !run;
+  part("brief").hidden = !run?.keys.length;
+  keysOnly.checked = !!run?.keys.length && run.steps.length - run.quiet.length > LONG_RUN;
+  listSteps();
+  showSheet(finding.sheet);
+  goTo(Infinity, false);
 }
 
 /** @param {number} index */
@@ -183,31 +195,39 @@ function showFinding(index) {
   if (entry) {
     entry.classList.add("chosen");
     part("caption").replaceChildren(...entry.cloneNode(true).childNodes);
-    reveal(part("findings"), entry);
+    part("remarks").replaceChildren(...part("caption").querySelectorAll(".details > p"));
   }
+  for (const key of part("legend").querySelectorAll("span")) {
+    key.hidden ||= key.matches(".of-finding") && !entry;
+    if (key.matches(".of-way")) key.hidden = !finding.way.length;
+  }
+  part("focus").hidden = !entry;
   part("runs").replaceChildren(...finding.runs.map((one, other) => make("button", one.title, () => showRun(other))));
+  part("runs").hidden = finding.runs.length < 2 && (finding.runs[0]?.title ?? "Run") === "Run";
   showRun(0);
+  if (entry) scrollWithin(part("findings"), entry);
 }
 
 /** The address names the finding, as in `#finding-12`, so that it can be sent to a colleague. */
 function followAddress() {
   const index = Number(/^#finding-(\d+)$/.exec(location.hash)?.[1]) - 1;
-  showFinding(entries[index] ? index : 0);
+  if (entries[index] || chosen < 0) showFinding(entries[index] ? index : 0);
   if (entries[index]) part("explorer").scrollIntoView({ block: "nearest" });
 }
 
-/** @param {string} query */
-function filter(query) {
-  const words = query.toLowerCase().split(/\s+/);
-  for (const group of part("findings").querySelectorAll("div")) {
+function filter() {
+  const words = (query?.value ?? "").toLowerCase().split(/\s+/);
+  for (const group of document.querySelectorAll("#findings .group")) {
     const heading = group.querySelector("h3")?.textContent ?? "";
     const members = [...group.querySelectorAll("a")];
     for (const entry of members) {
-      const text = `${heading} ${entry.textContent}`.toLowerCase();
+      const said = [...entry.querySelectorAll(".rule, .message, .details > p, .stations li")].map((one) => one.textContent);
+      const text = `${heading} ${said.join(" ")}`.toLowerCase();
       entry.hidden = !words.every((word) => text.includes(word));
     }
-    group.hidden = members.every((entry) => entry.hidden);
+    group.toggleAttribute("hidden", members.every((entry) => entry.hidden));
   }
+  part("count").textContent = `${entries.filter((entry) => !entry.hidden).length} of ${entries.length}`;
 }
 
 /** Goes to the next or the previous finding that the filter lets through. @param {number} direction */
@@ -217,38 +237,154 @@ function turn(direction) {
   if (entries[index]) location.replace(`#finding-${index + 1}`);
 }
 
+/** @param {?number} number */
+function browse(number) {
+  showSheet(number);
+  paint();
+}
+
+/** Goes into a process or a subprocess, or to a station of the way. @param {EventTarget | null} target */
+function enter(target) {
+  const { opens, station } = (target instanceof Element && /** @type {?HTMLElement} */ (target.closest("[data-opens], [data-station]"))?.dataset) || {};
+  if (opens) browse(Number(opens));
+  const at = finding.way[Number(station)]?.at;
+  if (!at) return;
+  const home = at.map((number) => data.homes[number]).find((one) => one !== null);
+  if (!data.parts && home !== undefined && (stage?.isMap || !stage?.all(at[0]).length)) browse(home);
+  const shape = stage?.first(at).find((one) => one.classList.contains("on-way"));
+  if (shape?.matches(".node")) stage?.look(centreOf(boxOf(shape)), Math.max(stage.zoom, 1));
+}
+
+/** Paper gets the diagrams, and for each cause a picture of its first finding. */
+function preparePrint() {
+  for (const old of document.querySelectorAll(".printed")) old.remove();
+  /** @param {number} number @param {Finding} [shown] */
+  const figure = (number, shown) => {
+    const [whole, pane] = [make("figure", ""), make("div", "")];
+    const own = new Stage(pane, data.sheets[number].svg);
+    const box = shown && markFinding(own, shown);
+    const [, , width, height] = box ?? own.whole;
+    own.fixed = [680, clamp((680 * (height + 120)) / Math.max(width + 120, 760), 160, shown ? 520 : 880)];
+    own.frame(box);
+    whole.className = "printed";
+    whole.append(pane, make("figcaption", data.sheets[number].name));
+    return whole;
+  };
+  const shown = data.parts ? [] : data.sheets.slice(0, data.map && data.sheets.length > PRINTED ? 1 : PRINTED);
+  const rest = data.parts ? 0 : data.sheets.length - shown.length;
+  const groups = [...document.querySelectorAll("#findings .group")];
+  const remark = make("p", [rest ? `${rest} more diagrams are in the file, and not on paper.` : "", groups.length > PRINTED ? `The first ${PRINTED} causes have a picture.` : ""].join(" "));
+  remark.className = "printed";
+  part("explorer").querySelector("h2")?.after(...shown.map((_, number) => figure(number)), remark);
+  for (const group of groups.slice(0, PRINTED)) {
+    const entry = /** @type {HTMLElement} */ (group.querySelector("a"));
+    const first = data.findings[entries.indexOf(entry)];
+    if (first.sheet !== null && first.way.length + first.about.length) entry.querySelector(".message")?.after(figure(first.sheet, first));
+  }
+}
+
 /** @type {Record<string, () => void>} */
 const buttons = {
   first: () => goTo(0),
-  back: () => goTo(position - 1),
-  forward: () => goTo(position === run?.steps.length && run.loop !== null ? run.loop + 1 : position + 1),
+  back: () => goTo(listed.filter((number) => number < position).at(-1) ?? 0),
+  forward: () => goTo(listed.find((number) => number > position) ?? (typeof run?.loop === "number" ? run.loop + 1 : position)),
   last: () => goTo(Infinity),
-  smaller: () => setZoom(zoom / 1.25),
-  fit: () => setZoom(fittingZoom()),
-  larger: () => setZoom(zoom * 1.25),
+  smaller: () => stage?.magnify(1 / 1.25),
+  larger: () => stage?.magnify(1.25),
+  fit: () => stage?.showWhole(),
+  focus: () => browse(finding.sheet),
+  map: () => data.map && browse(0),
+  full: () => void (document.fullscreenElement ? document.exitFullscreen() : part("explorer").requestFullscreen()),
 };
+
 /** @type {Record<string, () => void>} */
-const keyboard = { ArrowLeft: buttons.back, ArrowRight: buttons.forward, j: () => turn(1), k: () => turn(-1) };
+const keyboard = {
+  ArrowLeft: buttons.back,
+  ArrowRight: buttons.forward,
+  j: () => turn(1),
+  k: () => turn(-1),
+  "+": buttons.larger,
+  "=": buttons.larger,
+  "-": buttons.smaller,
+  0: buttons.fit,
+  w: buttons.focus,
+  m: buttons.map,
+  f: buttons.full,
+  "/": () => query?.focus(),
+};
 
-for (const [id, action] of Object.entries(buttons)) part(id).addEventListener("click", action);
-document.addEventListener("keydown", (event) => {
-  const typing = event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement;
-  if (typing || event.altKey || event.ctrlKey || event.metaKey || !Object.hasOwn(keyboard, event.key)) return;
+/** @type {Record<string, Point>} */
+const ARROWS = { ArrowLeft: [-80, 0], ArrowRight: [80, 0], ArrowUp: [0, -80], ArrowDown: [0, 80] };
+
+/** @param {KeyboardEvent} event */
+function press(event) {
+  const { key, target } = event;
+  if (target === query || target === sheetChoice || event.altKey || event.ctrlKey || event.metaKey) return;
+  const within = target instanceof Element && part("viewer").contains(target);
+  if (event.shiftKey && Object.hasOwn(ARROWS, key)) stage?.move(ARROWS[key]);
+  else if (key === "Enter" && target instanceof SVGElement) enter(target);
+  else if (within && (key === "Home" || key === "End")) goTo(key === "Home" ? 0 : Infinity);
+  else if (Object.hasOwn(keyboard, key)) keyboard[key]();
+  else return;
   event.preventDefault();
-  keyboard[event.key]();
-});
-const query = document.querySelector("input");
-query?.addEventListener("input", () => filter(query.value));
-sheetChoice.hidden = data.excerpts || sheets.length < 2;
-if (!sheetChoice.hidden) sheetChoice.append(...sheets.map((_, index) => make("option", `Diagram ${index + 1}`)));
-sheetChoice.addEventListener("change", () => {
-  showSheet(sheetChoice.selectedIndex);
-  paint();
-});
-window.addEventListener("hashchange", followAddress);
+}
 
-document.body.classList.add("scripted");
-part("viewer").hidden = false;
-part("excerpt").hidden = !data.excerpts;
-for (const id of ["diagram", "view", "legend"]) part(id).hidden = true;
-followAddress();
+/** A press that moves is a drag; one that does not is a click. @param {HTMLElement} pane */
+function watchPointer(pane) {
+  /** @type {{target: EventTarget | null, at: Point, moved: number} | undefined} */
+  let drag;
+  pane.addEventListener("pointerdown", (event) => {
+    if (event.button !== 0) return;
+    drag = { target: event.target, at: [event.clientX, event.clientY], moved: 0 };
+    pane.setPointerCapture(event.pointerId);
+  });
+  pane.addEventListener("pointermove", ({ clientX, clientY }) => {
+    if (!drag) return;
+    stage?.move([drag.at[0] - clientX, drag.at[1] - clientY]);
+    drag = { ...drag, at: [clientX, clientY], moved: drag.moved + Math.hypot(drag.at[0] - clientX, drag.at[1] - clientY) };
+  });
+  pane.addEventListener("pointerup", () => drag && drag.moved < 5 && enter(drag.target));
+  pane.addEventListener("lostpointercapture", () => (drag = undefined));
+  const zoom = (/** @type {WheelEvent} */ event) => {
+    // Otherwise the wheel scrolls the page, as it does everywhere else on it.
+    if (!event.ctrlKey && !event.metaKey && !document.fullscreenElement) return;
+    event.preventDefault();
+    const { left, top, width, height } = pane.getBoundingClientRect();
+    stage?.magnify(Math.exp(-clamp(event.deltaY, -30, 30) / 150), [event.clientX - left - width / 2, event.clientY - top - height / 2]);
+  };
+  pane.addEventListener("wheel", zoom, { passive: false });
+  new ResizeObserver(() => pane.clientWidth && stage?.move([0, 0])).observe(pane);
+}
+
+/** @param {Data} loaded */
+function start(loaded) {
+  data = loaded;
+  for (const [id, action] of Object.entries(buttons)) part(id).addEventListener("click", action);
+  document.addEventListener("keydown", press);
+  document.addEventListener("fullscreenchange", () => requestAnimationFrame(() => stage?.frame(extent)));
+  watchPointer(part("diagram"));
+  part("caption").addEventListener("click", (event) => enter(event.target));
+  query?.addEventListener("input", filter);
+  keysOnly.addEventListener("change", () => {
+    listSteps();
+    goTo(position, false);
+  });
+  sheetChoice.hidden = data.parts || data.sheets.length < 2;
+  if (!sheetChoice.hidden) sheetChoice.append(...data.sheets.map(({ name }, index) => make("option", name || `Diagram ${index + 1}`)));
+  sheetChoice.addEventListener("change", () => browse(sheetChoice.selectedIndex));
+  window.addEventListener("hashchange", followAddress);
+  window.addEventListener("beforeprint", preparePrint);
+  document.body.classList.add("scripted");
+  part("viewer").hidden = false;
+  part("part").hidden = !data.parts;
+  followAddress();
+}
+
+const stored = part("data").textContent ?? "";
+if (part("data").getAttribute("type") === "application/gzip") {
+  const text = atob(stored);
+  const bytes = new Uint8Array(text.length).map((_, at) => text.charCodeAt(at));
+  void new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json().then(start);
+} else {
+  start(JSON.parse(stored));
+}

@@ -1,9 +1,8 @@
-//! Coordinates for a model that has none, from `layout-rs`. A net is drawn with its places; a
-//! process as its activities alone, since its places are the translation's and not the user's.
-//! A process that is mostly nesting, as in BPEL, is drawn as its tree: its flow, with every way in
-//! which a fault can cut across it, would be a tangle.
+//! Coordinates for a net that has none, from `layout-rs`. It takes more time than `grid`, but it untangles the lines,
+//! of which a net has far more than a process.
 
-use crate::net::{ActivityId, Element, Figure, Net, Phase, PlaceId, PlaceKind, Shape};
+use crate::net::drawing::{self, Edge, Figure, Shape, Sheet, Stroke};
+use crate::net::{ActivityId, Net, PlaceId, PlaceKind};
 use layout::core::base::Orientation::LeftToRight;
 use layout::core::format::{ClipHandle, RenderBackend};
 use layout::core::geometry::Point;
@@ -18,62 +17,28 @@ const EDGES: usize = 320;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Node {
-    /// An activity, or the start of one that holds others.
     Activity(ActivityId),
-    /// The end of an activity that holds others.
-    End(ActivityId),
     Place(PlaceId),
 }
 
-/// Shapes for `activities` and what joins them, unless they are too many.
-pub(super) fn of(net: &Net, activities: impl Iterator<Item = ActivityId>) -> Option<Vec<Shape>> {
-    let activities: Vec<ActivityId> = activities.take(NODES + 1).collect();
-    if activities.len() > NODES {
-        return None;
-    }
-    let nested = net.activities.iter().filter(|activity| activity.parent.is_some()).count();
-    let (mut nodes, mut edges) = graph(net, &activities);
-    if net.process && 2 * nested > net.activities.len() {
-        let within = |&inner: &ActivityId| Some((Node::Activity(net.activities[inner].parent?), Node::Activity(inner)));
-        edges = activities.iter().filter_map(within).collect();
-        nodes.retain(|node| matches!(node, Node::Activity(_)));
-    } else if net.process {
-        edges = without_places(&edges);
+/// A sheet with `activities` and their places, unless they are too many.
+pub(super) fn of(net: &Net, activities: impl Iterator<Item = ActivityId>) -> Option<Sheet> {
+    let (mut nodes, mut edges) = (BTreeSet::new(), BTreeSet::new());
+    let is_drawn = |place: &PlaceId| !matches!(net.places[*place].kind, PlaceKind::Data | PlaceKind::Auxiliary);
+    for activity in activities.take(NODES + 1) {
+        for mode in net.activities[activity].modes.iter().map(|&mode| &net.modes[mode]) {
+            let node = Node::Activity(activity);
+            nodes.insert(node);
+            let places = |tokens: &[_]| tokens.iter().map(|&(cell, _)| net.cells[cell].place).collect::<Vec<_>>();
+            edges.extend(places(&mode.takes).into_iter().filter(is_drawn).map(|place| (Node::Place(place), node)));
+            edges.extend(places(&mode.gives).into_iter().filter(is_drawn).map(|place| (node, Node::Place(place))));
+        }
     }
     nodes.extend(edges.iter().flat_map(|&(from, to)| [from, to]));
     (!nodes.is_empty() && nodes.len() <= NODES && edges.len() <= EDGES).then(|| place(net, &nodes, &edges))
 }
 
-fn graph(net: &Net, activities: &[ActivityId]) -> (BTreeSet<Node>, BTreeSet<(Node, Node)>) {
-    let (mut nodes, mut edges) = (BTreeSet::new(), BTreeSet::new());
-    let holders: BTreeSet<ActivityId> = net.activities.iter().filter_map(|activity| activity.parent).collect();
-    let is_drawn = |place: &PlaceId| !matches!(net.places[*place].kind, PlaceKind::Data | PlaceKind::Auxiliary);
-    for &activity in activities {
-        for &mode in &net.activities[activity].modes {
-            let node = match net.transition_of(mode).phase {
-                Phase::Skip | Phase::Abort => continue,
-                Phase::Finish if holders.contains(&activity) => Node::End(activity),
-                _ => Node::Activity(activity),
-            };
-            nodes.insert(node);
-            let places = |tokens: &[_]| tokens.iter().map(|&(cell, _)| net.cells[cell].place).collect::<Vec<_>>();
-            let mode = &net.modes[mode];
-            edges.extend(places(&mode.takes).into_iter().filter(is_drawn).map(|place| (Node::Place(place), node)));
-            edges.extend(places(&mode.gives).into_iter().filter(is_drawn).map(|place| (node, Node::Place(place))));
-        }
-    }
-    (nodes, edges)
-}
-
-/// Joins whatever gives to a place with whatever takes from it.
-fn without_places(edges: &BTreeSet<(Node, Node)>) -> BTreeSet<(Node, Node)> {
-    let takers = |place| edges.range((place, Node::Activity(ActivityId(0)))..).take_while(move |edge| edge.0 == place);
-    let gifts = edges.iter().filter(|edge| matches!(edge.1, Node::Place(_)));
-    let joined = gifts.flat_map(|&(giver, place)| takers(place).map(move |&(_, taker)| (giver, taker)));
-    joined.filter(|(giver, taker)| giver != taker).collect()
-}
-
-fn place(net: &Net, nodes: &BTreeSet<Node>, edges: &BTreeSet<(Node, Node)>) -> Vec<Shape> {
+fn place(net: &Net, nodes: &BTreeSet<Node>, edges: &BTreeSet<(Node, Node)>) -> Sheet {
     let mut graph = VisualGraph::new(LeftToRight);
     // It would otherwise search for cycles anew after every edge.
     graph.dag.set_validate(false);
@@ -81,7 +46,7 @@ fn place(net: &Net, nodes: &BTreeSet<Node>, edges: &BTreeSet<(Node, Node)>) -> V
     for &node in nodes {
         let (kind, size) = match node {
             Node::Place(_) => (ShapeKind::new_circle(""), Point::new(34., 34.)),
-            _ => (ShapeKind::new_box(""), Point::new(if net.process { 190. } else { 120. }, 44.)),
+            _ => (ShapeKind::new_box(""), Point::new(120., 44.)),
         };
         handles.insert(node, graph.add_node(shapes::Element::create(kind, StyleAttr::simple(), LeftToRight, size)));
     }
@@ -92,15 +57,28 @@ fn place(net: &Net, nodes: &BTreeSet<Node>, edges: &BTreeSet<(Node, Node)>) -> V
     graph.do_it(false, false, false, &mut arrows);
     let shape = |(&node, &handle)| {
         let (corner, opposite) = graph.pos(handle).bbox(false);
-        let bounds = [corner.x, corner.y, opposite.x - corner.x, opposite.y - corner.y];
-        let (element, prefix, figure): (&Element, _, _) = match node {
-            Node::Activity(id) => (&net.activities[id].element, "", Figure::Box(bounds)),
-            Node::End(id) => (&net.activities[id].element, "end of ", Figure::Box(bounds)),
-            Node::Place(id) => (&net.places[id].element, "", Figure::Circle(bounds)),
+        let (element, figure) = match node {
+            Node::Activity(id) => (&net.activities[id].element, Figure::Transition),
+            Node::Place(id) => (&net.places[id].element, Figure::Place),
         };
-        Shape { id: element.id.clone(), text: format!("{prefix}{}", element.described()), figure, sheet: 0 }
+        let area = [corner.x, corner.y, opposite.x - corner.x, opposite.y - corner.y];
+        Shape { area, ..Shape::new(&element.id, element.described(), figure, None) }
     };
-    handles.iter().map(shape).chain(arrows.0).collect()
+    let shapes: Vec<Shape> = handles.iter().map(shape).collect();
+    // The layout does not say which arrow is which, but each ends on its nodes' borders.
+    let at = |point: drawing::Point| {
+        let gap = |shape: &Shape| {
+            let border = shape.border_towards(point);
+            (border[0] - point[0]).hypot(border[1] - point[1])
+        };
+        shapes.iter().min_by(|a, b| gap(a).total_cmp(&gap(b))).map_or("", |shape| &shape.id)
+    };
+    let edge = |points: Vec<drawing::Point>| {
+        let edge = Edge::new(at(points[0]), at(points[points.len() - 1]), Stroke::Flow);
+        Edge { points, ..edge }
+    };
+    let edges = arrows.0.into_iter().map(edge).collect();
+    Sheet { name: net.name.clone(), shapes, edges, ..Sheet::default() }
 }
 
 /// The layout turns around the edge that closes a cycle. Breadth first from the initial marking,
@@ -122,14 +100,14 @@ fn in_flow_order(net: &Net, edges: &BTreeSet<(Node, Node)>) -> Vec<(Node, Node)>
 
 /// Keeps the arrows that the layout draws. The nodes are read from the graph itself.
 #[derive(Default)]
-struct Arrows(Vec<Shape>);
+struct Arrows(Vec<Vec<drawing::Point>>);
 
 impl RenderBackend for Arrows {
     /// `path` is a start with the control point after it, then points with the control point before them.
     fn draw_arrow(
         &mut self,
         path: &[(Point, Point)],
-        dashed: bool,
+        _: bool,
         heads: (bool, bool),
         _: &StyleAttr,
         _: Option<String>,
@@ -151,12 +129,7 @@ impl RenderBackend for Arrows {
         if heads.0 {
             points.reverse();
         }
-        self.0.push(Shape {
-            id: String::new(),
-            text: String::new(),
-            figure: Figure::Arrow { points, dashed },
-            sheet: 0,
-        });
+        self.0.push(points);
     }
 
     fn draw_rect(&mut self, _: Point, _: Point, _: &StyleAttr, _: Option<String>, _: Option<ClipHandle>) {}

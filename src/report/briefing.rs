@@ -1,0 +1,119 @@
+//! What a check was about, in plain words: a verdict means nothing to a reader who does not know that.
+
+use super::counted;
+use crate::analysis::certify::Certified;
+use crate::net::{ActivityId, Element, Label, Level, Net};
+use crate::policy::Kind;
+use std::collections::BTreeSet;
+
+/// What the policy makes of an element.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Secret,
+    Observer,
+    Release,
+}
+
+impl Role {
+    pub(super) fn word(self) -> &'static str {
+        match self {
+            Self::Secret => "secret",
+            Self::Observer => "observer",
+            Self::Release => "release",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Briefing {
+    /// Each title with its lines. None is without a line.
+    pub(crate) topics: Vec<(&'static str, Vec<String>)>,
+    /// The ids to mark on a diagram.
+    pub(crate) marks: Vec<(String, Role)>,
+    /// What is still asked before a pass can be trusted.
+    pub(crate) questions: Vec<String>,
+    /// Whether evidence was made, in a sentence.
+    pub(crate) evidence: Option<String>,
+}
+
+impl Briefing {
+    pub(crate) fn of(certified: &Certified) -> Self {
+        let (mut briefing, net) = (Self::default(), &certified.labelled.net);
+        let (secrets, observers) = (briefing.secrets(net), briefing.observers(net));
+        let own_labels = certified.parts.iter().all(|part| part.kind == Kind::Labels);
+        if own_labels || !secrets.is_empty() {
+            briefing.topic("Secret", secrets, "Nothing is labelled High.");
+            briefing.topic("Kept from", observers, "Nobody is labelled Low.");
+        }
+        if !own_labels || certified.parts.len() > 1 {
+            let mut said = BTreeSet::new();
+            let demands =
+                certified.parts.iter().map(|part| part.demand.clone()).filter(|demand| said.insert(demand.clone()));
+            briefing.topic("Required", demands.collect(), "");
+        }
+        let trusted = certified.downgraders.values().map(|element| {
+            let name = briefing.mark(element, Role::Release);
+            format!("{name} is trusted: it releases all that happened before it, to everybody.")
+        });
+        let trusted = trusted.collect();
+        briefing.topic("Released", trusted, "Nothing: no step is trusted to release a secret.");
+        let proved = certified.parts.iter().filter(|part| part.evidence.is_some()).count();
+        briefing.evidence = Some(match proved {
+            0 => "None was made. With --evidence, the JSON certificate holds what `ifcert verify` needs to confirm this result.".to_owned(),
+            _ if proved < certified.parts.len() => {
+                format!("It was made for {proved} of {} only.", counted(certified.parts.len(), "requirement"))
+            }
+            _ => "It was made, and is in the JSON certificate: `ifcert verify` confirms this result without the engine.".to_owned(),
+        });
+        briefing
+    }
+
+    fn topic(&mut self, title: &'static str, lines: Vec<String>, otherwise: &str) {
+        self.topics.push((title, if lines.is_empty() { vec![otherwise.to_owned()] } else { lines }));
+    }
+
+    /// Gives the element's name for a sentence.
+    fn mark(&mut self, element: &Element, role: Role) -> String {
+        self.marks.push((element.id.clone(), role));
+        format!("'{}'", element.described())
+    }
+
+    /// What only inherits its label is left to the element that it inherits from.
+    fn secrets(&mut self, net: &Net) -> Vec<String> {
+        let mut lines = Vec::new();
+        let is_high = |subject| net.subjects[subject].clearance == Some(Level::High);
+        for datum in net
+            .colours
+            .iter()
+            .filter(|datum| datum.label == Some(Level::High) && !datum.label_from.is_some_and(is_high))
+        {
+            lines.push(format!("The data {}", self.mark(&datum.element, Role::Secret)));
+        }
+        let secret = net.transitions.iter().filter(|transition| transition.label == Some(Label::High));
+        let secret: BTreeSet<ActivityId> = secret.map(|transition| transition.activity).collect();
+        for activity in secret.iter().map(|&id| &net.activities[id]) {
+            if !activity.parent.is_some_and(|parent| secret.contains(&parent)) {
+                lines.push(format!("That {} happens", self.mark(&activity.element, Role::Secret)));
+            }
+        }
+        for party in cleared(net, Level::High) {
+            lines.push(format!("All that {} writes", self.mark(party, Role::Secret)));
+        }
+        lines
+    }
+
+    fn observers(&mut self, net: &Net) -> Vec<String> {
+        let mut lines: Vec<_> = cleared(net, Level::Low).map(|party| self.mark(party, Role::Observer)).collect();
+        let public = net.colours.iter().filter(|datum| datum.label == Some(Level::Low) && datum.label_from.is_none());
+        lines.extend(public.map(|datum| format!("Whoever reads '{}'", datum.element.described())));
+        lines
+    }
+}
+
+/// The outermost subjects with this clearance.
+fn cleared(net: &Net, level: Level) -> impl Iterator<Item = &Element> {
+    let own = net.subjects.iter().filter(move |subject| subject.clearance == Some(level));
+    let outermost =
+        own.filter(move |subject| subject.parent.is_none_or(|pool| net.subjects[pool].clearance != Some(level)));
+    outermost.map(|subject| &subject.element)
+}

@@ -1,0 +1,181 @@
+
+// A sheet on the page: its shapes by their numbers, and a camera that pans and zooms.
+// @ts-check
+"use strict";
+
+/**
+ * @typedef {[number, number]} Point
+ * @typedef {[number, number, number, number]} Box x, y, width, height
+ */
+
+/** @param {string} id */
+const part = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+/** @param {string | null | undefined} text */
+const numbersIn = (text) => (text ? text.split(/[ ,]/).map(Number) : []);
+
+/** Users' names are only ever written as text. @param {string} tag @param {Record<string, string | number>} attributes */
+function drawn(tag, attributes, text = "") {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, `${value}`);
+  element.textContent = text;
+  return element;
+}
+
+/** An edge's corners; nothing for a shape. @param {SVGGElement} group @returns {Point[]} */
+function pointsOf(group) {
+  const numbers = group.dataset.ends ? numbersIn(group.firstElementChild?.getAttribute("points")) : [];
+  return numbers.flatMap((x, at) => (at % 2 ? [] : [/** @type {Point} */ ([x, numbers[at + 1]])]));
+}
+
+/** @param {Point[]} points @returns {Box} */
+function around(points) {
+  const extent = (/** @type {number} */ axis) =>
+    points.reduce(([low, high], point) => [Math.min(low, point[axis]), Math.max(high, point[axis])], [Infinity, -Infinity]);
+  const [[left, right], [top, bottom]] = [extent(0), extent(1)];
+  return [left, top, right - left, bottom - top];
+}
+
+/** @param {SVGGElement} group */
+const boxOf = (group) => (group.dataset.box ? /** @type {Box} */ (numbersIn(group.dataset.box)) : around(pointsOf(group)));
+
+/** @param {Box} box @returns {Point} */
+const centreOf = ([x, y, width, height]) => [x + width / 2, y + height / 2];
+
+/** @param {number} value @param {number} least @param {number} most */
+const clamp = (value, least, most) => Math.max(least, Math.min(value, most));
+
+class Stage {
+  /** @param {HTMLElement} pane @param {string} markup an `svg` element, with every name in it escaped already */
+  constructor(pane, markup) {
+    pane.innerHTML = markup;
+    this.pane = pane;
+    this.svg = /** @type {SVGSVGElement} */ (pane.firstElementChild);
+    this.whole = /** @type {Box} */ (numbersIn(this.svg.getAttribute("viewBox")));
+    this.groups = /** @type {SVGGElement[]} */ ([...this.svg.querySelectorAll("g[data-n]")]);
+    this.isMap = this.svg.classList.contains("map");
+    /** @type {Map<number, SVGGElement[]>} */
+    this.shapes = new Map();
+    for (const group of this.groups) {
+      for (const number of numbersIn(group.dataset.n)) this.shapes.set(number, [...this.all(number), group]);
+    }
+    // Names slide over the diagram, so they go on top of it.
+    this.names = [...this.svg.querySelectorAll(".frame > .name:not(.upright), .closed > .name")].map((name) => {
+      const frame = /** @type {SVGGElement} */ (name.parentNode);
+      const isBand = frame.matches(".frame");
+      if (isBand) this.layer("nodes").append(name);
+      return { name, isBand, box: boxOf(frame) };
+    });
+    /** @type {Point} */
+    this.centre = centreOf(this.whole);
+    this.zoom = 1;
+    /** The size on paper, where the pane has none to ask for. @type {Point | undefined} */
+    this.fixed = undefined;
+  }
+
+  /** @param {number | null | undefined} number */
+  all(number) {
+    return this.shapes.get(number ?? -1) ?? [];
+  }
+
+  /** The shapes of the first of `numbers` that this sheet has. @param {number[]} numbers */
+  first(numbers) {
+    return this.all(numbers.find((number) => this.shapes.has(number)));
+  }
+
+  /** @param {string} name */
+  layer(name) {
+    return /** @type {SVGGElement} */ (this.svg.querySelector(`:scope > .${name}`));
+  }
+
+  /** @returns {Point} */
+  size() {
+    return this.fixed ?? [this.pane.clientWidth || 1, this.pane.clientHeight || 1];
+  }
+
+  /** @returns {Box} */
+  inView() {
+    const [width, height] = this.size().map((length) => length / this.zoom);
+    return [this.centre[0] - width / 2, this.centre[1] - height / 2, width, height];
+  }
+
+  /** @param {Box} box */
+  zoomFor(box, margin = 0) {
+    const [width, height] = this.size();
+    return Math.min((width - 2 * margin) / (box[2] || 1), (height - 2 * margin) / (box[3] || 1), 1.3);
+  }
+
+  /** @param {Point} centre @param {number} zoom */
+  look(centre, zoom) {
+    const [x, y, width, height] = this.whole;
+    this.centre = [clamp(centre[0], x, x + width), clamp(centre[1], y, y + height)];
+    this.zoom = clamp(zoom, this.zoomFor(this.whole) / 2, 4);
+    this.svg.setAttribute("viewBox", this.inView().join(" "));
+    // The way and its tags keep their size on the screen, however far out the camera is.
+    this.svg.style.setProperty("--far", `${Math.max(1, 0.9 / this.zoom)}`);
+    this.keepNames();
+  }
+
+  showWhole() {
+    this.look(centreOf(this.whole), this.zoomFor(this.whole));
+  }
+
+  /** The whole sheet if its texts stay legible so; else `box`, with as much of the rest as fits. @param {Box} [box] */
+  frame(box) {
+    if (!box || this.zoomFor(this.whole) >= 0.65) return this.showWhole();
+    const zoom = Math.max(Math.min(this.zoomFor(box, 60), 0.9), this.zoomFor(this.whole));
+    const centre = centreOf(box).map((middle, axis) => {
+      const [start, length, half] = [this.whole[axis], this.whole[axis + 2], this.size()[axis] / zoom / 2];
+      return length < 2 * half ? start + length / 2 : clamp(middle, start + half, start + length - half);
+    });
+    this.look(/** @type {Point} */ (centre), zoom);
+  }
+
+  /** Moves only if `group` is out of view. @param {SVGGElement | undefined} group */
+  reveal(group) {
+    if (!group) return;
+    const [box, view] = [boxOf(group), this.inView()];
+    const centre = this.centre.map((middle, axis) => {
+      const [start, end, margin] = [box[axis], box[axis] + box[axis + 2], Math.min(box[axis + 2], 60)];
+      const shows = end - margin >= view[axis] && start + margin <= view[axis] + view[axis + 2];
+      return shows ? middle : (start + end) / 2;
+    });
+    this.look(/** @type {Point} */ (centre), this.zoom);
+  }
+
+  /** @param {Point} pixels */
+  move([right, down]) {
+    this.look([this.centre[0] + right / this.zoom, this.centre[1] + down / this.zoom], this.zoom);
+  }
+
+  /** What lies `offset` pixels from the middle stays where it is. @param {number} factor @param {Point} offset */
+  magnify(factor, offset = [0, 0]) {
+    const before = this.zoom;
+    this.look(this.centre, before * factor);
+    this.move(/** @type {Point} */ (offset.map((pixels) => pixels * (this.zoom / before - 1))));
+  }
+
+  /** The names of pools and lanes slide along, so that they never leave the view. */
+  keepNames() {
+    const view = this.inView();
+    /** How far the middle of what shows of `box` is from its own middle. @param {Box} box @param {number} axis */
+    const offset = (box, axis) => {
+      const [start, end] = [box[axis], box[axis] + box[axis + 2]];
+      const seen = (Math.max(start, view[axis]) + Math.min(end, view[axis] + view[axis + 2])) / 2;
+      return clamp(seen, start, end) - (start + end) / 2;
+    };
+    for (const { name, isBand, box } of this.names) {
+      if (!isBand) {
+        name.setAttribute("transform", `translate(${offset(box, 0)} 0)`);
+        continue;
+      }
+      // A lane's name keeps its distance from that of its pool.
+      const level = centreOf(box)[1];
+      const holders = this.names.filter(({ box: [x, y, width, height] }) => y <= level && level <= y + height && x + width > box[0]);
+      const shift = clamp(view[0] - Math.min(...holders.map((holder) => holder.box[0])), 0, box[2] - 30);
+      name.setAttribute("transform", `translate(${shift} 0)`);
+      name.classList.toggle("slid", shift > 0);
+      name.lastElementChild?.setAttribute("transform", `translate(0 ${offset(box, 1)})`);
+    }
+  }
+}
