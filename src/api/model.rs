@@ -12,7 +12,7 @@ pub struct Model(Vec<Source>);
 impl Model {
     /// Reads the files, which together form one model. Faults in their content are found by [`Model::label`].
     pub fn load(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self> {
-        paths.into_iter().map(|path| Source::read(path.as_ref())).collect::<Result<_>>().map(Self)
+        crate::formats::read(paths).map(Self)
     }
 
     /// A model that is in memory. `name` stands for its path in errors and certificates.

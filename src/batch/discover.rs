@@ -20,7 +20,8 @@ pub(crate) struct Found {
     pub(crate) passed_over: usize,
 }
 
-pub(crate) fn models(paths: &[PathBuf]) -> Result<Found> {
+/// With `projects`, a folder is one model, and is not searched.
+pub(crate) fn models(paths: &[PathBuf], projects: bool) -> Result<Found> {
     let mut found = Found { models: Vec::new(), passed_over: 0 };
     for path in paths {
         let pattern = path.to_str().filter(|text| !path.exists() && text.contains(['*', '?', '[']));
@@ -28,19 +29,23 @@ pub(crate) fn models(paths: &[PathBuf]) -> Result<Found> {
             Some(pattern) => {
                 let before = found.models.len();
                 for matched in glob::glob(pattern).map_err(|e| Error::in_file(path, format!("this is no glob: {e}")))? {
-                    found.search(&matched.unwrap_or_else(|unreadable| unreadable.path().to_owned()));
+                    match matched.unwrap_or_else(|unreadable| unreadable.path().to_owned()) {
+                        folder if projects && folder.is_dir() => found.models.push(folder),
+                        matched => found.search(&matched),
+                    }
                 }
                 if found.models.len() == before {
                     return Err(Error::in_file(path, "this glob matches no model"));
                 }
             }
-            None if path.is_dir() => found.search(path),
+            None if path.is_dir() && !projects => found.search(path),
             // The shell's `folder/*` names the policies too.
             None if ending(path) == "toml" && path.is_file() => {}
             None => found.models.push(path.clone()),
         }
     }
-    found.models.iter_mut().for_each(|path| *path = path.strip_prefix(".").unwrap_or(path).to_owned());
+    let longer = found.models.iter_mut().filter(|path| **path != Path::new("."));
+    longer.for_each(|path| *path = path.strip_prefix(".").unwrap_or(path).to_owned());
     found.models.sort_unstable();
     found.models.dedup();
     if found.models.is_empty() {
@@ -85,10 +90,16 @@ fn may_be_model(path: &Path) -> bool {
 }
 
 /// For `loan.bpmn`, the first of `loan.bpmn.toml`, `loan.policy.toml`, `loan.toml` and `policy.toml` in its folder.
+/// A project's own `policy.toml` goes before these.
 pub(crate) fn policy_beside(model: &Path) -> Option<PathBuf> {
     let model = unpacked(model);
     let own = [model.with_added_extension("toml"), model.with_extension("policy.toml"), model.with_extension("toml")];
-    own.into_iter().chain([model.with_file_name("policy.toml")]).find(|path| path.symlink_metadata().is_ok())
+    let inside = model.is_dir().then(|| model.join("policy.toml"));
+    inside
+        .into_iter()
+        .chain(own)
+        .chain([model.with_file_name("policy.toml")])
+        .find(|path| path.symlink_metadata().is_ok())
 }
 
 /// The service descriptions that a BPEL process may read.

@@ -94,7 +94,7 @@ impl<'a> Plan<'a> {
 
     /// The name is the model's own, made unique by its path.
     fn report(&self, model: &Path) -> Option<PathBuf> {
-        let name: String = model.file_name()?.to_string_lossy().chars().take(50).collect();
+        let name: String = model.file_name().unwrap_or("project".as_ref()).to_string_lossy().chars().take(50).collect();
         let unique = short(Sha256::new_with_prefix(model.as_os_str().as_encoded_bytes()), 6);
         Some(self.question.reports.as_ref()?.join(format!("{name}-{unique}.html")))
     }
@@ -107,7 +107,11 @@ impl<'a> Plan<'a> {
             .files
             .iter()
             .for_each(|file| digest.update(&file.sha256));
-        for path in [model.to_owned()].into_iter().chain(discover::interfaces_beside(model)) {
+        let mut files = vec![model.to_owned()];
+        if model.is_dir() {
+            files = crate::formats::read([model]).ok()?.iter().map(|source| PathBuf::from(&*source.name)).collect();
+        }
+        for path in files.iter().cloned().chain(files.iter().flat_map(|file| discover::interfaces_beside(file))) {
             path.metadata().ok().filter(|file| file.is_file() && file.len() <= crate::limits::FILE_BYTES)?;
             let mut file = std::io::BufReader::new(std::fs::File::open(path).ok()?);
             while let piece @ [_, ..] = file.fill_buf().ok()? {

@@ -13,6 +13,8 @@ pub(crate) enum Kind {
     /// SEPIA's labelling or analysis context, which goes with a net.
     Sepia,
     Bpmn,
+    /// The decision tables of a BPMN model.
+    Dmn,
     Bpel,
     /// The interface of a BPEL process.
     Wsdl,
@@ -31,7 +33,7 @@ impl Kind {
             "pnml" => Self::Pnml,
             "labeling" | "analysiscontext" => Self::Sepia,
             "definitions" if root.namespace.contains("wsdl") => Self::Wsdl,
-            "definitions" if root.namespace.contains("/DMN/") => Self::Other("a DMN decision model"),
+            "definitions" if root.namespace.contains("/DMN/") => Self::Dmn,
             "definitions" => Self::Bpmn,
             "process" => Self::Bpel,
             name if name.starts_with("org.eventb.") => Self::EventB,
@@ -89,12 +91,12 @@ impl Kind {
 
     /// Whether it compiles to a net.
     pub(crate) fn is_model(self) -> bool {
-        !matches!(self, Self::Sepia | Self::Wsdl | Self::EventB | Self::Other(_))
+        !matches!(self, Self::Sepia | Self::Dmn | Self::Wsdl | Self::EventB | Self::Other(_))
     }
 
     /// Whether it may be one of the files of a model in `language`.
     pub(super) fn goes_with(self, language: Self) -> bool {
-        self == language || (self, language) == (Self::Sepia, Self::Pnml)
+        self == language || matches!((self, language), (Self::Sepia, Self::Pnml) | (Self::Dmn, Self::Bpmn))
     }
 
     /// The error for a file of this kind where a model was expected.
@@ -110,6 +112,7 @@ impl fmt::Display for Kind {
             Self::Pnml => "a PNML net",
             Self::Sepia => "a labelling or an analysis context of SEPIA, which goes after its net",
             Self::Bpmn => "a BPMN model",
+            Self::Dmn => "a DMN decision model, which goes with a BPMN model",
             Self::Bpel => "a BPEL process",
             Self::Wsdl => "a WSDL description of a service",
             Self::Lola => "a net of LoLA or Anica",

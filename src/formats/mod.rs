@@ -8,6 +8,7 @@ pub(crate) mod draft;
 pub(crate) mod kind;
 pub(crate) mod logs;
 pub(crate) mod pnml;
+pub(crate) mod project;
 pub(crate) mod source;
 #[cfg(test)]
 mod tests;
@@ -15,6 +16,7 @@ mod text;
 mod unmarked;
 pub(crate) mod xml;
 
+pub(crate) use project::read;
 pub(crate) use unmarked::mark_sources;
 
 use crate::error::{Error, Result};
@@ -33,6 +35,17 @@ pub(crate) struct Correction {
     pub(crate) values: Vec<Pattern>,
 }
 
+/// What the policy labels, as far as that shapes a process's net.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Labels {
+    /// The names of data, some of which may be fields, or variables that only code names.
+    pub(crate) data: Vec<Pattern>,
+    /// The names of subjects, some of which may be candidate groups.
+    pub(crate) subjects: Vec<Pattern>,
+    /// Each line for activities, and whether it makes downgraders of them.
+    pub(crate) activities: Vec<(Pattern, bool)>,
+}
+
 /// The policy's tables that change a net's arcs and accesses, not just its labels.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Corrections {
@@ -40,6 +53,7 @@ pub(crate) struct Corrections {
     pub(crate) writes: Vec<Correction>,
     pub(crate) decisions: Vec<Correction>,
     pub(crate) messages: Vec<Correction>,
+    pub(crate) labels: Labels,
     /// The unknowns that need another net and are to be in this one, by code and element id.
     pub(crate) supposed: rustc_hash::FxHashSet<(&'static str, String)>,
 }
@@ -54,13 +68,12 @@ impl Corrections {
 
 /// Reads one model, which several files of one process language may form together.
 pub(crate) fn load(paths: &[PathBuf], corrections: &Corrections) -> Result<Net> {
-    let sources = paths.iter().map(|path| Source::read(path)).collect::<Result<Vec<_>>>()?;
-    compile(&sources, corrections)
+    compile(&read(paths)?, corrections)
 }
 
 /// The net of files that are already read.
 pub(crate) fn compile(sources: &[Source], corrections: &Corrections) -> Result<Net> {
-    let Some(first) = sources.first() else {
+    let Some(first) = sources.iter().find(|source| !project::is_attachment(source)).or(sources.first()) else {
         return Err(Error::usage("no model is given"));
     };
     // libFAUDES writes its automata in tags that are not XML.
@@ -79,18 +92,28 @@ pub(crate) fn compile(sources: &[Source], corrections: &Corrections) -> Result<N
 }
 
 fn from_xml(sources: &[Source], corrections: &Corrections) -> Result<Net> {
-    let roots = sources.iter().map(Xml::parse).collect::<Result<Vec<_>>>()?;
+    let has_model = !sources.iter().all(project::is_attachment);
+    let (attached, sources): (Vec<_>, Vec<_>) = sources.iter().partition(|it| has_model && project::is_attachment(it));
+    let roots = sources.iter().copied().map(Xml::parse).collect::<Result<Vec<_>>>()?;
     let kinds: Vec<_> = roots.iter().map(Kind::of_xml).collect();
     let Some(&language) = kinds.iter().find(|kind| kind.is_model()) else {
-        return Err(kinds[0].refusal(&sources[0]));
+        return Err(kinds[0].refusal(sources[0]));
     };
-    if let Some((stranger, source)) = kinds.iter().zip(sources).find(|(kind, _)| !kind.goes_with(language)) {
+    if let Some((stranger, source)) = kinds.iter().zip(&sources).find(|(kind, _)| !kind.goes_with(language)) {
         return Err(source.origin(0).error(format!("this is {stranger}, which forms no model with {language}")));
     }
+    if let Some(stranger) = attached.first().filter(|_| language != Kind::Bpmn) {
+        return Err(stranger
+            .origin(0)
+            .error(format!("this is a form or a script, which forms no model with {language}")));
+    }
     match language {
-        Kind::Bpmn => bpmn::compile(&roots, corrections),
+        Kind::Bpmn => {
+            let (tables, roots): (Vec<_>, Vec<_>) = roots.into_iter().partition(|root| Kind::of_xml(root) == Kind::Dmn);
+            bpmn::compile(&roots, &tables, &attached, corrections)
+        }
         Kind::Bpel => bpel::compile(&roots, corrections),
-        _ => as_drawn(pnml::compile(&roots)?, &sources[0], corrections),
+        _ => as_drawn(pnml::compile(&roots)?, sources[0], corrections),
     }
 }
 

@@ -180,9 +180,11 @@ pub(crate) struct Transition {
     pub(crate) incomplete: Vec<ActivityId>,
     /// For a decision's flow: the activities that it leads to through gateways and events alone.
     pub(crate) chooses: Vec<ActivityId>,
-    /// The colours that it reads, writes or has in its guard only so that no leak is hidden. The data-flow
-    /// analysis ignores them.
+    /// The colours that it reads or has in its guard only so that no leak is hidden. The data-flow analysis
+    /// ignores those uses.
     pub(crate) assumed: Vec<ColourId>,
+    /// Likewise, the colours that it may not really write.
+    pub(crate) assumed_writes: Vec<ColourId>,
     /// The call activities through which it runs, innermost first. A process may have several callers, so
     /// [`Activity::parent`] cannot say this.
     pub(crate) callers: Vec<ActivityId>,

@@ -6,7 +6,7 @@ use super::requirement::{Requirement, Terms};
 use super::waiver::{Breach, Waiver};
 use crate::error::Result;
 use crate::formats::source::Source;
-use crate::formats::{Correction, Corrections};
+use crate::formats::{Correction, Corrections, Labels};
 use crate::names::Pattern;
 use crate::net::InputFile;
 use std::path::Path;
@@ -89,7 +89,7 @@ impl Policy {
             Terms::AccessMatrix { sheet, .. } => Some(sheet.file.clone()),
             _ => None,
         });
-        Ok(Self {
+        let mut policy = Self {
             files: [source.input_file()].into_iter().chain(matrices).collect(),
             deletes: tables.table("deletes", correction)?,
             requirements,
@@ -101,7 +101,15 @@ impl Policy {
             activities: tables.table("activities", |entry| marked(entry, &levels, true))?,
             performers: tables.table("performers", |entry| Ok((entry.key_pattern(), entry.pattern()?)))?,
             levels,
-        })
+        };
+        policy.corrections.labels = policy.labels();
+        Ok(policy)
+    }
+
+    fn labels(&self) -> Labels {
+        let activities = self.activities.iter().map(|(name, mark)| (name.clone(), *mark == Mark::Downgrade));
+        let names = |lines: &[(Pattern, Mark)]| lines.iter().map(|(name, _)| name.clone()).collect();
+        Labels { data: names(&self.data), subjects: names(&self.subjects), activities: activities.collect() }
     }
 }
 

@@ -125,7 +125,7 @@ impl<'a> Accesses<'a> {
                 let stated = !transition.assumed.contains(&colour);
                 let taken = !net.process && count(&mode.takes, colour).is_some();
                 let deletes = has(&mode.deletes) || (taken && single[colour] && count(&mode.gives, colour).is_none());
-                let effect = match (stated && has(&mode.writes), deletes) {
+                let effect = match (has(&mode.writes) && !transition.assumed_writes.contains(&colour), deletes) {
                     (true, true) => Some(Effect::WriteAndDelete),
                     (true, false) => Some(if has(&mode.amends) { Effect::Amend } else { Effect::Write }),
                     (false, true) => Some(Effect::Delete),

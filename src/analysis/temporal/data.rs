@@ -14,7 +14,7 @@ pub(super) fn leaves_written(net: &Net, id: ModeId, variable: ColourId) -> Optio
     let mode = &net.modes[id];
     if mode.deletes.contains(&variable) {
         Some(false)
-    } else if mode.writes.contains(&variable) && !net.transition_of(id).assumed.contains(&variable) {
+    } else if mode.writes.contains(&variable) && !net.transition_of(id).assumed_writes.contains(&variable) {
         Some(true)
     } else {
         mode.renews.contains(&variable).then_some(false)

@@ -29,6 +29,9 @@ pub(super) struct Arguments {
     /// Models, folders to search, or globs such as 'exports/**/*.bpmn'; with --merge, the shards' results
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
+    /// Take each folder as one model, with its decision tables and forms, instead of searching it
+    #[arg(long, conflicts_with = "merge")]
+    projects: bool,
     #[command(flatten)]
     flags: flags::Flags,
     /// How many models run at once [default: the number of cores]
@@ -111,7 +114,7 @@ impl Arguments {
                 "--resume reads JSON Lines from the file of --output; use --summary for other forms",
             ));
         }
-        let found = discover::models(&self.paths)?;
+        let found = discover::models(&self.paths, self.projects)?;
         let question = self.flags.question();
         let plan = Plan::new(&question, &found.models, self.shard.1)?;
         self.spare(&found.models)?;

@@ -1,11 +1,17 @@
 //! Plain associations. Older tools, and hurried people, use them to join a datum to a node, a flow,
 //! a lane or a pool. Without a direction, one is both a read and a write.
 
+use super::access::Gap;
+use super::assumptions::assume;
 use super::files::{Files, Key, children, filled, key};
 use super::model::{Access, ChannelId, Kind, Model, NodeId};
+use super::variables::Variables;
 use crate::formats::xml::Xml;
+use crate::net::premises::Use as How;
 use crate::net::{ColourId, NoteKind, SubjectId};
 use rustc_hash::{FxHashMap, FxHashSet};
+
+const LANE_DATA: Gap = Gap::new("lane-data", "that datum is joined to its whole lane or pool");
 
 #[derive(Clone, Copy)]
 struct Use {
@@ -26,13 +32,13 @@ impl Use {
     }
 
     fn add_to(self, access: &mut Access) {
-        access.reads.extend(self.reads.then_some(self.datum));
-        access.writes.extend(self.writes.then_some(self.datum));
+        access.state(How::Read, self.reads.then_some(self.datum));
+        access.state(How::Write, self.writes.then_some(self.datum));
     }
 }
 
 /// `drawn` has the datum of each element that is one.
-pub(super) fn read(files: &Files, model: &mut Model, drawn: &FxHashMap<Key, ColourId>) {
+pub(super) fn read(files: &Files, model: &mut Model, drawn: &FxHashMap<Key, ColourId>, variables: &Variables) {
     let mut seen = FxHashSet::default();
     let containers = model.scopes.iter().map(|scope| scope.xml).chain(files.all("collaboration"));
     let containers: Vec<&Xml> = containers.chain(files.all("process")).filter(|xml| seen.insert(key(xml))).collect();
@@ -52,11 +58,10 @@ pub(super) fn read(files: &Files, model: &mut Model, drawn: &FxHashMap<Key, Colo
         let both = filled(association, "associationDirection") != Some("One");
         for (end, other, is_input) in [(source, target, true), (target, source, false)] {
             let Some(&datum) = drawn.get(&end) else { continue };
-            join(
-                model,
-                *owners.get(&other).unwrap_or(&other),
-                Use { datum, reads: is_input || both, writes: !is_input || both },
-            );
+            for datum in variables.whole(datum) {
+                let used = Use { datum, reads: is_input || both, writes: !is_input || both };
+                join(model, *owners.get(&other).unwrap_or(&other), used);
+            }
         }
     }
 }
@@ -109,9 +114,9 @@ fn by_subject(model: &mut Model, subject: SubjectId, used: Use) {
         return used.add_to(model.box_access.entry(pool).or_default());
     }
     for node in activities {
-        let access = &mut model.nodes[node].access;
-        access.assumed.extend((!access.reads.contains(&used.datum)).then_some(used.datum));
-        used.add_to(access);
+        for (how, _) in [(How::Read, used.reads), (How::Write, used.writes)].into_iter().filter(|&(_, is)| is) {
+            assume(model, node, LANE_DATA, how, &[used.datum].into());
+        }
     }
     let (datum, user) = (&model.net.colours[used.datum].element, model.net.subjects[subject].element.clone());
     let text =

@@ -1,40 +1,87 @@
 //! Where the diagram is silent the flow is assumed and listed, and the policy has the last word.
 
-use super::corrections;
+use super::access::{Access, Gap};
 use super::model::{Data, Event, Kind, Model, NodeId, ScopeId};
 use super::order::{Concurrency, closure};
+use super::travel::{self, Loose};
+use super::{corrections, guards, unknowns};
 use crate::error::Result;
 use crate::formats::{Correction, Corrections};
-use crate::net::NoteKind;
+use crate::net::premises::{Basis, Claim, Premise, Use};
+use crate::net::{ColourId, NoteKind};
 use rustc_hash::FxHashMap;
 
-type Corrected = FxHashMap<NodeId, Data>;
+const NO_INPUT: Gap = Gap::new("assumed-reads", "it has no drawn input");
+const LOOSE_INPUT: Gap =
+    Gap::new("assumed-reads", "it maps a variable that nothing writes, and that a message may have brought");
+const INHERITED: Gap = Gap::new("inherited-reads", "that is an input of the subprocess or call around it");
+const PAYLOAD: Gap = Gap::new("assumed-reads", "what it catches may hold all that its thrower reads");
+const RESULTS: Gap = Gap::new("assumed-reads", "its outputs may come from all that its contents touch");
+const BORDER: Gap = Gap::new("pool-border", "that message comes from no element of its pool");
+
+/// The data that a table of the policy gives to each node that it names.
+pub(super) type Corrected = FxHashMap<NodeId, Data>;
 
 pub(super) fn settle(model: &mut Model, policy: &Corrections) -> Result<()> {
-    corrections::declare(model, &policy.writes);
-    corrections::declare(model, &policy.reads);
-    let acts = |model: &Model, node: NodeId| model.nodes[node].works();
+    let acts = |model: &Model, node: NodeId| model.nodes[node].works() || model.nodes[node].access.unseen.is_some();
     let reads = corrected(model, &policy.reads, "activity or event", acts)?;
-    for (node, writes) in corrected(model, &policy.writes, "activity or event", acts)? {
-        model.nodes[node].access.writes = writes;
-    }
+    let writes = corrected(model, &policy.writes, "activity or event", acts)?;
     let decisions = corrected(model, &policy.decisions, "decision", |model, node| {
         model.decides(node) || matches!(model.nodes[node].kind, Kind::Handler | Kind::EventBased)
     })?;
-    settle_reads(model, &reads);
+    for (how, table) in [(Use::Write, &writes), (Use::Read, &reads)] {
+        for (&id, data) in table {
+            let node = &mut model.nodes[id];
+            let how = if how == Use::Read && !node.works() { Use::Guard } else { how };
+            match how {
+                Use::Guard => node.access.state(how, data.iter().copied()),
+                _ => node.access.correct(node.activity, how, data),
+            }
+        }
+    }
+    let reaches = unknowns::reaches(model);
+    unknowns::order_exchanges(model, policy);
+    let loose = Loose::of(model);
+    travel::read_all(model, &reaches, &reads);
+    settle_reads(model, &reads, &loose);
     (0..model.nodes.len()).for_each(|thrower| assume_payload(model, thrower, &reads));
     for node in (0..model.nodes.len()).rev().filter(|node| !reads.contains_key(node)) {
         assume_results(model, node);
     }
+    (0..model.nodes.len()).for_each(|node| assume_outbox(model, node));
+    unknowns::list(model, &reaches, &loose, [&reads, &writes, &decisions]);
     let written = model.nodes.iter().flat_map(|node| node.access.writes.iter().chain(&node.access.passes));
     let unwritten = &model.variables - &written.copied().collect();
+    let context = guards::Context {
+        unwritten,
+        loose: loose.variables,
+        downgraders: corrections::downgraders(model, &policy.labels),
+    };
     for node in 0..model.nodes.len() {
         match decisions.get(&node) {
-            Some(data) => model.nodes[node].access.guard.extend(data),
-            None => assume_guard(model, node, &unwritten),
+            Some(data) => model.nodes[node].access.state(Use::Guard, data.iter().copied()),
+            None => guards::assume(model, node, &context),
         }
     }
     Ok(())
+}
+
+pub(super) fn assume(model: &mut Model, node: NodeId, gap: Gap, how: Use, data: &Data) {
+    let node = &mut model.nodes[node];
+    node.access.assume(gap.premise(Basis::Assumed, node.activity, how), how, data);
+}
+
+/// Each receiver writes the messages that start at its pool's border.
+fn assume_outbox(model: &mut Model, id: NodeId) {
+    if !model.nodes[id].receives.is_empty() {
+        let (outbox, node) = (&model.scopes[model.root_of(id)].outbox, &mut model.nodes[id]);
+        let premise = BORDER.premise(Basis::Assumed, node.activity, Use::Write);
+        node.access.suppose(
+            Premise { claim: Claim::Other("puts what it receives into"), ..premise },
+            Use::Write,
+            outbox,
+        );
+    }
 }
 
 fn corrected(
@@ -47,7 +94,7 @@ fn corrected(
     assigned.into_iter().map(|(node, values)| Ok((node, corrections::data(model, &values)?))).collect()
 }
 
-fn listed(model: &Model, data: &Data) -> String {
+pub(super) fn listed(model: &Model, data: &Data) -> String {
     data.iter()
         .map(|&colour| format!("'{}'", model.net.colours[colour].element.described()))
         .collect::<Vec<_>>()
@@ -55,7 +102,7 @@ fn listed(model: &Model, data: &Data) -> String {
 }
 
 /// Scopes come after their owners, so what a scope inherits is known when its turn comes.
-fn settle_reads(model: &mut Model, corrected: &Corrected) {
+fn settle_reads(model: &mut Model, corrected: &Corrected, loose: &Loose) {
     let mut handed_down: FxHashMap<NodeId, (Data, Data)> = FxHashMap::default();
     for scope in 0..model.scopes.len() {
         let owner = model.scopes[scope].owner;
@@ -65,9 +112,6 @@ fn settle_reads(model: &mut Model, corrected: &Corrected) {
         for id in model.scopes[scope].nodes.clone() {
             let node = &model.nodes[id];
             if node.kind.is_gateway() {
-                if let Some(reads) = corrected.get(&id) {
-                    model.nodes[id].access.reads = reads.clone();
-                }
                 continue;
             }
             let throws = [Event::Message, Event::Signal, Event::Error, Event::Escalation].iter().any(|&e| node.has(e));
@@ -75,34 +119,43 @@ fn settle_reads(model: &mut Model, corrected: &Corrected) {
                 node.kind == Kind::Activity || (node.kind == Kind::Throw && (throws || !node.sends.is_empty()));
             let mut messages: Data = before.remove(&id).unwrap_or_default();
             messages.extend(&earlier);
-            let own: Data = model.messages_for(id).collect();
-            let node = &mut model.nodes[id];
-            let access = &mut node.access;
-            if let Some(reads) = corrected.get(&id) {
-                (access.reads, access.assumed) = (reads.clone(), Data::new());
+            if corrected.contains_key(&id) {
                 messages.clear();
             } else {
-                access.assumed.extend(inputs.difference(&access.reads));
-                access.reads.extend(&inputs);
+                assume(model, id, INHERITED, Use::Read, &inputs);
             }
+            let node = &model.nodes[id];
             if node.body.is_some() {
-                handed_down.insert(id, (access.reads.clone(), &messages | &own));
+                let earlier = messages.iter().copied().chain(model.received(id)).collect();
+                handed_down.insert(id, (node.access.reads.clone(), earlier));
             }
-            let assumed = &messages - &access.reads;
-            if forwards && !access.has_drawn_input && !assumed.is_empty() {
-                access.reads.extend(&assumed);
-                access.assumed.extend(&assumed);
-                let clause = format!("has no drawn input: it is assumed to read {}", listed(model, &assumed));
-                model.note(id, NoteKind::Assumption, "assumed-reads", clause);
+            let Access { has_drawn_input, engine, .. } = &node.access;
+            let gap = if *has_drawn_input || engine.has_mapping { LOOSE_INPUT } else { NO_INPUT };
+            if !forwards || messages.is_empty() {
+                continue;
             }
+            if gap == LOOSE_INPUT {
+                messages.retain(|message| loose.payloads.contains(message));
+                if engine.inputs.is_disjoint(&loose.variables) {
+                    model.nodes[id].access.engine.spared = if *has_drawn_input { Data::new() } else { messages };
+                    continue;
+                }
+            }
+            let assumed = &messages - &node.access.reads;
+            if !assumed.is_empty() {
+                let clause =
+                    format!("{}: it is assumed to read {}", gap.why.trim_start_matches("it "), listed(model, &assumed));
+                model.note(id, NoteKind::Assumption, gap.code, clause);
+            }
+            assume(model, id, gap, Use::Read, &messages);
         }
     }
 }
 
-/// For each node of `scope`, the messages that the nodes beside it, or their contents, can have taken before it.
+/// For each node of `scope`, the messages and signals that the nodes beside it, or their contents, can have taken before it.
 fn received_before(model: &Model, scope: ScopeId) -> FxHashMap<NodeId, Data> {
     let (nodes, starts) = (&model.scopes[scope].nodes, &model.scopes[scope].starts);
-    let taken = |node| model.with_contents(node).into_iter().flat_map(|n| model.messages_for(n)).collect::<Data>();
+    let taken = |node| model.with_contents(node).into_iter().flat_map(|n| model.received(n)).collect::<Data>();
     let receivers: Vec<(NodeId, Data)> = nodes.iter().map(|&n| (n, taken(n))).filter(|(_, d)| !d.is_empty()).collect();
     let mut before: FxHashMap<NodeId, Data> = FxHashMap::default();
     if receivers.is_empty() {
@@ -136,12 +189,20 @@ fn assume_payload(model: &mut Model, thrower: NodeId, corrected: &Corrected) {
     let catchers: Vec<NodeId> = node.raises.iter().filter_map(|raise| raise.catcher).chain(linked).collect();
     let (sent, is_stated) =
         (node.access.reads.clone(), node.access.has_drawn_input || corrected.contains_key(&thrower));
+    // Its engine hands over what it maps, and the error's message.
+    let is_mapped = |&&colour: &&ColourId| node.access.is_stated(Use::Read, colour) && !node.raises.is_empty();
+    let mapped: Data = sent.iter().filter(is_mapped).copied().collect();
+    let maps = node.access.engine.has_mapping;
     for catcher in catchers.into_iter().filter(|catcher| !corrected.contains_key(catcher)) {
         let access = &mut model.nodes[catcher].access;
+        if maps || !is_stated && !access.writes.is_empty() {
+            access.unsure.extend(mapped.difference(&access.reads));
+            access.state(Use::Read, mapped.iter().copied());
+        }
+        let access = &model.nodes[catcher].access;
         let payload = &sent - &access.reads;
         if !payload.is_empty() && (is_stated || !access.writes.is_empty()) {
-            access.reads.extend(&payload);
-            access.assumed.extend(&payload);
+            assume(model, catcher, PAYLOAD, Use::Read, &payload);
             let clause = format!("is assumed to read what its thrower does: {}", listed(model, &payload));
             model.note(catcher, NoteKind::Assumption, "assumed-reads", clause);
         }
@@ -149,7 +210,7 @@ fn assume_payload(model: &mut Model, thrower: NodeId, corrected: &Corrected) {
 }
 
 /// All that `node` and its contents read, write or receive.
-fn touched(model: &Model, node: NodeId) -> Data {
+pub(super) fn touched(model: &Model, node: NodeId) -> Data {
     let of = |node: NodeId| {
         let access = &model.nodes[node].access;
         access.reads.iter().chain(&access.writes).chain(&access.collects).copied().chain(model.received(node))
@@ -170,104 +231,16 @@ fn assume_results(model: &mut Model, id: NodeId) {
     }
     let results = &(&touched(model, id) - &node.access.reads) - &node.access.writes;
     // One that also receives sends when it starts, though its message may be meant as the answer.
-    let sends_first = !node.sends.is_empty() && !node.receives.is_empty();
+    let sends_first = node.does_both();
     let received: Data = model.with_contents(id).into_iter().flat_map(|node| model.received(node)).collect();
     if !results.is_empty() {
         let clause = format!("has outputs: they are assumed to come from {}", listed(model, &results));
         model.note(id, NoteKind::Assumption, "assumed-reads", clause);
-        let access = &mut model.nodes[id].access;
-        access.assumed.extend(&results);
+        let node = &mut model.nodes[id];
+        let access = &mut node.access;
+        access.suppose(RESULTS.premise(Basis::Assumed, node.activity, Use::Read), Use::Read, &results);
+        access.unsure.extend(&results);
         access.reads.extend(results.difference(&received).filter(|_| sends_first));
         access.collects.extend(results);
     }
-}
-
-/// What the activities just before a gateway touch. An event that brings no data is looked through, as gateways are.
-fn looked_back(model: &Model, gateway: NodeId) -> Data {
-    let is_transparent = |id: NodeId| {
-        let node = &model.nodes[id];
-        node.kind != Kind::Activity && node.receives.is_empty() && node.hears.is_empty()
-    };
-    let before = |id: NodeId| {
-        let (node, scope) = (&model.nodes[id], &model.scopes[model.nodes[id].scope]);
-        let goes_on = is_transparent(id) || id == gateway;
-        let outside = scope.owner.filter(|_| goes_on && node.incoming.is_empty() && node.attached_to.is_none());
-        let earlier = model.predecessors(id).filter(move |_| goes_on || node.kind == Kind::Boundary);
-        earlier.chain(outside.into_iter().flat_map(|owner| model.predecessors(owner)))
-    };
-    closure([gateway], before).into_iter().flat_map(|node| touched(model, node)).collect()
-}
-
-/// Whether no event in its `reach` throws to `catcher`, so that the work of any activity there may settle if it fires.
-fn is_unprompted(model: &Model, catcher: NodeId, reach: &[NodeId]) -> bool {
-    model.nodes[catcher].guessed
-        || !reach.iter().flat_map(|&node| &model.nodes[node].raises).any(|raise| raise.catcher == Some(catcher))
-}
-
-/// The messages and signals for `catchers` that no drawn element sends. They are always there in
-/// the net, so no token shows whether they came: that is a part of the datum.
-fn from_outside(model: &Model, catchers: impl IntoIterator<Item = NodeId>) -> Data {
-    let of = |id: NodeId| {
-        let node = &model.nodes[id];
-        let channels = node.receives.iter().map(|&channel| &model.channels[channel]);
-        let signals = node.hears.iter().copied().filter(|_| node.signalled_by.is_empty());
-        channels.filter(|channel| !channel.queues()).map(|channel| channel.colour).chain(signals)
-    };
-    catchers.into_iter().flat_map(of).collect()
-}
-
-/// `unwritten` are the variables whose values come from nowhere.
-fn assume_guard(model: &mut Model, id: NodeId, unwritten: &Data) {
-    let node = &model.nodes[id];
-    let read_by = |nodes: &[NodeId]| -> Data {
-        nodes.iter().flat_map(|&n| model.nodes[n].access.reads.iter().copied().chain(model.received(n))).collect()
-    };
-    let mut stated = node.access.guard.clone();
-    let assumed = match node.kind {
-        Kind::Handler => {
-            let beside = model.scopes[node.scope].nodes.iter().filter(|&&other| other != id);
-            let reach: Vec<NodeId> = beside.flat_map(|&other| model.with_contents(other)).collect();
-            let start = node.body.map(|body| model.scopes[body].starts[0]);
-            let is_fault =
-                |&start: &NodeId| [Event::Error, Event::Escalation].iter().any(|&e| model.nodes[start].has(e));
-            match from_outside(model, start) {
-                _ if start.filter(is_fault).is_some_and(|start| is_unprompted(model, start, &reach)) => read_by(&reach),
-                awaited if awaited.is_empty() => return,
-                awaited => awaited,
-            }
-        }
-        Kind::EventBased => match from_outside(model, model.successors(id)) {
-            awaited if awaited.is_empty() => return,
-            awaited => awaited,
-        },
-        _ if !model.decides(id) => return,
-        Kind::Activity => {
-            stated.extend(read_by(&[id]));
-            let reach = model.with_contents(id);
-            let by_contents = node.repeat.is_some() || node.is_ad_hoc() || model.branches(id);
-            let by_contents = by_contents && !node.access.has_drawn_conditions;
-            let is_open = node.boundaries.iter().any(|&event| is_unprompted(model, event, &reach));
-            let awaited = from_outside(model, node.boundaries.iter().copied());
-            if by_contents || is_open { &awaited | &read_by(&reach) } else { awaited }
-        }
-        _ if node.access.has_drawn_conditions => Data::new(),
-        _ => looked_back(model, id),
-    };
-    let assumed = &assumed - &stated;
-    if !assumed.is_empty() {
-        let clause =
-            format!("does not say all that it decides on: it is assumed to depend on {}", listed(model, &assumed));
-        model.note(id, NoteKind::Assumption, "assumed-guard", clause);
-    } else if stated.is_empty() {
-        model.note(id, NoteKind::Assumption, "empty-guard", "is a decision that is assumed to depend on no data");
-    } else if stated.is_subset(unwritten) {
-        let clause = format!(
-            "decides on {}, which nothing writes: it is assumed to depend on no other data",
-            listed(model, &stated)
-        );
-        model.note(id, NoteKind::Assumption, "empty-guard", clause);
-    }
-    let access = &mut model.nodes[id].access;
-    access.guard = &stated | &assumed;
-    access.assumed.extend(assumed);
 }

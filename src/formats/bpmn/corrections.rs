@@ -1,10 +1,11 @@
 //! Which nodes and data the lines of a policy's table select.
 
-use super::model::{Data, Model, NodeId};
+use super::model::{Data, Kind, Model, NodeId};
 use crate::error::Result;
-use crate::formats::Correction;
+use crate::formats::{Correction, Labels};
 use crate::names::Pattern;
 use crate::net::{BLACK, Colour, Element, NoteKind};
+use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 
 /// The values that `lines` give to each eligible node. An id beats a name, and a name beats a
@@ -40,23 +41,35 @@ pub(super) fn assign<'c>(
     Ok(best.into_iter().map(|(node, (_, values))| (node, values)).collect())
 }
 
+/// The nodes that the policy trusts. Where its lines overlap, only an id or a name settles it.
+pub(super) fn downgraders(model: &Model, labels: &Labels) -> FxHashSet<NodeId> {
+    let is_trusted = |&node: &NodeId| {
+        let element = model.element(node);
+        let lines = labels.activities.iter().filter(|(line, _)| line.matches(&element.id, &element.name));
+        let best = lines.max_by_key(|(line, trusts)| (line.text == element.id, line.text == element.name, !trusts));
+        best.is_some_and(|&(_, trusts)| trusts)
+    };
+    let precedes_gateway = |&node: &NodeId| model.successors(node).any(|next| model.nodes[next].kind != Kind::Activity);
+    (0..model.nodes.len()).filter(precedes_gateway).filter(is_trusted).collect()
+}
+
 fn words(colour: &Colour) -> impl Iterator<Item = &str> {
     [&colour.element.name, &colour.element.id].into_iter().chain(&colour.aliases).map(String::as_str)
 }
 
-fn matching(model: &Model, pattern: &Pattern) -> Data {
-    let selects = |colour: &Colour| words(colour).any(|word| pattern.matches(&colour.element.id, word));
+pub(super) fn matching(model: &Model, pattern: &Pattern) -> Data {
+    let is_plain = !pattern.text.contains('*');
+    let fits = |word: &str| if is_plain { word == pattern.text } else { !word.is_empty() && pattern.matches(word, "") };
+    let selects = |colour: &Colour| words(colour).any(fits);
     model.net.colours.entries().filter(|&(id, colour)| id != BLACK && selects(colour)).map(|(id, _)| id).collect()
 }
 
-/// Makes a datum for each plain name that selects none.
-pub(super) fn declare(model: &mut Model, lines: &[Correction]) {
-    for pattern in lines.iter().flat_map(|line| &line.values) {
-        if !pattern.text.contains('*') && matching(model, pattern).is_empty() {
-            model.add_colour(Element::new(&pattern.text, &pattern.text, pattern.origin.clone()));
-            let text = format!("the policy declares the datum '{}', which the diagram does not have", pattern.text);
-            model.net.note(NoteKind::Note, "declared-datum", &pattern.origin, text);
-        }
+/// Makes a datum for a plain name that selects none.
+pub(super) fn declare(model: &mut Model, name: &Pattern) {
+    if matching(model, name).is_empty() {
+        model.add_colour(Element::new(&name.text, &name.text, name.origin.clone()));
+        let text = format!("the policy declares the datum '{}', which the diagram does not have", name.text);
+        model.net.note(NoteKind::Note, "declared-datum", &name.origin, text);
     }
 }
 

@@ -1,18 +1,19 @@
-//! The data of a constellation, and the reads, writes and conditions that its files state.
+//! The drawn data of a constellation, and all the uses of data that its files state.
 //!
-//! Objects, stores, inputs, outputs and properties are drawn data. A variable of an expression is
-//! the drawn datum of that name if there is one, and else a datum of its own. A process shares its
-//! variables with all that it calls.
+//! Objects, stores, inputs, outputs and properties are drawn data. Variables come on top of them.
 
-use super::associations;
+use super::access::Engine;
 use super::engines::Mappings;
-use super::expression::{fold, variables};
+use super::engines::library::Library;
 use super::files::{Files, Key, children, filled, key, refuse};
-use super::model::{Data, Event, Kind, Model, NodeId, ScopeId};
+use super::model::{Data, Model, NodeId, ScopeId};
+use super::variables::Variables;
+use super::{associations, declarations, travel, uses};
 use crate::error::Result;
+use crate::formats::Corrections;
 use crate::formats::xml::Xml;
-use crate::net::{ColourId, Element, NoteKind};
-use rustc_hash::{FxHashMap, FxHashSet};
+use crate::net::{ColourId, NoteKind};
+use rustc_hash::FxHashMap;
 
 struct Reader<'f, 'a> {
     files: &'f Files<'a>,
@@ -21,49 +22,43 @@ struct Reader<'f, 'a> {
     drawn: FxHashMap<Key, ColourId>,
     /// By the process that holds them, which for stores is none, and by name.
     namesakes: FxHashMap<(Option<Key>, String), ColourId>,
-    /// What a folded name means in a root scope. Stores have it in all.
-    visible: FxHashMap<(Option<ScopeId>, String), Data>,
-    /// The exact spellings that mean drawn data.
-    spellings: FxHashSet<(ColourId, String)>,
-    /// The messages and signals that a variable of a folded name would hold in a root scope.
-    received: FxHashMap<(ScopeId, String), Data>,
+    variables: Variables,
 }
 
-pub(super) fn read<'a>(files: &Files<'a>, model: &mut Model<'a>) -> Result<()> {
-    let (drawn, namesakes, visible, spellings) = Default::default();
-    let mut received: FxHashMap<_, Data> = FxHashMap::default();
-    for (node, colour) in (0..model.nodes.len()).flat_map(|node| model.received(node).map(move |colour| (node, colour)))
-    {
-        received
-            .entry((model.root_of(node), fold(&model.net.colours[colour].element.name)))
-            .or_default()
-            .insert(colour);
-    }
-    let mut reader = Reader { files, model, drawn, namesakes, visible, spellings, received };
+pub(super) fn read<'a>(
+    files: &Files<'a>,
+    library: &'a Library,
+    model: &mut Model<'a>,
+    policy: &Corrections,
+) -> Result<()> {
+    let (drawn, namesakes, variables) = (FxHashMap::default(), FxHashMap::default(), Variables::new(model));
+    let mut reader = Reader { files, model, drawn, namesakes, variables };
     reader.declare_drawn();
     reader.declare_shared_parameters();
     let nodes = 0..reader.model.nodes.len();
-    let mappings: Vec<Mappings> = nodes.clone().map(|node| mappings(reader.model, node)).collect();
-    // Writes go first: they tell where a name of several words ends.
-    for (node, mappings) in mappings.iter().enumerate() {
+    let mut mappings: Vec<_> = nodes.map(|node| Mappings::of(files, library, reader.model, node)).collect();
+    travel::deliver(reader.model, &mut mappings);
+    declarations::declare(reader.model, &mut reader.variables, &mappings, policy);
+    for (node, own) in mappings.iter().enumerate() {
         reader.read_associations(node)?;
-        reader.read_writes(node, mappings);
+        let Mappings { has_input_mapping: has_mapping, filters, passes_all, gets_all, unseen_condition, .. } = *own;
+        let access = &mut reader.model.nodes[node].access;
+        let engine = std::mem::take(&mut access.engine);
+        access.engine = Engine { has_mapping, filters, passes_all, gets_all, unseen_condition, ..engine };
+        access.unseen = own.unseen;
     }
-    associations::read(files, reader.model, &reader.drawn);
-    nodes.clone().for_each(|node| reader.read_expressions(node, &mappings[node]));
-    nodes.for_each(|node| reader.read_mentions(node, &mappings[node]));
+    associations::read(files, reader.model, &reader.drawn, &reader.variables);
+    travel::deliver_all(reader.model, &reader.variables);
+    uses::resolve(reader.model, &reader.variables, &mappings);
     Ok(())
 }
 
-/// A flow's listeners count for the node that it leads to, and a process's for its first and last nodes.
-fn mappings<'a>(model: &Model<'a>, node: NodeId) -> Mappings<'a> {
-    let node = &model.nodes[node];
-    let mut mappings = Mappings::of(node.xml);
-    let flows = node.incoming.iter().map(|&flow| model.flows[flow].xml).filter(|xml| xml.name.ends_with("Flow"));
-    let is_outermost = node.kind != Kind::Boundary && node.incoming.is_empty() || node.outgoing.is_empty();
-    let process = Some(model.scopes[node.scope].xml).filter(|xml| is_outermost && &*xml.name == "process");
-    flows.chain(process).for_each(|xml| mappings.listen(xml));
-    mappings
+/// jBPM and Kogito tag the variables that are given when a process starts.
+fn is_parameter(property: &Xml) -> bool {
+    let entries = property.all("extensionElements").flat_map(|all| all.all("metaData"));
+    let mut tags =
+        entries.filter(|entry| entry.attribute("name") == Some("customTags")).flat_map(|tags| &tags.children);
+    tags.any(|tags| tags.text().split(',').any(|tag| ["input", "required"].contains(&tag.trim())))
 }
 
 /// "Order [paid]" is the order.
@@ -105,14 +100,16 @@ impl<'a> Reader<'_, 'a> {
             let colour = self.declare(process, xml);
             if xml.name.starts_with("dataStore") {
                 self.show(None, colour, xml);
-            } else {
-                by_process.entry(key(process)).or_default().push((colour, xml));
             }
+            by_process.entry(key(process)).or_default().push((colour, xml));
         }
         for scope in 0..self.model.scopes.len() {
             let (root, process) = (self.model.scopes[scope].root, key(self.model.scopes[scope].xml));
             for &(colour, xml) in by_process.get(&process).into_iter().flatten() {
-                self.show(Some(root), colour, xml);
+                if !self.model.stores.contains(&colour) {
+                    self.show(Some(root), colour, xml);
+                }
+                self.model.in_scope.entry(root).or_default().insert(colour);
             }
         }
     }
@@ -165,7 +162,7 @@ impl<'a> Reader<'_, 'a> {
             }
         };
         let flags = &mut self.model.net.colours[colour];
-        flags.starts_unset &= !is_store && &*datum.name != "dataInput";
+        flags.starts_unset &= !is_store && &*datum.name != "dataInput" && !is_parameter(datum);
         flags.persistent |= is_store || &*datum.name == "dataOutput";
         for word in [&element.id, &element.name, &own.id, &own.name, without_state(&own.name)] {
             self.model.alias(colour, word);
@@ -178,42 +175,10 @@ impl<'a> Reader<'_, 'a> {
 
     /// Lets the expressions of `root` name a drawn datum.
     fn show(&mut self, root: Option<ScopeId>, colour: ColourId, xml: &Xml) {
-        let element = self.files.element(xml);
-        for word in [filled(xml, "id").unwrap_or_default(), without_state(&element.name)] {
-            if !fold(word).is_empty() {
-                self.visible.entry((root, fold(word))).or_default().insert(colour);
-                self.spellings.insert((colour, word.to_owned()));
-            }
+        let name = crate::names::collapse(filled(xml, "name").unwrap_or_default());
+        for word in [filled(xml, "id").unwrap_or_default(), without_state(&name)] {
+            self.variables.show(root, colour, word);
         }
-    }
-
-    fn lookup(&self, root: ScopeId, folded: &str) -> Data {
-        [None, Some(root)]
-            .iter()
-            .filter_map(|&at| self.visible.get(&(at, folded.to_owned())))
-            .flatten()
-            .copied()
-            .collect()
-    }
-
-    /// The data that `name` means at `node`, of which there is a new one if there was none.
-    fn variable(&mut self, node: NodeId, name: &str) -> Data {
-        let root = self.model.root_of(node);
-        let mut data = self.lookup(root, &fold(name));
-        if data.is_empty() {
-            let colour = self.model.add_colour(Element::new(name, name, self.model.nodes[node].xml.origin()));
-            // An engine's workers and forms use variables that no file shows.
-            self.model.net.colours[colour].persistent = true;
-            self.model.variables.insert(colour);
-            data.insert(colour);
-            self.visible.insert((Some(root), fold(name)), data.clone());
-        }
-        data.iter().for_each(|&colour| self.model.alias(colour, name));
-        data
-    }
-
-    fn names(&self, node: NodeId, expression: &str) -> Vec<String> {
-        variables(expression, |folded| !self.lookup(self.model.root_of(node), folded).is_empty())
     }
 
     /// The data at one end of an association. An element's own inputs and outputs are none.
@@ -222,7 +187,8 @@ impl<'a> Reader<'_, 'a> {
         let written = association.all(end).map(Xml::text).chain(filled(association, end));
         for reference in written.filter(|reference| !reference.is_empty()) {
             let missing = || refuse(association, format!("has the {end} '{reference}', but nothing has that id"));
-            data.extend(self.drawn.get(&key(self.files.find(association, reference).ok_or_else(missing)?)));
+            let datum = self.drawn.get(&key(self.files.find(association, reference).ok_or_else(missing)?));
+            data.extend(datum.into_iter().flat_map(|&datum| self.variables.whole(datum)));
         }
         Ok(data)
     }
@@ -243,8 +209,10 @@ impl<'a> Reader<'_, 'a> {
             access.reads.extend(collection);
             access.writes.extend(self.ends(repeat.xml, "loopDataOutputRef").unwrap_or_default());
         }
-        let declared =
-            |xml, name| interface(xml, name).chain(xml.all(name)).filter_map(|xml| self.drawn.get(&key(xml)));
+        let declared = |xml, name| {
+            let data = interface(xml, name).chain(xml.all(name)).filter_map(|xml| self.drawn.get(&key(xml)));
+            data.flat_map(|&datum| self.variables.whole(datum))
+        };
         if let Some(called) = node.body.map(|body| self.model.scopes[body].xml) {
             access.passes.extend(declared(called, "dataInput"));
             access.collects.extend(declared(called, "dataOutput"));
@@ -256,67 +224,5 @@ impl<'a> Reader<'_, 'a> {
         access.has_drawn_input = !access.reads.is_empty();
         self.model.nodes[id].access = access;
         Ok(())
-    }
-
-    fn read_writes(&mut self, node: NodeId, mappings: &Mappings) {
-        for name in mappings.writes.iter().filter(|name| !fold(name).is_empty()) {
-            let data = self.variable(node, name);
-            self.model.nodes[node].access.writes.extend(data);
-        }
-        if self.model.nodes[node].body.is_some() {
-            for name in mappings.locals.iter().filter(|name| !fold(name).is_empty()) {
-                let data = self.variable(node, name);
-                self.model.nodes[node].access.passes.extend(data);
-            }
-        }
-    }
-
-    fn read_expressions(&mut self, id: NodeId, mappings: &Mappings) {
-        for name in mappings.reads.iter().flat_map(|expression| self.names(id, expression)).collect::<Vec<_>>() {
-            let is_local = mappings.locals.contains(&name.as_str())
-                && self.lookup(self.model.root_of(id), &fold(&name)).is_empty();
-            if !is_local {
-                let data = self.variable(id, &name);
-                self.model.nodes[id].access.reads.extend(data);
-            }
-        }
-        let node = &self.model.nodes[id];
-        let on_flows = node.outgoing.iter().filter_map(|&flow| self.model.flows[flow].condition);
-        let on_event = node
-            .events
-            .iter()
-            .filter(|(event, _)| *event == Event::Conditional)
-            .flat_map(|(_, xml)| xml.all("condition"));
-        let conditions =
-            on_flows.filter(|_| self.model.branches(id)).chain(on_event).chain(node.xml.all("activationCondition"));
-        let conditions = conditions.map(Xml::text).chain(mappings.counts.iter().copied());
-        let names: Vec<String> = conditions.flat_map(|condition| self.names(id, condition)).collect();
-        let mut all_drawn = !names.is_empty();
-        for name in names {
-            let data = self.variable(id, &name);
-            all_drawn &= data.iter().any(|&colour| self.spellings.contains(&(colour, name.clone())));
-            let messages = self.received.get(&(self.model.root_of(id), fold(&name))).into_iter().flatten().copied();
-            self.model.nodes[id].access.guard.extend(data.into_iter().chain(messages));
-        }
-        self.model.nodes[id].access.has_drawn_conditions = all_drawn;
-    }
-
-    fn read_mentions(&mut self, id: NodeId, mappings: &Mappings) {
-        let root = self.model.root_of(id);
-        let [mut data, changed] = [&mappings.mentions, &mappings.changes].map(|texts| -> Data {
-            let names = texts.iter().flat_map(|text| self.names(id, text));
-            names.flat_map(|name| self.lookup(root, &fold(&name))).collect()
-        });
-        let node = &mut self.model.nodes[id];
-        node.access.writes.extend(changed);
-        let listens = node.kind.is_gateway() && node.works();
-        // The text of a condition is a mention too, but a guard is no read.
-        data.retain(|colour| !node.access.reads.contains(colour) && (listens || !node.access.guard.contains(colour)));
-        node.access.assumed.extend(&data);
-        node.access.reads.extend(data);
-        if !node.works() && node.kind != Kind::EventBased {
-            let reads = std::mem::take(&mut node.access.reads);
-            node.access.guard.extend(reads);
-        }
     }
 }

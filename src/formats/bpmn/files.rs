@@ -3,8 +3,9 @@
 use crate::error::{Error, Result};
 use crate::formats::xml::Xml;
 use crate::net::Element;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::Path;
+use std::sync::Arc;
 
 /// Stands for one XML element in a map.
 pub(super) type Key = usize;
@@ -43,15 +44,25 @@ pub(super) fn refuse(xml: &Xml, clause: impl AsRef<str>) -> Error {
 pub(super) struct Files<'a> {
     pub(super) roots: &'a [Xml],
     by_id: Vec<FxHashMap<&'a str, &'a Xml>>,
+    /// The first file that has each id, if there are several files.
+    homes: FxHashMap<&'a str, usize>,
+    positions: FxHashMap<Arc<str>, usize>,
+    /// Each file's name without its folder, and with its position if an earlier file has that name too.
+    short_names: Vec<String>,
+    /// The ids that several processes have.
+    repeated: FxHashSet<&'a str>,
 }
 
 impl<'a> Files<'a> {
     pub(super) fn index(roots: &'a [Xml]) -> Result<Self> {
-        let mut by_id = Vec::new();
+        let (mut by_id, mut homes, mut positions) = (Vec::new(), FxHashMap::default(), FxHashMap::default());
+        let (mut short_names, mut names) = (Vec::new(), FxHashSet::default());
         for (position, root) in roots.iter().enumerate() {
-            if roots[..position].iter().any(|earlier| earlier.origin().file == root.origin().file) {
+            if positions.insert(root.origin().file, position).is_some() {
                 return Err(root.error("this file is given twice"));
             }
+            let name = Path::new(&*root.origin().file).file_name().unwrap_or_default().display().to_string();
+            short_names.push(if names.insert(name.clone()) { name } else { format!("{name}{}", position + 1) });
             let mut ids: FxHashMap<&str, &Xml> = FxHashMap::default();
             let mut open = vec![root];
             while let Some(parent) = open.pop() {
@@ -69,9 +80,30 @@ impl<'a> Files<'a> {
                     }
                 }
             }
+            ids.keys().filter(|_| roots.len() > 1).for_each(|&id| _ = homes.entry(id).or_insert(position));
             by_id.push(ids);
         }
-        Ok(Self { roots, by_id })
+        let mut seen = FxHashSet::default();
+        let processes = roots.iter().flat_map(|root| root.all("process")).filter_map(|process| filled(process, "id"));
+        let repeated = processes.filter(|&id| !seen.insert(id)).collect();
+        Ok(Self { roots, by_id, homes, positions, short_names, repeated })
+    }
+
+    /// Whether another process has the id of this one.
+    pub(super) fn has_namesake(&self, process: &Xml) -> bool {
+        filled(process, "id").is_some_and(|id| self.repeated.contains(id))
+    }
+
+    /// The namespace that `xml` itself or its file gives to `prefix`, or nothing.
+    pub(super) fn namespace(&self, xml: &'a Xml, prefix: &str) -> &'a str {
+        let mut attributes = xml.attributes.iter().chain(&self.roots[self.file_of(xml)].attributes);
+        attributes.find(|(name, _)| name.strip_prefix("xmlns:") == Some(prefix)).map_or("", |(_, uri)| uri)
+    }
+
+    /// Whether the file of `xml` declares a namespace of `vendor`.
+    pub(super) fn declares(&self, xml: &Xml, vendor: &str) -> bool {
+        let mut attributes = self.roots[self.file_of(xml)].attributes.iter();
+        attributes.any(|(name, uri)| name.starts_with("xmlns") && uri.contains(vendor))
     }
 
     /// The top-level elements of one kind, of all files.
@@ -80,15 +112,15 @@ impl<'a> Files<'a> {
     }
 
     pub(super) fn file_of(&self, xml: &Xml) -> usize {
-        let file = xml.origin().file;
-        self.roots.iter().position(|root| root.origin().file == file).unwrap_or_default()
+        if self.roots.len() == 1 { 0 } else { self.positions.get(&xml.origin().file).copied().unwrap_or_default() }
     }
 
     /// What a reference in `from` points to: in its own file if that has the id, else in another.
     pub(super) fn find(&self, from: &Xml, reference: &str) -> Option<&'a Xml> {
         let local = reference.rsplit(':').next().unwrap_or(reference);
-        let mut tables = std::iter::once(&self.by_id[self.file_of(from)]).chain(&self.by_id);
-        tables.find_map(|ids| ids.get(reference).or_else(|| ids.get(local)).copied())
+        let within = |file: usize| self.by_id[file].get(reference).or_else(|| self.by_id[file].get(local)).copied();
+        let home = || [reference, local].iter().filter_map(|id| self.homes.get(id).copied()).min();
+        within(self.file_of(from)).or_else(|| within(home()?))
     }
 
     /// What `attribute` points to, if it is there and points to something.
@@ -108,18 +140,11 @@ impl<'a> Files<'a> {
         let origin = xml.origin();
         let file = self.file_of(xml);
         let id = match filled(xml, "id") {
-            Some(id) if !self.by_id[..file].iter().any(|ids| ids.contains_key(id)) => id.to_owned(),
-            Some(id) => format!("{}#{id}", self.short_name(file)),
-            None => format!("{}@{}:{}", xml.name, self.short_name(file), origin.line),
+            Some(id) if self.homes.get(id).is_none_or(|&home| home >= file) => id.to_owned(),
+            Some(id) => format!("{}#{id}", self.short_names[file]),
+            None => format!("{}@{}:{}", xml.name, self.short_names[file], origin.line),
         };
         Element::new(id, filled(xml, "name").unwrap_or_default(), origin)
-    }
-
-    /// The file's name without its folder, and with its position if an earlier file has that name too.
-    fn short_name(&self, file: usize) -> String {
-        let name = |root: &Xml| Path::new(&*root.origin().file).file_name().unwrap_or_default().display().to_string();
-        let own = name(&self.roots[file]);
-        if self.roots[..file].iter().any(|root| name(root) == own) { format!("{own}{}", file + 1) } else { own }
     }
 }
 

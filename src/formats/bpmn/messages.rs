@@ -1,6 +1,8 @@
 //! Where messages go: by the policy, else by message flows, else by their message's name. What
 //! stays unpaired goes to, or comes from, a black box.
 
+use super::code::expression::constant;
+use super::engines::connectors;
 use super::files::{Files, filled, key, refuse};
 use super::model::{BlackBox, Channel, ChannelId, Event, Kind, Model, NodeId, Scope};
 use super::{corrections, descriptions, order};
@@ -56,12 +58,16 @@ pub(super) fn pair<'a>(files: &Files<'a>, model: &mut Model<'a>, corrections: &[
 
 fn is_send(model: &Model, node: NodeId) -> bool {
     let node = &model.nodes[node];
-    &*node.xml.name == "sendTask" || (node.kind == Kind::Throw && node.has(Event::Message))
+    &*node.xml.name == "sendTask"
+        || (node.kind == Kind::Throw && node.has(Event::Message))
+        || connectors::sends(node.xml)
 }
 
 fn is_receive(model: &Model, node: NodeId) -> bool {
     let node = &model.nodes[node];
-    &*node.xml.name == "receiveTask" || (node.kind != Kind::Throw && node.has(Event::Message))
+    &*node.xml.name == "receiveTask"
+        || (node.kind != Kind::Throw && node.has(Event::Message))
+        || connectors::awaited_name(node.xml).is_some()
 }
 
 impl<'a> Pairing<'_, 'a> {
@@ -148,11 +154,13 @@ impl<'a> Pairing<'_, 'a> {
     fn add_open_ends(&mut self) {
         let senders: FxHashSet<NodeId> = self.links.iter().flat_map(|link| link.from.nodes()).copied().collect();
         let receivers: FxHashSet<NodeId> = self.links.iter().flat_map(|link| link.to.nodes()).copied().collect();
-        for node in 0..self.model.nodes.len() {
-            let sends = is_send(self.model, node) && !senders.contains(&node);
-            let receives = is_receive(self.model, node) && !receivers.contains(&node);
+        for (node, sends) in (0..self.model.nodes.len()).flat_map(|node| [(node, true), (node, false)]) {
+            let is_open = match sends {
+                true => !senders.contains(&node) && is_send(self.model, node),
+                false => !receivers.contains(&node) && is_receive(self.model, node),
+            };
             let copies = &self.model.copies[&key(self.model.nodes[node].xml)];
-            if !(sends || receives) || copies[0] != node {
+            if !is_open || copies[0] != node {
                 continue;
             }
             let (own, xml) = (End::Nodes(copies.clone()), self.model.nodes[node].xml);
@@ -169,8 +177,18 @@ impl<'a> Pairing<'_, 'a> {
     fn word(&self, link: &Link) -> Option<String> {
         let named = |kind: &str| link.names.iter().find(|xml| &*xml.name == kind && filled(xml, "name").is_some());
         let bare = || link.names.iter().find(|xml| &*xml.name == "message");
-        let xml = named("message").or_else(|| named("messageFlow")).or_else(bare)?;
-        Some(self.files.element(xml).display().to_owned())
+        if let Some(name) = self.engine_name(link) {
+            return Some(name.to_owned());
+        }
+        let element = self.files.element(named("message").or_else(|| named("messageFlow")).or_else(bare)?);
+        Some(constant(element.display()).unwrap_or(element.display()).to_owned())
+    }
+
+    /// The name that a field or an extension gives it, by which the engine goes.
+    fn engine_name(&self, link: &Link) -> Option<&'a str> {
+        let xml = |&node: &NodeId| self.model.nodes[node].xml;
+        let sent = link.from.nodes().iter().map(xml).find_map(connectors::sent_name);
+        sent.or_else(|| link.to.nodes().iter().map(xml).find_map(connectors::awaited_name))
     }
 
     /// Whether a half that ends at `end` may end at one of `nodes`.
@@ -319,6 +337,7 @@ impl<'a> Pairing<'_, 'a> {
         self.model.channels.push(Channel { colour, from, to });
         descriptions::of_message(self.model, id, link.from.nodes(), link.to.nodes());
         self.cross_borders(id);
+        self.model.alias(colour, self.engine_name(link).unwrap_or_default());
         for (xml, element) in link.names.iter().zip(&elements).filter(|(xml, _)| xml.name.starts_with("message")) {
             self.model.alias(colour, &element.id);
             self.model.alias(colour, &element.name);

@@ -5,16 +5,19 @@
 //! Only then are places and transitions made. An element is translated, or abstracted with a note,
 //! or refused by its id and line.
 
+mod access;
 mod associations;
 mod assumptions;
+mod code;
 mod corrections;
 mod data;
+mod declarations;
 mod descriptions;
 mod drawing;
 mod emit;
 mod engines;
-mod expression;
 mod files;
+mod guards;
 mod instances;
 mod leftovers;
 mod messages;
@@ -24,22 +27,30 @@ mod order;
 mod processes;
 mod starts;
 mod throws;
+mod travel;
 mod unfolding;
+mod unknowns;
+mod uses;
+mod variables;
 
 use super::Corrections;
+use super::source::Source;
 use super::xml::Xml;
 use crate::error::Result;
 use crate::net::Net;
 use rustc_hash::FxHashSet;
 
-/// Compiles the root elements of one or more files to one net.
-pub(crate) fn compile(roots: &[Xml], corrections: &Corrections) -> Result<Net> {
+/// Compiles the root elements of one or more files to one net. `tables` are those of DMN files, and
+/// `attached` are forms and scripts.
+pub(crate) fn compile(roots: &[Xml], tables: &[Xml], attached: &[&Source], corrections: &Corrections) -> Result<Net> {
     let files = files::Files::index(roots)?;
+    let library = engines::library::Library::new(&files, tables, attached)?;
     let mut model = processes::read(&files)?;
     leftovers::warn(&files, &mut model);
     throws::pair(&files, &mut model);
     messages::pair(&files, &mut model, &corrections.messages)?;
-    data::read(&files, &mut model)?;
+    engines::performers::assign(&mut model, &corrections.labels);
+    data::read(&files, &library, &mut model, corrections)?;
     assumptions::settle(&mut model, corrections)?;
     let mut net = emit::net(model, &files, corrections)?;
     net.drawing = drawing::read(&files).into();

@@ -2,6 +2,7 @@
 //!
 //! Each call has its own scope with its own nodes. The copies of one element share its activity.
 
+pub(super) use super::access::Access;
 use super::files::Key;
 use crate::formats::xml::Xml;
 use crate::net::{ActivityId, ColourId, Element, Net, NoteKind, SubjectId};
@@ -60,23 +61,6 @@ pub(super) struct Repeat<'a> {
     pub(super) says_how_often: bool,
     /// The most runs, where the file gives a number.
     pub(super) most: Option<u32>,
-}
-
-/// What an element does with data.
-#[derive(Clone, Default)]
-pub(super) struct Access {
-    pub(super) reads: Data,
-    pub(super) writes: Data,
-    /// What it hands to its body, and so writes when it starts.
-    pub(super) passes: Data,
-    /// What it reads only when it ends: the results of its body.
-    pub(super) collects: Data,
-    pub(super) guard: Data,
-    /// The part of its reads and its guard that the file does not state.
-    pub(super) assumed: Data,
-    pub(super) has_drawn_input: bool,
-    /// It has conditions, and all their variables are drawn data.
-    pub(super) has_drawn_conditions: bool,
 }
 
 /// Where an error, an escalation or a cancellation goes.
@@ -145,6 +129,11 @@ impl Node<'_> {
     /// Whether it can read and write. A gateway does only through a listener.
     pub(super) fn works(&self) -> bool {
         !self.kind.is_gateway() || !self.access.writes.is_empty()
+    }
+
+    /// Whether it sends when it starts and receives when it ends.
+    pub(super) fn does_both(&self) -> bool {
+        !self.sends.is_empty() && !self.receives.is_empty() && !self.access.receives_first
     }
 
     pub(super) fn is_ad_hoc(&self) -> bool {
@@ -254,6 +243,8 @@ pub(super) struct Model<'a> {
     /// The data that only expressions and mappings name.
     pub(super) variables: Data,
     pub(super) stores: Data,
+    /// By root scope, the data that its processes hold or refer to.
+    pub(super) in_scope: FxHashMap<ScopeId, Data>,
     /// The data that associations give to black boxes.
     pub(super) box_access: BTreeMap<BlackBox, Access>,
     boxes: FxHashMap<SubjectId, BlackBox>,
@@ -279,6 +270,7 @@ impl<'a> Model<'a> {
             lanes,
             variables,
             stores,
+            in_scope: FxHashMap::default(),
             box_access,
             boxes,
             colour_ids,

@@ -153,7 +153,10 @@ fn pair_signals(files: &Files, model: &mut Model) {
             model.alias(*colour, &element.id);
             model.net.colours[*colour].persistent = true;
             if model.nodes[id].kind == Kind::Throw {
-                model.nodes[id].access.passes.insert(*colour);
+                let access = &mut model.nodes[id].access;
+                access.passes.insert(*colour);
+                // Each throw is a signal of its own, which overwrites none.
+                access.unsure_writes.insert(*colour);
                 throwers.push(id);
             } else {
                 model.nodes[id].hears.insert(*colour);

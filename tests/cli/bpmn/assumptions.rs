@@ -78,7 +78,9 @@ fn scripts_and_expressions_write_what_they_assign() {
     let listener = "extensionElements e { <x:listener expression='${execution.setVariable(\"Board\", 1)}'/> }";
     leaks(&diagram("<script>Board = Secret + 1</script>"), "", "NoRead Board look");
     leaks(&diagram(listener), "", "NoRead Board look");
-    holds(&diagram("<script>return Board == Secret</script>"), "");
+    leaks(&diagram("<script>return Board == Secret</script>"), "", "NoRead Board look");
+    holds(&diagram("<script>return Board == Secret</script>"), "writes.copy = []");
+    holds(&diagram("extensionElements e { <x:listener expression='${Board == Secret}'/> }"), "");
 }
 
 #[test]

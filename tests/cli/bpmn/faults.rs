@@ -2,13 +2,13 @@
 
 use crate::support::{Scratch, ifcert};
 
-fn exit_code(model: &str, policy: &str) -> i32 {
+pub fn exit_code(model: &str, policy: &str) -> i32 {
     let scratch = Scratch::new();
     let (model, policy) = (scratch.file("model.bpmn", model), scratch.file("policy.toml", policy));
     ifcert(&["check", &model, "--policy", &policy]).code
 }
 
-fn case(name: &str) -> [String; 2] {
+pub fn case(name: &str) -> [String; 2] {
     let folder = format!("{}/tests/cli/bpmn/faults/{name}", env!("CARGO_MANIFEST_DIR"));
     ["bpmn", "toml"].map(|ending| std::fs::read_to_string(format!("{folder}.{ending}")).unwrap())
 }

@@ -33,7 +33,7 @@ fn what_has_no_name_is_described_by_its_neighbours() {
 
 #[test]
 fn a_description_is_no_name_for_a_policy() {
-    assert_eq!(check("activities.'*Rate' = 'Downgrade'").code, 1);
+    assert_eq!(check("activities.'*Rate' = 'Downgrade'\ndecisions.xor1 = 'Secret'").code, 1);
     assert_eq!(check("activities.'flow to Warn' = 'Downgrade'").code, 2);
 }
 

@@ -88,6 +88,8 @@ impl Step {
         for (_, how, data) in guesses.iter().filter(|(premise, ..)| premise.basis == Basis::Assumed) {
             self.uses(*how).extend(data);
         }
+        let Transition { assumed, assumed_writes, .. } = &mut self.transition;
+        assumed_writes.extend(self.mode.writes.iter().filter(|colour| assumed.contains(colour)));
         guesses
     }
 

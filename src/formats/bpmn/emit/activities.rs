@@ -14,7 +14,7 @@ impl Emitter<'_, '_> {
         let exit = self.record_completion(site, exit);
         self.skip(site, &entries, &exit);
         let exit = self.repeat(site, &mut entries, exit);
-        let both = !node.sends.is_empty() && !node.receives.is_empty();
+        let both = node.does_both();
         let at_once = node.body.is_none() && node.boundaries.is_empty() && !both;
         let mut last = self.working(site, if at_once { Phase::Whole } else { Phase::Finish });
         if node.has_several_exits() {

@@ -27,10 +27,12 @@ impl Emitter<'_, '_> {
 
     /// A step in which a black box uses its data, and writes all its messages anew.
     fn box_step(&self, pool: BlackBox) -> Step {
-        let Access { reads, mut writes, .. } = self.model.box_access.get(&pool).cloned().unwrap_or_default();
-        writes.extend(self.outboxes.get(&pool).into_iter().flatten().map(|&answer| self.model.channels[answer].colour));
+        let Access { reads, writes, .. } = self.model.box_access.get(&pool).cloned().unwrap_or_default();
         let transition = Transition { activity: pool.activity, subject: Some(pool.subject), ..Transition::default() };
-        Step { transition, reads, writes, ..Step::default() }
+        let mut step = Step { transition, reads, writes, ..Step::default() };
+        let answers = self.outboxes.get(&pool).into_iter().flatten().map(|&answer| self.model.channels[answer].colour);
+        step.writes.extend(answers);
+        step
     }
 
     fn queue(&mut self, channel: ChannelId) -> CellId {
@@ -113,6 +115,8 @@ impl Emitter<'_, '_> {
             let Channel { colour, to: Some(pool), .. } = model.channels[channel] else { continue };
             let mut step = Step { frame: site.map(|site| site.frame), ..self.box_step(pool) };
             step.reads.insert(colour);
+            let own = self.outboxes.get(&pool).into_iter().flatten();
+            step.bases.grounds.push(pool.answering(own.map(|&answer| model.channels[answer].colour)));
             let element = self.net.colours[colour].element.clone();
             let name = self.net.activities[pool.activity].element.display();
             step.transition.event = Some(format!("{name}?{}", element.display()));

@@ -14,6 +14,7 @@ mod releases;
 mod repeats;
 mod scopes;
 mod slack;
+mod uses;
 
 use super::files::{Files, refuse};
 use super::instances::{Memory, Paths, Returns};
@@ -22,8 +23,8 @@ use crate::error::Result;
 use crate::formats::Corrections;
 use crate::limits;
 use crate::net::{
-    ActivityId, BLACK, CellId, ColourId, Element, Id, Mode, ModeId, Net, NoteKind, Phase, PlaceKind, Transition, bag,
-    tokens_in,
+    ActivityId, BLACK, CellId, ColourId, Element, Id, Mode, ModeId, Net, NoteKind, Phase, PlaceKind, SubjectId,
+    Transition, bag, tokens_in,
 };
 use arcs::{Arcs, CounterId, Life};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -31,11 +32,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 type FrameId = usize;
 
 /// A transition before its modes are known.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Step {
     transition: Transition,
     reads: Data,
     writes: Data,
+    bases: uses::Bases,
+    /// Each gets a transition of its own.
+    other_performers: Vec<SubjectId>,
     /// It stops when this frame, or one around it, is cancelled.
     frame: Option<FrameId>,
     /// Whose step it is, unless a pool's or a process's.
@@ -239,36 +243,20 @@ impl Emitter<'_, '_> {
         Step { transition, frame: Some(site.frame), node: Some(site.node), ..Step::default() }
     }
 
-    /// The step in which a node does its work, or begins or ends it.
-    fn working(&self, site: Site, phase: Phase) -> Step {
-        let node = &self.model.nodes[site.node];
-        let mut step = Step { reads: node.access.reads.clone(), ..self.internal(site) };
-        (step.transition.phase, step.transition.silent) = (phase, node.kind.is_gateway());
-        if phase != Phase::Finish {
-            step.writes.extend(&node.access.passes);
-        }
-        if phase != Phase::Start {
-            step.reads.extend(&node.access.collects);
-            step.writes.extend(&node.access.writes);
-        }
-        step.transition.assumed.extend(step.reads.intersection(&node.access.assumed));
-        step
-    }
-
-    fn guard(&self, step: &mut Step, decider: NodeId) {
-        let access = &self.model.nodes[decider].access;
-        step.transition.guard.extend(&access.guard);
-        step.transition.assumed.extend(access.guard.intersection(&access.assumed));
-    }
-
     /// Adds `step` with one mode for each of `ways`.
     fn add(&mut self, mut step: Step, ways: Vec<Arcs>) {
+        for subject in std::mem::take(&mut step.other_performers) {
+            let mut alternative = step.clone();
+            alternative.transition.subject = Some(subject);
+            self.add(alternative, ways.clone());
+        }
         step.transition.assumed.retain(|colour| ways.iter().all(|received| !received.reads.contains(colour)));
         step.transition.assumed.sort_unstable();
         step.transition.assumed.dedup();
         self.withhold_release(&mut step, &ways);
         let is_instant = self.takes_no_time(&step);
-        let transition = self.net.add_transition(step.transition);
+        let transition = self.net.add_transition(std::mem::take(&mut step.transition));
+        self.record(transition, &step, &ways);
         let around = std::iter::successors(step.frame, |&frame| self.frames[frame].parent).map(|f| &self.frames[f]);
         let running: Vec<CellId> = around.filter(|f| f.cancellable).filter_map(|f| Some(f.life?.active)).collect();
         for mut way in ways {

@@ -11,22 +11,22 @@ const KEYWORDS: &str = "true false null nil undefined and or not eq ne lt gt le 
     if then else some every for in satisfies return between function var let const def new is execution";
 
 /// The most words in one name.
-const LONGEST_NAME: usize = 8;
+pub(super) const LONGEST_NAME: usize = 8;
 
 /// A name without case, spaces or punctuation, so that `creditScore` finds "Credit score".
-pub(super) fn fold(name: &str) -> String {
+pub(in super::super) fn fold(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Token<'t> {
+pub(super) enum Token<'t> {
     Word(&'t str),
     Text(&'t str),
     Mark(&'t str),
 }
 
 /// Each token with the offset at which it starts.
-fn scan(text: &str) -> Vec<(usize, Token<'_>)> {
+pub(super) fn scan(text: &str) -> Vec<(usize, Token<'_>)> {
     // An apostrophe in or after a word opens no string, and a stray quote hides no further line.
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = r#""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`]*`|[0-9A-Z_a-z[^\x00-\x7F\s]]+(?:'[a-z]*)?|\S"#;
@@ -41,13 +41,13 @@ fn scan(text: &str) -> Vec<(usize, Token<'_>)> {
     TOKEN.find_iter(text).map(|found| (found.start(), token(found.as_str()))).collect()
 }
 
-fn is_keyword(word: &str) -> bool {
+pub(super) fn is_keyword(word: &str) -> bool {
     KEYWORDS.split_whitespace().any(|keyword| keyword.eq_ignore_ascii_case(word))
 }
 
 /// The names in `text`, as it spells them. `known` tells which folded names are data already:
 /// those are found even across keywords and hyphens, and behind a dot.
-pub(super) fn variables(text: &str, known: impl Fn(&str) -> bool) -> Vec<String> {
+pub(in super::super) fn variables(text: &str, known: impl Fn(&str) -> bool) -> Vec<String> {
     let tokens = scan(text);
     let token = |at: usize| tokens.get(at).map(|&(_, token)| token);
     let spelling = |from: usize, to: usize| {
@@ -71,15 +71,10 @@ pub(super) fn variables(text: &str, known: impl Fn(&str) -> bool) -> Vec<String>
             Token::Text(name) => {
                 let fetched = matches!((before(2), before(1)), (Some(Token::Word(function)), Some(Token::Mark("(")))
                     if ["getData", "getVariable", "hasVariable"].iter().any(|start| function.starts_with(start)));
+                let fetched = fetched && token(next) == Some(Token::Mark(")"));
                 if fetched || (matches!(before(1), Some(Token::Mark("(" | "["))) && known(&fold(name))) {
-                    names.push(crate::names::collapse(name));
+                    names.push(crate::names::collapse(name.split('.').next().unwrap_or(name)));
                 }
-                names.extend(embedded(name).iter().flat_map(|inner| scan(inner)).filter_map(
-                    |(_, token)| match token {
-                        Token::Word(word) if known(&fold(word)) => Some(word.to_owned()),
-                        _ => None,
-                    },
-                ));
             }
             Token::Word(word)
                 if matches!(before(1), Some(Token::Word("some" | "every" | "for")))
@@ -110,58 +105,57 @@ pub(super) fn variables(text: &str, known: impl Fn(&str) -> bool) -> Vec<String>
     names
 }
 
-/// The expressions in a value that is otherwise plain text: all of it after `=`, else each `${…}` and `#{…}`.
-pub(super) fn embedded(value: &str) -> Vec<&str> {
-    if let Some(expression) = value.trim_start().strip_prefix('=') {
-        return vec![expression];
-    }
-    let opened = value.match_indices('{').filter(|&(at, _)| value[..at].ends_with(['$', '#']));
-    opened.filter_map(|(at, _)| value[at + 1..].split('}').next()).collect()
+/// The expressions in a value that is otherwise plain text: all of it after `=`, else its [`templates`].
+pub(in super::super) fn embedded(value: &str) -> Vec<&str> {
+    value.trim_start().strip_prefix('=').map_or_else(|| templates(value), |expression| vec![expression])
 }
 
-/// The variables that a script's statements assign to, but for those that they declare as their own.
-pub(super) fn assigned(script: &str) -> impl Iterator<Item = String> {
-    static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
-        let name = r"[A-Z_a-z[^\x00-\x7F\s]][0-9A-Z_a-z[^\x00-\x7F\s]]*";
-        let pattern = format!(r"(?m)(?:^|[;{{}})]|\selse\s)\s*({name})(?:\.{name}|\[[^\]]*\])*\s*[-+*/]?=[^=>]");
-        Regex::new(&pattern).expect("the pattern is valid")
-    });
-    // Most elements have no script, and compiling the pattern would cost more than reading their file.
-    let found = script.contains('=').then(|| ASSIGNMENT.captures_iter(script));
-    found.into_iter().flatten().map(|found| found[1].to_owned())
-}
-
-/// The names on which a script or an expression calls a method that sounds like a change.
-pub(super) fn mutated(script: &str) -> Vec<&str> {
-    const VERBS: &str = "put add set push append insert extend merge update write save store remove delete clear";
-    let (mut object, mut found) = ("", Vec::new());
-    for call in scan(&script[..script.rfind('(').map_or(0, |last| last + 1)]).windows(3) {
-        match (call[0].1, call[1].1, call[2].1) {
-            (Token::Mark("."), Token::Word(method), Token::Mark("("))
-                if VERBS.split(' ').any(|verb| method.starts_with(verb)) =>
-            {
-                found.push(object);
+/// What stands in each `${…}` and `#{…}`. One that never closes takes the rest of the text.
+pub(in super::super) fn templates(mut text: &str) -> Vec<&str> {
+    let mut found = Vec::new();
+    while let Some((at, _)) = text.match_indices('{').find(|&(at, _)| text[..at].ends_with(['$', '#'])) {
+        let inner = &text[at + 1..];
+        let (mut depth, mut quote, mut is_escaped) = (1, None, false);
+        let end = inner.find(|c| {
+            match (quote, c) {
+                _ if is_escaped => is_escaped = false,
+                (Some(_), '\\') => is_escaped = true,
+                (Some(open), _) if open == c => quote = None,
+                (None, '"' | '\'') => quote = Some(c),
+                (None, '{') => depth += 1,
+                (None, '}') => depth -= 1,
+                _ => {}
             }
-            // In `a.b.put(…)` it is `a` that changes.
-            (Token::Mark("."), ..) => {}
-            (Token::Word(word), Token::Mark("." | "["), _) if !script[..call[0].0].trim_end().ends_with('.') => {
-                object = word
-            }
-            _ => {}
-        }
+            depth == 0
+        });
+        let (expression, rest) = inner.split_at(end.unwrap_or(inner.len()));
+        found.push(expression);
+        text = rest;
     }
     found
 }
 
-/// The variables that a script or an expression sets through its engine.
-pub(super) fn set_by_call(script: &str) -> Vec<String> {
-    let name = |call: &[(usize, Token)]| match (call[0].1, call[1].1, call[2].1) {
-        (Token::Word(function), Token::Mark("("), Token::Text(name)) if function.starts_with("setVariable") => {
-            Some(name.to_owned())
+/// The text of a value that is plain, or is a FEEL string and nothing more.
+pub(in super::super) fn constant(value: &str) -> Option<&str> {
+    match value.trim().strip_prefix('=') {
+        Some(feel) => feel.trim().strip_prefix('"')?.strip_suffix('"').filter(|text| !text.contains('"')),
+        None => templates(value).is_empty().then_some(value),
+    }
+}
+
+/// The keys of the outermost contexts in a FEEL expression: `a` and `c` in `{a: {b: 1}, "c": 2}`.
+pub(in super::super) fn keys(expression: &str) -> Vec<&str> {
+    let (mut depth, mut keys) = (0, Vec::new());
+    let tokens = scan(expression);
+    for (at, &(_, token)) in tokens.iter().enumerate() {
+        match (token, tokens.get(at + 1)) {
+            (Token::Mark("{"), _) => depth += 1,
+            (Token::Mark("}"), _) => depth -= 1,
+            (Token::Word(key) | Token::Text(key), Some((_, Token::Mark(":")))) if depth == 1 => keys.push(key),
+            _ => {}
         }
-        _ => None,
-    };
-    scan(script).windows(3).filter_map(name).collect()
+    }
+    keys
 }
 
 #[cfg(test)]
@@ -190,13 +184,11 @@ mod tests {
     }
 
     #[test]
-    fn finds_expressions_in_text_and_assignments_in_scripts() {
-        assert_eq!(embedded("Dear ${name}, #{sum}"), ["name", "sum"]);
+    fn finds_expressions_in_text() {
+        assert_eq!(embedded("Dear ${name}, it's #{sum}"), ["name", "sum"]);
+        assert_eq!(embedded("${f('}', {a: b})} ${open"), ["f('}', {a: b})", "open"]);
         assert!(embedded("demo@example.org").is_empty());
-        assert_eq!(set_by_call("execution.setVariable(\"risk\", score * 2)"), ["risk"]);
-        assert_eq!(set_by_call("// the buyers' copy, 'as is\nexecution.setVariable('copy', x)"), ["copy"]);
-        assert_eq!(mutated("order.items.add(x); rates.get(y); log[0].append(z)"), ["order", "log"]);
-        let script = "var own = 1; total += own\nif (a == b) order.sum = 2; else list[0] = 3\nf(x => x)";
-        assert_eq!(assigned(script).collect::<Vec<_>>(), ["total", "order", "list"]);
+        assert_eq!(["paid", "= \"paid\"", "=\"a\" + \"b\""].map(constant), [Some("paid"), Some("paid"), None]);
+        assert_eq!(keys("={a: {b: 1}, \"c\": 2}"), ["a", "c"]);
     }
 }
