@@ -15,12 +15,17 @@ pub(crate) enum Stop {
     Memory(u64),
     #[error("the work was cancelled")]
     Cancelled,
+    #[error("the search ended at the first violation (--first)")]
+    First,
     #[error("the net is unbounded: place '{0}' grows without end")]
     Unbounded(String),
     /// Any other limit, as a clause.
     #[error("{0}")]
     Limit(String),
 }
+
+/// The phase that a check names as soon as its verdict is known, while it completes the list.
+pub(crate) const VIOLATED: &str = "violated";
 
 type Listener = Arc<dyn Fn(&str) + Send + Sync>;
 

@@ -2,17 +2,24 @@
 //! everything by its id in the user's file. docs/certificate.md describes it.
 
 use crate::criteria::{Criterion, Grade, Leak, Node, Violation, Witness};
-use crate::net::{ActivityId, Classification, InputFile, ModeId, Net};
+use crate::net::{ActivityId, Classification, InputFile, ModeId, Net, NoteKind};
 use crate::policy::{Kind, Part, Policy, Rule};
 use crate::verdict::Verdict;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 
-/// The fields that make a claim. Others, such as the notes, are passed over.
+/// Counts the releases that changed what net, or which assumptions, a model is translated to.
+/// A certificate with a lower number may need new witnesses and evidence.
+pub(crate) const TRANSLATION: u32 = 2;
+
+/// The fields that make a claim. Others, such as the statistics, are passed over.
 #[derive(Debug, Deserialize)]
 pub(crate) struct Certificate<'a> {
     pub(crate) verdict: Verdict,
+    /// The first release wrote none.
+    #[serde(default)]
+    pub(crate) translation: u32,
     pub(crate) models: Vec<File>,
     pub(crate) policy: Vec<File>,
     pub(crate) criteria: Vec<Criterion>,
@@ -22,6 +29,15 @@ pub(crate) struct Certificate<'a> {
     pub(crate) requirements: Vec<Requirement>,
     #[serde(borrow)]
     pub(crate) violations: Vec<Entry<'a>>,
+    #[serde(default)]
+    pub(crate) notes: Vec<StatedNote>,
+}
+
+#[derive(Debug, Deserialize)]
+pub(crate) struct StatedNote {
+    pub(crate) kind: NoteKind,
+    pub(crate) code: String,
+    pub(crate) text: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -26,6 +26,7 @@ mod net;
 mod policy;
 mod report;
 mod symbolic;
+mod tuning;
 mod verdict;
 mod verify;
 

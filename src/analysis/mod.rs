@@ -1,5 +1,6 @@
 //! The questions that are asked of a net.
 
+mod abstraction;
 pub(crate) mod certify;
 #[cfg(feature = "cli")]
 pub(crate) mod compare;
@@ -7,6 +8,9 @@ pub(crate) mod dataflow;
 pub(crate) mod evidence;
 pub(crate) mod flow;
 pub(crate) mod opacity;
+pub(crate) mod parallel;
+pub(crate) mod planner;
+pub(crate) mod renewal;
 pub(crate) mod soundness;
 pub(crate) mod states;
 mod sums;

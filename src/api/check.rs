@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::formats::source::Source;
 use crate::policy::Rule;
 use crate::report;
-use crate::verify::{Fault, document};
+use crate::verify::Fault;
 use std::fmt;
 
 mirror! {
@@ -71,9 +71,11 @@ impl LabelledModel {
         })
     }
 
-    /// Checks a certificate's JSON against this model without the engine. Of `options`, only the limits apply.
+    /// Checks a certificate's JSON against this model without trusting the engine, which only runs to renew the
+    /// evidence of an earlier release. Of `options`, only the limits apply.
     pub fn verify(&self, json: &str, options: &Options) -> Result<Verification> {
-        let answer = options.run(|budget| document::verify(&Source::new("certificate", json)?, &self.0, budget))?;
+        let answer = options
+            .run(|budget| crate::analysis::renewal::verify(&Source::new("certificate", json)?, &self.0, budget))?;
         Ok(match answer.map(|accepted| accepted.unproved) {
             Ok(None) => Verification::Confirmed,
             Ok(Some(stop)) | Err(Fault::Stopped(stop)) => Verification::Unproved(stop.to_string()),

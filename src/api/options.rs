@@ -55,6 +55,8 @@ pub struct Options {
     pub(super) classification: Classification,
     pub(super) engine: certify::Engine,
     evidence: bool,
+    first: bool,
+    no_grades: bool,
     jobs: Option<NonZeroUsize>,
     timeout: Option<Duration>,
     memory_mib: Option<u64>,
@@ -87,6 +89,16 @@ impl Options {
     /// Adds what lets [`verify`](crate::LabelledModel::verify) confirm that the list of violations is complete.
     pub fn with_evidence(self) -> Self {
         Self { evidence: true, ..self }
+    }
+
+    /// Ends a check at the first violation that is not waived.
+    pub fn first(self) -> Self {
+        Self { first: true, ..self }
+    }
+
+    /// Lists the violations without their grades, which is often much faster.
+    pub fn without_grades(self) -> Self {
+        Self { no_grades: true, ..self }
     }
 
     /// The most threads. The default is one for each core.
@@ -137,7 +149,7 @@ impl Options {
         };
         let criteria = self.criteria.iter().map(named).collect::<Result<Vec<_>>>()?;
         let mut request = Request::new(&criteria, self.classification, self.engine);
-        request.evidence = self.evidence;
+        (request.evidence, request.first, request.grades) = (self.evidence, self.first, !self.no_grades);
         request.options.jobs = self.jobs.map_or(0, NonZeroUsize::get);
         Ok(request)
     }

@@ -79,6 +79,7 @@ impl Limit {
             Stop::Memory(_) => Self::Memory,
             Stop::Cancelled => Self::Cancelled,
             Stop::Unbounded(place) => Self::Unbounded(place.clone()),
+            Stop::First => Self::Other(stop.to_string()),
             Stop::Limit(why) => Self::Other(why.clone()),
         }
     }

@@ -1,6 +1,6 @@
 //! `ifcert check`: certifies a model against its labels and its policy.
 
-use super::common::Common;
+use super::common::{Clock, Common};
 use crate::analysis::certify::{self, Engine, Request};
 use crate::analysis::flow;
 use crate::criteria::Criterion;
@@ -33,6 +33,15 @@ pub(super) struct Arguments {
     /// Add to the JSON what lets `ifcert verify` check that the list of violations is complete
     #[arg(long)]
     evidence: bool,
+    /// Stop at the first violation that is not waived
+    #[arg(long)]
+    first: bool,
+    /// List the violations without their grades, which is often much faster
+    #[arg(long)]
+    no_grades: bool,
+    /// Show the work of each phase on standard error
+    #[arg(long, hide_short_help = true)]
+    statistics: bool,
     /// The most threads [default: one for each core]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -45,21 +54,32 @@ pub(super) struct Arguments {
 
 impl Arguments {
     fn request(&self) -> Request {
-        let options = flow::Options { jobs: self.jobs.map_or(0, NonZeroUsize::get), without: self.without.clone() };
+        let (jobs, without) = (self.jobs.map_or(0, NonZeroUsize::get), self.without.clone());
+        let options = flow::Options { jobs, without, ..flow::Options::default() };
         let evidence = self.evidence && self.common.wants(Format::Json);
-        Request { options, evidence, ..Request::new(&self.criteria, self.classification, self.engine) }
+        Request {
+            options,
+            evidence,
+            first: self.first,
+            grades: !self.no_grades,
+            ..Request::new(&self.criteria, self.classification, self.engine)
+        }
     }
 }
 
 pub(super) fn run(arguments: Arguments) -> Result<u8> {
-    let budget = arguments.common.budget();
+    let clock = arguments.statistics.then(Clock::default);
+    let budget = clock.iter().fold(arguments.common.budget(), |budget, clock| clock.watch(budget));
     let labelled = crate::policy::load(&arguments.models, arguments.policy.as_deref())?;
     let request = arguments.request();
     let certified = certify::certify(&labelled, &request, &budget)?;
+    budget.phase("writing the result");
     let mut report = crate::report::check::report(&certified, arguments.common.wants(Format::Json));
     if arguments.evidence && !request.evidence {
         let text = "only JSON holds evidence; add --format json, or --also FILE.json".to_owned();
         report.notes.push(Note { kind: NoteKind::Warning, code: "no-evidence", text, origin: Default::default() });
     }
-    arguments.common.emit(&report)
+    let code = arguments.common.emit(&report)?;
+    clock.into_iter().for_each(|clock| clock.show(&certified.statistics()));
+    Ok(code)
 }

@@ -28,6 +28,6 @@ pub(super) fn run(arguments: Arguments) -> Result<u8> {
     let budget = arguments.common.budget();
     let source = Source::read(&arguments.certificate)?;
     let labelled = crate::policy::load(&arguments.models, arguments.policy.as_deref())?;
-    let answer = crate::verify::document::verify(&source, &labelled, &budget)?;
+    let answer = crate::analysis::renewal::verify(&source, &labelled, &budget)?;
     arguments.common.emit(&crate::report::verify::report(&source.name, &answer))
 }

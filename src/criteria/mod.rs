@@ -1,11 +1,13 @@
 //! The words of the nine criteria, shared by both engines, the reports and the certificate
 //! checker. Nothing here searches.
 
+pub(crate) mod lemmas;
+mod outcome;
 pub(crate) mod replay;
 
-use crate::budget::Stop;
+pub(crate) use outcome::{Outcome, Proofs, Statistics};
+
 use crate::net::{ActivityId, Classification, ColourId, Element, ModeId, Net, PlaceId};
-use num_bigint::BigUint;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -90,6 +92,19 @@ pub(crate) struct Leak {
     pub(crate) via: Option<Node>,
 }
 
+impl Leak {
+    /// The same leak under its strong criterion.
+    pub(crate) fn strong(self) -> Self {
+        Self { criterion: self.criterion.strong(), ..self }
+    }
+
+    /// The secret or the decision that a covert leak starts from.
+    pub(crate) fn origin(&self) -> Option<ActivityId> {
+        let activity = |node| if let Some(Node::Activity(id)) = node { Some(id) } else { None };
+        activity(Some(self.source)).or(activity(self.via))
+    }
+}
+
 /// A run that shows a violation.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Witness {
@@ -106,10 +121,22 @@ pub(crate) struct Witness {
     pub(crate) alternative_chain: Vec<usize>,
 }
 
+impl Witness {
+    /// The mode that is robbed, if it ends in a robbing.
+    pub(crate) fn victim(&self) -> Option<ModeId> {
+        self.alternative.as_ref()?.get(*self.alternative_chain.first()?).copied()
+    }
+
+    /// The steps of both runs.
+    pub(crate) fn modes_mut(&mut self) -> impl Iterator<Item = &mut ModeId> {
+        self.run.iter_mut().chain(self.alternative.iter_mut().flatten())
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Violation {
     pub(crate) leak: Leak,
-    /// `None` if a limit was met before the grade was known.
+    /// `None` if it was not asked for, or a limit was met before it was known.
     pub(crate) grade: Option<Grade>,
     pub(crate) witness: Witness,
 }
@@ -134,19 +161,4 @@ impl Question {
     pub(crate) fn needs(&self, strong: Criterion) -> bool {
         self.criteria.iter().any(|c| c.strong() == strong)
     }
-}
-
-/// What an engine answers.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Outcome {
-    /// Sorted by leak, each leak once.
-    pub(crate) violations: Vec<Violation>,
-    /// `None` if no state was needed, or not all were found.
-    pub(crate) states: Option<BigUint>,
-    /// The activities that can never fire, if all states were found.
-    pub(crate) dead: Option<Vec<ActivityId>>,
-    /// Set if the search was cut short: the list is then incomplete, and nothing holds.
-    pub(crate) stop: Option<Stop>,
-    /// The most diagram nodes held at once; 0 for the explicit engine.
-    pub(crate) nodes: usize,
 }

@@ -50,7 +50,7 @@ impl Graph {
     }
 
     /// Stops once it has found `states` states. Those found last then lack their firings.
-    pub(super) fn explore_up_to(
+    pub(crate) fn explore_up_to(
         net: &Net,
         classification: Classification,
         budget: &Budget,
@@ -88,7 +88,7 @@ impl Graph {
         self.store.len()
     }
 
-    pub(super) fn is_complete(&self) -> bool {
+    pub(crate) fn is_complete(&self) -> bool {
         self.complete
     }
 

@@ -1,16 +1,24 @@
 //! Scalable constellations and seeded random nets.
 
 mod constellations;
+mod landscape;
 mod random;
 mod sketch;
 #[cfg(test)]
 mod tests;
 mod workflow;
 
+pub(crate) use landscape::Landscape;
 pub(crate) use random::random_net;
 
 use crate::error::Result;
 use crate::net::Net;
+
+/// The seeds of a random test. `IFCERT_SEEDS` sets another number of them.
+#[cfg(test)]
+pub(crate) fn seeds(usual: u64) -> std::ops::Range<u64> {
+    0..std::env::var("IFCERT_SEEDS").map_or(usual, |seeds| seeds.parse().unwrap())
+}
 
 /// A kind of net that comes in every size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +36,8 @@ pub(crate) enum Family {
     Ring,
     /// A random workflow of SIZE transitions with one secret and one observer (Wonnemann, section 5.5)
     Workflow,
+    /// SIZE BPMN processes that call each other and share stores, with a policy; one service leaks
+    Landscape,
     /// A small random net with every feature, for testing checkers; it has no size
     Random,
 }
@@ -39,7 +49,7 @@ impl Family {
 
     /// Whether the seed matters.
     pub(crate) fn is_random(self) -> bool {
-        matches!(self, Self::Workflow | Self::Random)
+        matches!(self, Self::Workflow | Self::Landscape | Self::Random)
     }
 
     /// The net of a `size` of at least 1. With `shuffle`, its nodes come in that seed's order.
@@ -51,6 +61,7 @@ impl Family {
             Self::Supply => constellations::supply(size),
             Self::Ring => constellations::ring(size),
             Self::Workflow => workflow::workflow(size, seed),
+            Self::Landscape => return Landscape::new(size, seed, false).net(),
             Self::Random => return Ok(random_net(seed)),
         };
         if let Some(seed) = shuffle {

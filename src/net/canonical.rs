@@ -11,7 +11,7 @@ use std::hash::{BuildHasher, Hash};
 /// How far the surroundings reach, in transitions.
 const ROUNDS: usize = 4;
 
-fn mix(value: impl Hash) -> u64 {
+pub(super) fn mix(value: impl Hash) -> u64 {
     let hash = FxBuildHasher.hash_one(value);
     (hash ^ hash >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9)
 }

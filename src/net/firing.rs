@@ -40,6 +40,33 @@ impl Net {
             && mode.inhibitors.iter().all(|&(cell, n)| state.tokens[cell] < n)
     }
 
+    pub(crate) fn has_inhibitors_or_resets(&self) -> bool {
+        self.modes.iter().any(|mode| !mode.inhibitors.is_empty() || !mode.resets.is_empty())
+    }
+
+    /// Whether it has one initial marking, and knows only taking and giving.
+    pub(crate) fn is_plain(&self) -> bool {
+        self.initial.len() == 1 && !self.has_inhibitors_or_resets()
+    }
+
+    /// The modes that could fire if no token were ever used up. The others are surely dead.
+    pub(crate) fn fireable(&self) -> Table<ModeId, bool> {
+        let mut takers = self.cells.map(|_| Vec::new());
+        for (id, mode) in self.modes.entries() {
+            mode.takes.iter().for_each(|&(cell, _)| takers[cell].push(id));
+        }
+        let mut missing = self.modes.map(|mode| mode.takes.len());
+        let unconditional = self.modes.iter().filter(|mode| mode.takes.is_empty()).map(|mode| &mode.gives);
+        let mut marked: Vec<_> = self.initial.iter().chain(unconditional).flatten().collect();
+        while let Some(&(cell, _)) = marked.pop() {
+            for mode in takers[cell].drain(..) {
+                missing[mode] -= 1;
+                marked.extend(self.modes[mode].gives.iter().filter(|_| missing[mode] == 0));
+            }
+        }
+        missing.map(|&missing| missing == 0)
+    }
+
     /// Fires `id`, which must be enabled.
     pub(crate) fn fire(&self, state: &mut State, id: ModeId, classification: Classification) {
         let mode = &self.modes[id];

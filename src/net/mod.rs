@@ -3,6 +3,8 @@
 //! An [`Activity`] is an element of the user's file and the unit of every report. It owns one or
 //! more [`Transition`]s, which own [`Mode`]s. A PNML transition is one activity with one transition.
 
+mod arcs;
+
 mod build;
 
 mod canonical;
@@ -17,14 +19,20 @@ mod ids;
 
 mod labels;
 
+mod likeness;
+
+pub(crate) mod skeleton;
+
 #[allow(dead_code)]
 pub(crate) mod premises;
 
 pub(crate) mod slack;
 
+pub(crate) use arcs::Arcs;
 pub(crate) use firing::State;
 pub(crate) use ids::{ActivityId, CellId, ColourId, Id, ModeId, PlaceId, SubjectId, Table, TransitionId};
 pub(crate) use labels::{Classification, Label, Level, Role};
+pub(crate) use likeness::{Likeness, Renaming};
 
 use crate::error::Origin;
 use rustc_hash::FxHashMap;
@@ -230,7 +238,7 @@ pub(crate) struct Note {
     pub(crate) origin: Origin,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum NoteKind {
     /// The result may not mean what the user thinks.

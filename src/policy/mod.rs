@@ -28,7 +28,7 @@ pub(crate) use template::template;
 pub(crate) use waiver::{Breach, Rule, Waiver};
 
 use crate::criteria::{Criterion, Leak, Node, Question};
-use crate::error::{Error, Result};
+use crate::error::{Error, Origin, Result};
 use crate::names;
 use crate::net::{Classification, Element, Label, Net, Note};
 use labelling::Labelling;
@@ -69,6 +69,22 @@ impl Part {
             Some(_) => Question { criteria: vec![Criterion::NoRead], classification: Classification::Static },
             None => asked.clone(),
         }
+    }
+
+    /// A model without any label would pass whatever it does.
+    pub(crate) fn require_labels(&self) -> Result<()> {
+        let net = &self.net;
+        let labelled = net.colours.iter().any(|colour| colour.label.is_some())
+            || net.subjects.iter().any(|subject| subject.clearance.is_some())
+            || net.transitions.iter().any(|transition| transition.label.is_some());
+        if labelled {
+            return Ok(());
+        }
+        let file = net.files.first().map_or(&net.name, |file| &file.path);
+        Err(Origin { file: file.as_str().into(), line: 0 }.error(
+            "nothing is labelled High, Low or Downgrade, so there is nothing to certify; \
+             give a policy with --policy (`ifcert policy init MODEL` writes one to start from)",
+        ))
     }
 
     /// The activities that are trusted to release secrets, perhaps repeatedly.

@@ -1,14 +1,14 @@
 //! The checker's answer as a [`Report`]. Its verdict is about the certificate, not about the model.
 
 use crate::criteria::{Criterion, Question};
-use crate::net::Classification;
+use crate::net::{Classification, Note, NoteKind};
 use crate::report::{Check, Finding, Report};
 use crate::verify::Fault;
 use crate::verify::document::Accepted;
 
 const RULE: &str = "certificate";
 
-/// The fields of a certificate that no acceptance covers.
+/// The fields of a certificate that no acceptance covers. Of the notes, the assumptions and bounds are covered.
 const UNCHECKED: [&str; 8] = ["grade", "states", "statistics", "notes", "summary", "reason", "engine", "version"];
 
 /// Whoever wrote the certificate chose its question, and a narrow one makes a pass easy.
@@ -56,6 +56,19 @@ pub(crate) fn report(path: &str, answer: &Result<Accepted, Fault>) -> Report<'st
             ("Left unchecked", unchecked.join(", ")),
         ];
     }
+    if let Some(Accepted { outdated, renewed, premises, .. }) = accepted {
+        let note = |kind, code, text: &str| Note { kind, code, text: text.to_owned(), origin: Default::default() };
+        let text =
+            "an earlier translation made the certificate, so its list was checked with new witnesses and evidence";
+        report.notes.extend(renewed.then(|| note(NoteKind::Note, "renewed", text)));
+        let text = "the certificate's own notes are an earlier translation's; it rests on the ones listed here";
+        report
+            .notes
+            .extend((*outdated && !premises.is_empty()).then(|| note(NoteKind::Warning, "outdated-notes", text)));
+        report.notes.extend(premises.iter().cloned());
+        report.headline += if *renewed { " Its evidence was renewed." } else { "" };
+    }
+    report.field("renewed", accepted.map(|accepted| accepted.renewed));
     report.field("refusal", refusal);
     report.field("stated_verdict", accepted.map(|accepted| accepted.verdict));
     report.field("witnesses_replayed", accepted.map(|accepted| accepted.witnesses));

@@ -88,13 +88,6 @@ impl<'a> Encoding<'a> {
         encoding
     }
 
-    /// The encoding in which `cells` keep their first tokens. That changes no run if they never disable a mode.
-    pub(crate) fn ignoring(mut self, cells: &[CellId]) -> Self {
-        cells.iter().for_each(|cell| self.varies[cell.index()] = false);
-        self.rules = self.rules.into_iter().map(|rule| rule.retaining(|u| self.varies[u.var.index()])).collect();
-        self
-    }
-
     /// The variable that counts the tokens of `cell`.
     pub(crate) fn cell(&self, cell: CellId) -> Var {
         Var(cell.0)

@@ -1,10 +1,10 @@
 //! What can be claimed not to happen, and the locations of the monitor that watches for it.
 //!
-//! The names under which the evidence files its invariants are the `Display` forms here.
+//! The evidence files its invariants under the keys made here.
 
+use super::names::Numbering;
 use crate::criteria::Leak;
 use crate::net::{ActivityId, CellId, ColourId, ModeId, Net, PlaceId, State};
-use std::fmt::{Display, Formatter, Result};
 
 /// A family of runs. A claim says that none of them reaches certain [`Goal`]s.
 #[derive(Clone, Debug)]
@@ -75,7 +75,7 @@ pub(crate) enum Tie {
     /// Either of the two, at a cell whose tokens are not followed; at a pool, within one client.
     Any {
         cell: CellId,
-        client: Option<usize>,
+        client: Option<ModeId>,
     },
     Writing(ColourId),
 }
@@ -125,55 +125,60 @@ impl Tie {
     }
 }
 
-impl Display for Claim {
-    fn fmt(&self, f: &mut Formatter) -> Result {
-        match self {
-            Self::Data => write!(f, "data"),
-            Self::Secret(source) => write!(f, "secret {}", source.0),
-            Self::Decision { source, colour, .. } => write!(f, "decision {} on {}", source.0, colour.0),
-            Self::Without(source) => write!(f, "without {}", source.0),
-            Self::After(number, _) => write!(f, "after stranding {number}"),
+impl Claim {
+    pub(crate) fn key(&self, n: &Numbering) -> String {
+        match *self {
+            Self::Data => "data".to_owned(),
+            Self::Secret(source) => format!("secret {}", n.number(source)),
+            Self::Decision { source, colour, .. } => format!("decision {} on {}", n.number(source), n.number(colour)),
+            Self::Without(source) => format!("without {}", n.number(source)),
+            Self::After(number, _) => format!("after stranding {number}"),
             Self::OtherRobber { source, observer, place, victim } => {
-                write!(f, "robber of {} at {} but {} and {}", victim.0, place.0, source.0, observer.0)
+                let (source, observer) = (n.number(source), n.number(observer));
+                format!("robber of {} at {} but {source} and {observer}", n.number(victim), n.number(place))
             }
         }
     }
 }
 
-impl Display for Stage {
-    fn fmt(&self, f: &mut Formatter) -> Result {
+impl Stage {
+    fn key(self, n: &Numbering) -> String {
         match self {
-            Self::Direct => write!(f, "direct"),
-            Self::Robbed(place, victim) => write!(f, "{} robbed at {}", victim.0, place.0),
-            Self::Displaced(None) => write!(f, "displaced"),
-            Self::Displaced(Some(observer)) => write!(f, "{} stranded", observer.0),
+            Self::Direct => "direct".to_owned(),
+            Self::Robbed(place, victim) => format!("{} robbed at {}", n.number(victim), n.number(place)),
+            Self::Displaced(None) => "displaced".to_owned(),
+            Self::Displaced(Some(observer)) => format!("{} stranded", n.number(observer)),
         }
     }
 }
 
-impl Display for Tie {
-    fn fmt(&self, f: &mut Formatter) -> Result {
+impl Tie {
+    fn key(self, n: &Numbering) -> String {
         match self {
-            Self::Threshold { cell, need } => write!(f, "threshold {need} at {}", cell.0),
-            Self::Counting { cell, mode, .. } => write!(f, "counting {} at {}", mode.0, cell.0),
-            Self::Any { cell, client: None } => write!(f, "tie at {}", cell.0),
-            Self::Any { cell, client: Some(client) } => write!(f, "tie at {} within {client}", cell.0),
-            Self::Writing(colour) => write!(f, "writing {}", colour.0),
+            Self::Threshold { cell, need } => format!("threshold {need} at {}", n.number(cell)),
+            Self::Counting { cell, mode, .. } => format!("counting {} at {}", n.number(mode), n.number(cell)),
+            Self::Any { cell, client: None } => format!("tie at {}", n.number(cell)),
+            Self::Any { cell, client: Some(client) } => {
+                format!("tie at {} within {}", n.number(cell), n.number(client))
+            }
+            Self::Writing(colour) => format!("writing {}", n.number(colour)),
         }
     }
 }
 
-impl Display for Location {
-    fn fmt(&self, f: &mut Formatter) -> Result {
-        match *self {
-            Self::Reachable => write!(f, "reachable"),
-            Self::Start => write!(f, "start"),
-            Self::Link(stage, mode) => write!(f, "{stage}: link {}", mode.0),
-            Self::Wrote(stage, colour) => write!(f, "{stage}: wrote {}", colour.0),
-            Self::Enabling(stage, tie) => write!(f, "{stage}: {tie}"),
-            Self::Robbing { robber, tie, strands: None } => write!(f, "{} robs: {tie}", robber.0),
-            Self::Robbing { robber, tie, strands: Some(l) } => write!(f, "{} strands {}: {tie}", robber.0, l.0),
-            Self::Goal(_) => write!(f, "goal"),
+impl Location {
+    pub(crate) fn key(self, n: &Numbering) -> String {
+        match self {
+            Self::Reachable => "reachable".to_owned(),
+            Self::Start => "start".to_owned(),
+            Self::Link(stage, mode) => format!("{}: link {}", stage.key(n), n.number(mode)),
+            Self::Wrote(stage, colour) => format!("{}: wrote {}", stage.key(n), n.number(colour)),
+            Self::Enabling(stage, tie) => format!("{}: {}", stage.key(n), tie.key(n)),
+            Self::Robbing { robber, tie, strands: None } => format!("{} robs: {}", n.number(robber), tie.key(n)),
+            Self::Robbing { robber, tie, strands: Some(observer) } => {
+                format!("{} strands {}: {}", n.number(robber), n.number(observer), tie.key(n))
+            }
+            Self::Goal(_) => "goal".to_owned(),
         }
     }
 }

@@ -1,15 +1,15 @@
 //! A whole certificate against its model and policy: the hashes, the witnesses, the verdicts.
 
 use super::evidence::Evidence;
-use super::{Fault, check_evidence, describe_key, refuse};
+use super::requirement::{Claims, Renewed};
+use super::{Fault, refuse};
 use crate::budget::{Budget, Stop};
-use crate::certificate::{Certificate, Entry, File, Reader, Requirement};
-use crate::criteria::replay::replay;
-use crate::criteria::{Leak, Question, Witness};
+use crate::certificate::{Certificate, Entry, File, Requirement, TRANSLATION};
+use crate::criteria::Question;
 use crate::error::Error;
 use crate::formats::source::Source;
-use crate::net::InputFile;
-use crate::policy::{Labelled, Part};
+use crate::net::{InputFile, Note, NoteKind};
+use crate::policy::{Kind, Labelled, Part};
 use crate::verdict::Verdict;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -22,7 +22,16 @@ pub(crate) struct Accepted {
     pub(crate) witnesses: usize,
     /// Why the list of violations is not known to be complete, if it is not.
     pub(crate) unproved: Option<Stop>,
+    /// Whether an earlier translation made it, so that its own notes may be out of date.
+    pub(crate) outdated: bool,
+    /// Whether it took new witnesses and evidence to check it.
+    pub(crate) renewed: bool,
+    /// The assumptions, abstractions and bounds that its verdict rests on.
+    pub(crate) premises: Vec<Note>,
 }
+
+/// Finds a part's violations anew, for the certificate's question.
+pub(crate) type Renewer<'a> = &'a dyn Fn(&Part, &Question) -> Result<Renewed, Fault>;
 
 /// What makes a document a certificate at all.
 #[derive(Deserialize)]
@@ -41,7 +50,12 @@ struct Attached {
 }
 
 /// Checks the certificate in `source`. A file that is no certificate at all is bad input.
-pub(crate) fn verify(source: &Source, labelled: &Labelled, budget: &Budget) -> Result<Result<Accepted, Fault>, Error> {
+pub(crate) fn verify(
+    source: &Source,
+    labelled: &Labelled,
+    renewer: Renewer,
+    budget: &Budget,
+) -> Result<Result<Accepted, Fault>, Error> {
     let text = source.text()?;
     let cover: Cover = serde_json::from_str(&text).map_err(|error| {
         let cause = format!("this is no certificate ({error}); `ifcert check --format json` writes one");
@@ -52,7 +66,7 @@ pub(crate) fn verify(source: &Source, labelled: &Labelled, budget: &Budget) -> R
     }
     Ok(match (serde_json::from_str(&text), serde_json::from_str::<Attached>(&text)) {
         (Ok(certificate), Ok(attached)) => {
-            check(&certificate, &attached.evidence.unwrap_or_default(), labelled, budget)
+            check(&certificate, &attached.evidence.unwrap_or_default(), labelled, renewer, budget)
         }
         (Err(error), _) | (_, Err(error)) => refuse(format!("it is malformed: {error}")),
     })
@@ -62,6 +76,7 @@ fn check(
     certificate: &Certificate,
     evidence: &[Option<Evidence>],
     labelled: &Labelled,
+    renewer: Renewer,
     budget: &Budget,
 ) -> Result<Accepted, Fault> {
     let Certificate { requirements, violations, .. } = certificate;
@@ -82,8 +97,15 @@ fn check(
     }
     same_verdict(certificate.verdict, violations, complete)?;
 
+    let is_premise = |note: &&Note| matches!(note.kind, NoteKind::Assumption | NoteKind::Abstraction | NoteKind::Bound);
+    let premises: Vec<Note> = labelled.net.notes.iter().chain(&labelled.notes).filter(is_premise).cloned().collect();
+    let outdated = certificate.translation < TRANSLATION;
+    if !outdated {
+        same_premises(certificate, &premises)?;
+    }
+
     let asked = Question { criteria: certificate.criteria.clone(), classification: certificate.classification };
-    let (mut unproved, mut downgraders) = (None, BTreeSet::new());
+    let (mut unproved, mut renewed, mut downgraders) = (None, false, BTreeSet::new());
     for (position, (part, requirement)) in labelled.parts().zip(requirements).enumerate() {
         let part = part.or_else(|error| refuse(error.to_string()))?;
         if (&part.name, part.kind) != (&requirement.name, requirement.kind) {
@@ -92,19 +114,44 @@ fn check(
                 requirement.name, part.name
             ));
         }
+        if part.kind == Kind::Labels && part.require_labels().is_err() {
+            return refuse("nothing in the model is labelled, so there was nothing to certify");
+        }
         budget.phase(&part.name);
         let entries: Vec<_> = violations.iter().filter(|entry| entry.requirement == part.name).collect();
         same_verdict(requirement.verdict, entries.iter().copied(), requirement.reason.is_none())?;
         let evidence = evidence.get(position).and_then(Option::as_ref);
-        Claims { labelled, part: &part, question: part.question(&asked), entries, bounds: &requirement.bounds }
-            .check(evidence, budget)?;
+        let claims = Claims { labelled, part: &part, question: part.question(&asked), entries, budget };
+        let checked = claims.check(&requirement.bounds, evidence);
+        let is_stale = match checked {
+            // A net is not translated, so only its evidence can go out of date.
+            Err(Fault::Refused(_)) => outdated && (part.net.process || claims.check(&requirement.bounds, None).is_ok()),
+            Err(Fault::Stopped(_)) => false,
+            Ok(()) => outdated && part.net.process && evidence.is_none(),
+        };
+        if is_stale {
+            claims.compare(&renewer(&part, &asked)?, requirement.reason.is_none())?;
+            renewed = true;
+        } else {
+            checked?;
+        }
         unproved = unproved.or_else(|| lack(requirement, evidence));
         downgraders.extend(part.downgraders().map(|element| element.id.clone()));
     }
-    if downgraders != certificate.downgraders.iter().cloned().collect() {
+    // A corrected translation may trust less than the certificate says.
+    let stated = certificate.downgraders.iter().cloned().collect();
+    if downgraders != stated && !(outdated && downgraders.is_subset(&stated)) {
         return refuse("the downgraders that it names are not those that the result trusts");
     }
-    Ok(Accepted { verdict: certificate.verdict, question: asked, witnesses: violations.len(), unproved })
+    Ok(Accepted {
+        verdict: certificate.verdict,
+        question: asked,
+        witnesses: violations.len(),
+        unproved,
+        outdated,
+        renewed,
+        premises,
+    })
 }
 
 fn lack(requirement: &Requirement, evidence: Option<&Evidence>) -> Option<Stop> {
@@ -148,54 +195,11 @@ fn same_verdict<'a>(
     refuse(format!("its verdict is `{}`, but its list of violations makes it `{}`", stated.word(), verdict.word()))
 }
 
-/// What a certificate says of one part.
-struct Claims<'a> {
-    labelled: &'a Labelled,
-    part: &'a Part,
-    question: Question,
-    entries: Vec<&'a Entry<'a>>,
-    bounds: &'a [u32],
-}
-
-impl Claims<'_> {
-    fn check(&self, evidence: Option<&Evidence>, budget: &Budget) -> Result<(), Fault> {
-        let Self { part, question, .. } = self;
-        if self.entries.is_empty() && evidence.is_none() {
-            return Ok(());
-        }
-        let cells = part.net.cells_to_complement();
-        if cells.len() != self.bounds.len() {
-            return refuse("its bounds are not those of the model's inhibitor and reset arcs");
-        }
-        let bounds: Vec<_> = cells.iter().copied().zip(self.bounds.iter().copied()).collect();
-        let bound = |cell| cells.binary_search(&cell).map_or(0, |position| self.bounds[position]);
-        let complemented = part.net.complemented(bound).or_else(|error| refuse(error.to_string()))?;
-        let replays = |leak: &Leak, witness: &Witness| {
-            let mut witness = witness.clone();
-            if witness.initial < part.net.initial.len() {
-                let runs = [&mut witness.run].into_iter().chain(&mut witness.alternative);
-                runs.for_each(|run| complemented.lift(witness.initial, run));
-            }
-            replay(&complemented.net, question.classification, leak, &witness)
-        };
-
-        let (reader, mut keys, mut listed) = (Reader::new(part), BTreeSet::new(), Vec::new());
-        for entry in &self.entries {
-            budget.check()?;
-            let fault = |what: &str| Fault::Refused(format!("{} {what}", describe_key(entry.key())));
-            let leak =
-                reader.violation(entry, replays).map_err(|why| fault(&format!("has a false witness: {why}")))?.leak;
-            if !question.asks(leak.criterion) || !keys.insert(entry.key()) {
-                return Err(fault("is listed twice, or its criterion is not among those checked"));
-            }
-            let waiver = self.labelled.policy.waiver(&part.name, &part.breach(&leak));
-            if entry.waived.as_ref() != waiver.map(|waiver| &waiver.reason) {
-                return Err(fault("is not waived as the policy waives it"));
-            }
-            listed.push(leak);
-        }
-        evidence.map_or(Ok(()), |evidence| {
-            check_evidence((part, &complemented.net, &bounds), question, &listed, evidence, budget)
-        })
+/// A verdict is that of the model as it was translated, so the certificate must own up to each of `premises`.
+fn same_premises(certificate: &Certificate, premises: &[Note]) -> Result<(), Fault> {
+    let stated: BTreeSet<_> = certificate.notes.iter().map(|note| (note.kind, &*note.code, &*note.text)).collect();
+    match premises.iter().find(|note| !stated.contains(&(note.kind, note.code, &note.text))) {
+        Some(note) => refuse(format!("it rests on something that its notes do not state: {}", note.text)),
+        None => Ok(()),
     }
 }

@@ -4,8 +4,8 @@
 //! that it is only strong. A weak violation that is listed rests on something being impossible too.
 
 use super::claim::{Claim, Goal, Stage};
-use super::evidence::{Runs, Sample, id_in};
-use super::monitor::{Structure, Widths, goals};
+use super::evidence::{Runs, Sample};
+use super::monitor::Structure;
 use super::{Fault, refuse};
 use crate::criteria::replay::{replay, replay_robbing};
 use crate::criteria::{Criterion, Leak, Node, Question, Witness};
@@ -16,13 +16,6 @@ use std::collections::{BTreeMap, BTreeSet};
 pub(crate) struct Duty {
     pub(crate) claim: Claim,
     pub(crate) goals: BTreeMap<Goal, Leak>,
-}
-
-/// The secret or the decision that a covert leak starts from.
-pub(crate) fn origin(leak: &Leak) -> Option<ActivityId> {
-    [Some(leak.source), leak.via]
-        .into_iter()
-        .find_map(|node| if let Some(Node::Activity(id)) = node { Some(id) } else { None })
 }
 
 /// What the evidence's runs show to be no weak violation.
@@ -36,7 +29,7 @@ struct Excuses {
 
 impl Structure<'_> {
     /// The claims that start in any reachable state, one for each source that `question` asks about.
-    pub(crate) fn sources(&self, question: &Question) -> Vec<Claim> {
+    fn sources(&self, question: &Question) -> Vec<Claim> {
         let net = self.net;
         let mut claims = vec![Claim::Data];
         for (source, activity) in net.activities.entries() {
@@ -61,7 +54,8 @@ impl Structure<'_> {
         for mut claim in self.sources(question) {
             if let Claim::Decision { source, colour, ref mut spared } = claim {
                 let independent = excuses.independent.range((source, ActivityId(0))..=(source, ActivityId(u32::MAX)));
-                spared.extend(independent.map(|&(_, l)| l).filter(|&l| denied(&weak_cond(source, colour, l))));
+                let exposed = independent.map(|&(_, l)| l).filter(|l| !self.lemmas.never_stranded.contains(l));
+                spared.extend(exposed.filter(|&l| denied(&weak_cond(source, colour, l))));
             }
             duties.extend(self.duty(claim.clone(), |goal| at_stake(&claim, goal, &excuses).into_iter().find(denied))?);
         }
@@ -74,7 +68,7 @@ impl Structure<'_> {
         let (mut duties, mut shown) = (Vec::new(), BTreeSet::new());
         for sample in &runs.sole_robbers {
             let (source, witness, victim, observer) = self.robbing(sample)?;
-            let place = id_in(&net.places, sample.at)?;
+            let place = self.numbering.id(sample.at)?;
             let leak = weak_usage(source, place, observer);
             replay(net, self.classification, &leak, &witness).map_err(bad_run)?;
             let goal = Goal::Seen(Stage::Robbed(place, victim), observer);
@@ -85,7 +79,7 @@ impl Structure<'_> {
         }
         for (number, sample) in runs.strandings.iter().enumerate() {
             let (source, witness, _, observer) = self.robbing(sample)?;
-            let leak = weak_cond(source, id_in(&net.colours, sample.at)?, observer);
+            let leak = weak_cond(source, self.numbering.id(sample.at)?, observer);
             replay(net, self.classification, &leak, &witness).map_err(bad_run)?;
             let after = Claim::After(number, self.play(&witness)?);
             duties.extend(self.duty(after, |goal| (goal == Goal::Fires(observer)).then_some(leak))?);
@@ -96,7 +90,7 @@ impl Structure<'_> {
             .iter()
             .filter(|leak| leak.criterion != leak.criterion.strong() && !shown.contains(&self.part.breach(leak).key()))
         {
-            match (leak.criterion, origin(leak), leak.target) {
+            match (leak.criterion, leak.origin(), leak.target) {
                 (Criterion::WeakCausal | Criterion::WeakCond, Some(source), Node::Activity(observer)) => {
                     dependent.entry(source).or_default().insert(Goal::Fires(observer), *leak);
                 }
@@ -111,7 +105,7 @@ impl Structure<'_> {
 
     /// `None` if the structure rules out every goal that has a leak at stake.
     fn duty(&self, claim: Claim, at_stake: impl Fn(Goal) -> Option<Leak>) -> Result<Option<Duty>, Fault> {
-        let open = goals(&self.monitor(&claim, &Widths::new())?);
+        let open = self.open_goals(&claim)?;
         let goals: BTreeMap<_, _> = open.into_iter().filter_map(|goal| Some((goal, at_stake(goal)?))).collect();
         Ok((!goals.is_empty()).then_some(Duty { claim, goals }))
     }
@@ -121,7 +115,7 @@ impl Structure<'_> {
         let mut excuses = Excuses::default();
         let lacks = |run: &[ModeId], activity| run.iter().all(|&mode| net.activity_of(mode) != activity);
         for sample in &runs.without_source {
-            let (source, witness) = (id_in(&net.activities, sample.source)?, sample.witness(net)?);
+            let (source, witness) = (self.numbering.id(sample.source)?, sample.witness(self.numbering)?);
             self.play(&witness)?;
             if !lacks(&witness.run, source) {
                 return Err(bad_run("it holds the source that it should do without".to_owned()));
@@ -130,7 +124,7 @@ impl Structure<'_> {
         }
         for sample in &runs.other_robbers {
             let (source, witness, victim, observer) = self.robbing(sample)?;
-            let place = id_in(&net.places, sample.at)?;
+            let place = self.numbering.id(sample.at)?;
             replay_robbing(net, self.classification, place, &witness).map_err(bad_run)?;
             if !lacks(&witness.run, source) || !lacks(&witness.run[witness.run.len() - 1..], observer) {
                 return Err(bad_run("its other robber needs the source, or is the observer".to_owned()));
@@ -143,13 +137,11 @@ impl Structure<'_> {
     /// A sample's source and witness, the mode that it robs, and the observer that it ends with.
     fn robbing(&self, sample: &Sample) -> Result<(ActivityId, Witness, ModeId, ActivityId), Fault> {
         self.budget.check()?;
-        let witness = sample.witness(self.net)?;
-        let alternative = witness.alternative.as_deref().unwrap_or_default();
-        let victim = witness.alternative_chain.first().and_then(|&position| alternative.get(position));
-        let (Some(&victim), Some(&last)) = (victim, alternative.last()) else {
+        let witness = sample.witness(self.numbering)?;
+        let (Some(victim), Some(&last)) = (witness.victim(), witness.alternative.iter().flatten().last()) else {
             return Err(bad_run("it has no robbing".to_owned()));
         };
-        Ok((id_in(&self.net.activities, sample.source)?, witness, victim, self.net.activity_of(last)))
+        Ok((self.numbering.id(sample.source)?, witness, victim, self.net.activity_of(last)))
     }
 
     /// The state after `witness`'s run.

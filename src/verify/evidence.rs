@@ -1,24 +1,43 @@
 //! The evidence as a certificate stores it. Nothing in it is believed.
 //!
-//! Cells, colours, places, activities and modes go by their numbers in the compiled net.
+//! Cells, colours, places, activities and modes go by their positions in its [`Names`].
 
+use super::names::{Names, Numbering};
 use super::{Fault, refuse};
 use crate::criteria::Witness;
-use crate::net::{Id, ModeId, Net, Table};
+use crate::criteria::lemmas::Separation;
+use crate::net::CellId;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-pub(crate) const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 2;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Evidence {
     pub(crate) format: u32,
+    /// Format 1 has none.
+    #[serde(default)]
+    pub(crate) names: Option<Names>,
     /// The cells that never run dry.
     pub(crate) pools: Vec<u32>,
+    #[serde(default)]
+    pub(crate) separations: Vec<Cut>,
+    /// The observers that nothing but their own firing puts out of reach.
+    #[serde(default)]
+    pub(crate) steady: Vec<u32>,
     pub(crate) runs: Runs,
     /// `None` where the net's structure is argument enough.
     pub(crate) invariants: Option<Invariants>,
+}
+
+/// A [`Separation`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Cut {
+    pub(crate) first: Option<u32>,
+    pub(crate) last: u32,
+    pub(crate) cells: Vec<u32>,
 }
 
 /// The runs that tell weak violations from those that are only strong.
@@ -61,21 +80,33 @@ pub(crate) struct Invariants {
     pub(crate) claims: BTreeMap<String, BTreeMap<String, usize>>,
 }
 
-/// The id with this number in `table`.
-pub(super) fn id_in<I: Id, T>(table: &Table<I, T>, number: u32) -> Result<I, Fault> {
-    if (number as usize) < table.len() {
-        Ok(I::new(number as usize))
-    } else {
-        refuse("the evidence names an element that the model lacks")
+impl Cut {
+    pub(crate) fn new(separation: &Separation, numbering: &Numbering) -> Self {
+        let (first, last) = (separation.first.map(|mode| numbering.number(mode)), numbering.number(separation.last));
+        Self { first, last, cells: numbering.numbers(separation.cells.iter().copied()) }
+    }
+
+    pub(super) fn separation(&self, numbering: &Numbering) -> Result<Separation, Fault> {
+        let mut cells: Vec<CellId> = numbering.ids(&self.cells)?;
+        cells.sort_unstable();
+        let first = self.first.map(|mode| numbering.id(mode)).transpose()?;
+        Ok(Separation { first, last: numbering.id(self.last)?, cells })
     }
 }
 
 impl Sample {
+    /// `source` and `at` are the evidence's numbers.
+    pub(crate) fn new((source, at): (u32, u32), witness: Witness, numbering: &Numbering) -> Self {
+        let Witness { initial, run, chain, alternative, alternative_chain } = witness;
+        let (run, alternative) = (numbering.numbers(run), alternative.map(|run| numbering.numbers(run)));
+        Self { source, at, initial, run, chain, alternative, alternative_chain }
+    }
+
     /// Its witness, whose runs are not empty.
-    pub(super) fn witness(&self, net: &Net) -> Result<Witness, Fault> {
+    pub(super) fn witness(&self, numbering: &Numbering) -> Result<Witness, Fault> {
         let modes = |run: &Vec<u32>| match run.as_slice() {
             [] => refuse("a run of the evidence is empty"),
-            run => run.iter().map(|&mode| id_in(&net.modes, mode)).collect::<Result<Vec<ModeId>, _>>(),
+            run => numbering.ids(run),
         };
         Ok(Witness {
             initial: self.initial,

@@ -29,7 +29,8 @@ impl<'a> Induction<'a> {
     /// Reads the diagrams, and checks the one for the reachable states. That also shows that no
     /// count ever outgrows its bits.
     pub(super) fn new(structure: &'a Structure<'a>, invariants: &'a Invariants) -> Result<Self, Fault> {
-        let sets = Sets::new(structure, &invariants.variables)?;
+        let variables = structure.numbering.variables(structure.net, &invariants.variables)?;
+        let sets = Sets::new(structure, &variables)?;
         let mut diagrams = Vec::new();
         for (number, text) in invariants.diagrams.iter().enumerate() {
             structure.budget.check()?;
@@ -40,7 +41,7 @@ impl<'a> Induction<'a> {
             return refuse("the evidence names a diagram that it lacks");
         }
         diagrams.push(sets.none());
-        let widths = invariants.variables.iter().copied().collect();
+        let widths = variables.into_iter().collect();
         let mut induction = Self {
             structure,
             invariants,
@@ -62,14 +63,14 @@ impl<'a> Induction<'a> {
     }
 
     pub(super) fn discharge(&mut self, duty: &Duty) -> Result<(), Fault> {
-        let (claim, part) = (&duty.claim, self.structure.part);
+        let (claim, part, numbering) = (&duty.claim, self.structure.part, self.structure.numbering);
         let edges = towards(self.structure.monitor(claim, &self.widths)?, duty.goals.keys().copied());
         let (table, reachable, empty) =
-            (self.invariants.claims.get(&claim.to_string()), self.invariants.reachable, self.diagrams.len() - 1);
+            (self.invariants.claims.get(&claim.key(numbering)), self.invariants.reachable, self.diagrams.len() - 1);
         let at = |location: Location| match location {
             Location::Reachable => reachable,
             Location::Goal(_) => empty,
-            _ => table.and_then(|table| table.get(&location.to_string())).map_or(empty, |&number| number),
+            _ => table.and_then(|table| table.get(&location.key(numbering))).map_or(empty, |&number| number),
         };
         let explain = |fault| match (fault, duty.goals.values().next()) {
             (Fault::Refused(why), Some(leak)) => Fault::Refused(format!("{}: {why}", unproved(part, claim, leak))),
@@ -82,7 +83,10 @@ impl<'a> Induction<'a> {
             if !self.respects(edge, at(edge.from), at(edge.to))? {
                 return match edge.to {
                     Location::Goal(goal) => refuse(unproved(part, claim, &duty.goals[&goal])),
-                    to => Err(explain(Fault::Refused(format!("the invariant '{to}' of '{claim}' is not inductive")))),
+                    to => {
+                        let (to, claim) = (to.key(numbering), claim.key(numbering));
+                        Err(explain(Fault::Refused(format!("the invariant '{to}' of '{claim}' is not inductive"))))
+                    }
                 };
             }
         }
@@ -95,7 +99,7 @@ impl<'a> Induction<'a> {
         if claim.starts(self.structure.net).iter().all(|state| self.sets.holds(&self.diagrams[diagram], state)) {
             return Ok(());
         }
-        refuse(format!("the invariant '{}' misses the initial state", claim.root()))
+        refuse(format!("the invariant '{}' misses the initial state", claim.root().key(self.structure.numbering)))
     }
 
     fn check_loops(&mut self, claim: &Claim, location: Location, diagram: usize) -> Result<(), Fault> {
@@ -106,6 +110,7 @@ impl<'a> Induction<'a> {
         for (mode, tests) in self.structure.loops(claim, location).filter(|&(mode, _)| self.sets.is_changed_by(mode)) {
             if !self.leads_into(set, &tests, Some(mode), set)? {
                 let id = &self.structure.net.activities[self.structure.net.activity_of(mode)].element.id;
+                let location = location.key(self.structure.numbering);
                 return refuse(format!("the invariant '{location}' is not inductive: '{id}' leads out of it"));
             }
         }

@@ -2,28 +2,34 @@
 //!
 //! [`document`] compares the certificate with the files and replays each witness. Then
 //! [`check_evidence`] shows the list to be exact: [`duties`] says what must be impossible,
-//! [`monitor`] turns the criteria into a graph, which often settles that alone, and [`induction`]
-//! checks the evidence's invariants for the rest.
+//! [`monitor`] turns the criteria into a graph, which with the evidence's [`lemmas`] often
+//! settles that alone, and [`induction`] checks the evidence's invariants for the rest.
 
 pub(crate) mod claim;
 pub(crate) mod document;
 pub(crate) mod duties;
 pub(crate) mod evidence;
 mod induction;
+pub(crate) mod lemmas;
 pub(crate) mod monitor;
+pub(crate) mod names;
 pub(crate) mod pools;
+mod requirement;
 mod sets;
 pub(crate) mod values;
 
 use crate::budget::{Budget, Stop};
 use crate::criteria::{Leak, Question};
-use crate::net::{CellId, Net};
+use crate::net::{ActivityId, CellId, Net};
 use crate::policy::{Part, Rule};
 use claim::Claim;
 use evidence::Evidence;
 use induction::Induction;
+use lemmas::Lemmas;
 use monitor::Structure;
+use names::Numbering;
 use pools::Pools;
+pub(crate) use requirement::Renewed;
 
 /// Why a certificate was not accepted.
 #[derive(Debug)]
@@ -68,11 +74,15 @@ pub(crate) fn check_evidence(
     evidence: &Evidence,
     budget: &Budget,
 ) -> Result<(), Fault> {
-    if evidence.format != evidence::FORMAT {
-        return refuse(format!("the evidence has format {}, not {}", evidence.format, evidence::FORMAT));
+    if evidence.format != if evidence.names.is_some() { evidence::FORMAT } else { 1 } {
+        return refuse(format!("the evidence has format {}, which does not fit its content", evidence.format));
     }
-    let pools = evidence.pools.iter().map(|&cell| evidence::id_in(&net.cells, cell)).collect::<Result<_, _>>()?;
-    let structure = Structure::new(part, net, question.classification, Pools::new(net, pools, budget)?, budget);
+    let numbering = Numbering::read(evidence.names.as_ref(), net)?;
+    let pools = Pools::new(net, numbering.ids(&evidence.pools)?, budget)?;
+    let separations =
+        evidence.separations.iter().map(|cut| cut.separation(&numbering)).collect::<Result<Vec<_>, _>>()?;
+    let lemmas = Lemmas::new(net, &separations, &numbering.ids::<ActivityId, Vec<_>>(&evidence.steady)?, budget)?;
+    let structure = Structure::new((part, net, question.classification), (pools, lemmas), &numbering, budget);
     let mut duties = structure.absences(question, listed, &evidence.runs)?;
     duties.extend(structure.weaknesses(listed, &evidence.runs)?);
     let induction =

@@ -6,6 +6,8 @@
 //! set of states for each location that the edges and loops respect.
 
 use super::claim::{Claim, Goal, Location, Stage, Tie};
+use super::lemmas::Lemmas;
+use super::names::Numbering;
 use super::pools::Pools;
 use super::values::{Possible, Test, Variable, enabled};
 use crate::budget::{Budget, Stop};
@@ -28,6 +30,17 @@ pub(crate) struct Edge {
     pub(crate) to: Location,
 }
 
+impl Edge {
+    /// The mode that it finds enabled, as a link of a chain or as a goal's firing.
+    pub(super) fn arrival(&self) -> Option<ModeId> {
+        match self.to {
+            Location::Link(_, mode) => Some(mode),
+            Location::Goal(_) => self.fires,
+            _ => None,
+        }
+    }
+}
+
 /// A net, and what its structure tells.
 pub(crate) struct Structure<'a> {
     /// It names the violations.
@@ -36,6 +49,8 @@ pub(crate) struct Structure<'a> {
     pub(crate) net: &'a Net,
     pub(crate) classification: Classification,
     pub(crate) pools: Pools,
+    pub(crate) lemmas: Lemmas,
+    pub(crate) numbering: &'a Numbering,
     pub(crate) budget: &'a Budget,
     pub(crate) takers: Table<CellId, Vec<ModeId>>,
     /// By reading or by a guard.
@@ -45,10 +60,9 @@ pub(crate) struct Structure<'a> {
 
 impl<'a> Structure<'a> {
     pub(crate) fn new(
-        part: &'a Part,
-        net: &'a Net,
-        classification: Classification,
-        pools: Pools,
+        (part, net, classification): (&'a Part, &'a Net, Classification),
+        (pools, lemmas): (Pools, Lemmas),
+        numbering: &'a Numbering,
         budget: &'a Budget,
     ) -> Self {
         let (mut takers, mut readers) = (net.cells.map(|_| Vec::new()), net.colours.map(|_| Vec::new()));
@@ -56,8 +70,9 @@ impl<'a> Structure<'a> {
             mode.takes.iter().for_each(|&(cell, _)| takers[cell].push(id));
             mode.reads.iter().chain(&net.transition_of(id).guard).for_each(|&colour| readers[colour].push(id));
         }
-        let possible = Possible::new(net, classification, &Claim::Data.starts(net), &Vec::from_iter(net.modes.ids()));
-        Self { part, net, classification, pools, budget, takers, readers, possible }
+        let alive: Vec<_> = net.modes.ids().filter(|mode| !lemmas.dead.contains(mode)).collect();
+        let possible = Possible::new(net, classification, &Claim::Data.starts(net), &alive);
+        Self { part, net, classification, pools, lemmas, numbering, budget, takers, readers, possible }
     }
 
     /// The edges of `claim`'s monitor that some path from its root may take.
@@ -73,12 +88,19 @@ impl<'a> Structure<'a> {
             self.budget.check()?;
             let possible = at_start.as_ref().filter(|_| from == Location::Start).unwrap_or(&self.possible);
             builder.leave(from);
-            for edge in builder.edges.drain(..).filter(|edge| possible.allows(&edge.tests)) {
+            let is_dead = |edge: &Edge| edge.arrival().is_some_and(|mode| self.lemmas.dead.contains(&mode));
+            for edge in builder.edges.drain(..).filter(|edge| possible.allows(&edge.tests) && !is_dead(edge)) {
                 next.extend(seen.insert(edge.to).then_some(edge.to));
                 edges.push(edge);
             }
         }
         Ok(edges)
+    }
+
+    /// The goals of `claim` that neither the structure nor the lemmas rule out.
+    pub(crate) fn open_goals(&self, claim: &Claim) -> Result<BTreeSet<Goal>, Stop> {
+        let edges = self.lemmas.cut(self.monitor(claim, &Widths::new())?, claim.root());
+        Ok(edges.iter().filter_map(|edge| if let Location::Goal(goal) = edge.to { Some(goal) } else { None }).collect())
     }
 
     /// The modes that may fire in `location` and stay there, each with its tests.
@@ -106,11 +128,6 @@ impl<'a> Structure<'a> {
             Some((id, enabled(net, id, more)))
         })
     }
-}
-
-/// The goals that `edges` lead to.
-pub(crate) fn goals(edges: &[Edge]) -> BTreeSet<Goal> {
-    edges.iter().filter_map(|edge| if let Location::Goal(goal) = edge.to { Some(goal) } else { None }).collect()
 }
 
 /// Those of `edges` from which one of `goals` can be reached.

@@ -20,8 +20,8 @@ type Counts = BTreeMap<CellId, i64>;
 
 pub(crate) struct Pools {
     cells: BTreeSet<CellId>,
-    /// By mode.
-    clients: Vec<usize>,
+    /// By mode that touches a pool, the one that stands for its client.
+    clients: BTreeMap<ModeId, ModeId>,
 }
 
 fn arcs(net: &Net, mode: ModeId) -> impl Iterator<Item = CellId> {
@@ -42,10 +42,20 @@ pub(crate) fn clients(net: &Net, pools: &BTreeSet<CellId>) -> Vec<usize> {
 impl Pools {
     /// Checks that `cells` are such pools.
     pub(crate) fn new(net: &Net, cells: BTreeSet<CellId>, budget: &Budget) -> Result<Self, Fault> {
-        let pools = Self { clients: clients(net, &cells), cells };
+        let mut pools = Self { clients: BTreeMap::new(), cells };
+        if pools.cells.is_empty() {
+            return Ok(pools);
+        }
+        let parts = clients(net, &pools.cells);
         let mut clients: BTreeMap<usize, Vec<ModeId>> = BTreeMap::new();
-        net.modes.ids().for_each(|mode| clients.entry(pools.clients[mode.index()]).or_default().push(mode));
+        net.modes.ids().for_each(|mode| clients.entry(parts[mode.index()]).or_default().push(mode));
         clients.retain(|_, modes| modes.iter().any(|&mode| arcs(net, mode).any(|cell| pools.contains(cell))));
+        for modes in clients.values() {
+            // The choice goes by ids, since the evidence's keys name it.
+            let name = |&&mode: &&ModeId| (&net.activities[net.activity_of(mode)].element.id, net.mode_number(mode));
+            let first = modes.iter().min_by_key(name);
+            pools.clients.extend(modes.iter().filter_map(|&mode| Some((mode, *first?))));
+        }
         for initial in &net.initial {
             let mut demand = Counts::new();
             for modes in clients.values() {
@@ -65,8 +75,8 @@ impl Pools {
     }
 
     /// If `cell` is a pool, the client of `mode`: a tie there stays within it.
-    pub(super) fn client(&self, cell: CellId, mode: ModeId) -> Option<usize> {
-        self.contains(cell).then(|| self.clients[mode.index()])
+    pub(super) fn client(&self, cell: CellId, mode: ModeId) -> Option<ModeId> {
+        self.clients.get(&mode).copied().filter(|_| self.contains(cell))
     }
 
     /// The peaks of the client with these modes. Its states are kept as changes to `initial`.

@@ -1,7 +1,7 @@
 //! What the certificate's notes need to know of a net's runs, at a cost that never rivals the
 //! certification: a walk over a small net's states, and for a large one what its graph shows.
 
-use crate::net::{ActivityId, Classification, ModeId, Net, State, Table, TransitionId};
+use crate::net::{ActivityId, Classification, Net, State, Table, TransitionId};
 use rustc_hash::FxHashSet;
 
 /// The walk ends after touching this many cells and modes.
@@ -46,21 +46,6 @@ pub(super) fn walk(net: &Net) -> Walk {
 
 /// The activities that could fire if a cell, once marked, never ran out. The others are surely dead.
 pub(super) fn may_fire(net: &Net) -> Table<ActivityId, bool> {
-    let mut takers = net.cells.map(|_| Vec::new());
-    for (id, mode) in net.modes.entries() {
-        mode.takes.iter().for_each(|&(cell, _)| takers[cell].push(id));
-    }
-    let mut missing = net.modes.map(|mode| mode.takes.len());
-    let mut ready: Vec<ModeId> = net.modes.ids().filter(|&mode| missing[mode] == 0).collect();
-    let mut marked: Vec<_> = net.initial.iter().flatten().map(|&(cell, _)| cell).collect();
-    let mut fires = net.activities.map(|_| false);
-    loop {
-        for mode in marked.drain(..).flat_map(|cell| std::mem::take(&mut takers[cell])) {
-            missing[mode] -= 1;
-            ready.extend((missing[mode] == 0).then_some(mode));
-        }
-        let Some(mode) = ready.pop() else { return fires };
-        fires[net.activity_of(mode)] = true;
-        marked.extend(net.modes[mode].gives.iter().map(|&(cell, _)| cell));
-    }
+    let fireable = net.fireable();
+    net.activities.map(|activity| activity.modes.iter().any(|&mode| fireable[mode]))
 }

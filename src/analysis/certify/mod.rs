@@ -4,16 +4,19 @@
 mod behaviour;
 mod decide;
 mod notes;
+mod parts;
 
 use super::flow;
 use crate::budget::{Budget, Stop};
-use crate::criteria::{Criterion, Question, Violation};
+use crate::criteria::{Criterion, Outcome, Question, Statistics, Violation};
 use crate::error::{Origin, Result};
-use crate::net::{Classification, Element, Net, Note, NoteKind};
+use crate::net::{Classification, Element, Note, NoteKind};
 use crate::policy::{Kind, Labelled, Part, Waiver};
 use crate::verify::evidence::Evidence;
-use decide::Decision;
+use crate::verify::{Fault, Renewed};
+use decide::{Decision, Task};
 use num_bigint::BigUint;
+use parts::Solved;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 
@@ -33,6 +36,9 @@ pub(crate) struct Request {
     pub(crate) engine: Engine,
     pub(crate) options: flow::Options,
     pub(crate) evidence: bool,
+    /// Stop at the first violation that is not waived.
+    pub(crate) first: bool,
+    pub(crate) grades: bool,
 }
 
 impl Request {
@@ -40,7 +46,11 @@ impl Request {
     pub(crate) fn new(criteria: &[Criterion], classification: Classification, engine: Engine) -> Self {
         let mut question = Question::all(classification);
         question.criteria.retain(|criterion| criteria.is_empty() || criteria.contains(criterion));
-        Self { question, engine, options: flow::Options::default(), evidence: false }
+        Self { question, engine, options: flow::Options::default(), evidence: false, first: false, grades: true }
+    }
+
+    pub(crate) fn wants_grades(&self) -> bool {
+        self.grades && !self.first
     }
 }
 
@@ -64,12 +74,21 @@ pub(crate) struct Decided<'a> {
     pub(crate) stop: Option<Stop>,
     /// The most diagram nodes that one query held.
     pub(crate) nodes: usize,
+    statistics: Statistics,
     /// The most tokens in each cell that was given a complement.
     pub(crate) bounds: Vec<u32>,
     pub(crate) evidence: Option<Evidence>,
     /// Only a part with violations keeps its net.
     part: Option<Part>,
     violations: Vec<(Violation, Option<&'a Waiver>)>,
+}
+
+#[derive(serde::Serialize)]
+pub(crate) struct Totals {
+    /// The most diagram nodes that one query held.
+    pub(crate) nodes: usize,
+    #[serde(flatten)]
+    pub(crate) phases: Statistics,
 }
 
 /// A violation whose witness has been replayed.
@@ -101,38 +120,61 @@ impl Certified<'_> {
     pub(crate) fn stop(&self) -> Option<&Stop> {
         self.parts.iter().find_map(|part| part.stop.as_ref())
     }
+
+    /// The work of all parts together.
+    pub(crate) fn statistics(&self) -> Totals {
+        let mut phases = Statistics::default();
+        self.parts.iter().for_each(|part| phases += part.statistics);
+        Totals { nodes: self.parts.iter().map(|part| part.nodes).max().unwrap_or(0), phases }
+    }
 }
 
 pub(crate) fn certify<'a>(labelled: &'a Labelled, request: &'a Request, budget: &Budget) -> Result<Certified<'a>> {
     let notes = labelled.notes.clone();
     let mut certified = Certified { labelled, request, parts: Vec::new(), downgraders: BTreeMap::new(), notes };
     let several = labelled.parts().len() > 1;
-    let mut first_of_flows = true;
-    for part in labelled.parts() {
-        let part = part?;
-        if part.kind == Kind::Labels {
-            require_labels(&part.net)?;
-        }
-        if several {
-            budget.phase(&part.name);
-        }
-        let decision = decide::decide(&part, request, budget)?;
-        if part.monitor.is_none() {
-            let remarks =
-                notes::Remarks { part: &part, question: &request.question, outcome: &decision.outcome, several };
+    let (mut first_of_flows, mut heads) = (true, Vec::new());
+    let solved = parts::solve(labelled, request, budget, |part, Decision { outcome, evidence, .. }| {
+        // A part that `--first` has passed over was not looked at.
+        if part.monitor.is_none() && (first_of_flows || outcome.stop != Some(Stop::First)) {
+            let remarks = notes::Remarks { part, question: &request.question, outcome, several };
             certified.notes.extend(remarks.all(std::mem::take(&mut first_of_flows)));
         }
         certified.downgraders.extend(part.downgraders().map(|element| (element.id.clone(), element.clone())));
-        if let (Some(Err(stop)), None) = (&decision.evidence, &decision.outcome.stop) {
-            let text = format!("there is no evidence for '{}', since {stop}", part.name);
-            certified.notes.push(Note {
-                kind: NoteKind::Warning,
-                code: "no-evidence",
-                text,
-                origin: Origin::default(),
-            });
+        if let (Some(Err(stop)), None) = (evidence, &outcome.stop) {
+            certified
+                .notes
+                .push(warning("no-evidence", format!("there is no evidence for '{}', since {stop}", part.name)));
         }
-        certified.parts.push(decided(labelled, part, decision));
+        heads.push((part.name.clone(), part.kind, part.demand.clone(), part.monitor.is_some()));
+    })?;
+    for ((name, kind, demand, is_monitored), Solved { part, mut decision, .. }) in heads.into_iter().zip(solved) {
+        let waiver = |part: &Part, violation: &Violation| labelled.policy.waiver(&name, &part.breach(&violation.leak));
+        let mut violations = Vec::new();
+        if let Some(part) = &part {
+            violations.extend(
+                decision.violations(part).into_iter().map(|one| (waiver(part, &one), one)).map(|(w, one)| (one, w)),
+            );
+        }
+        let Decision { outcome: Outcome { states, stop, ungraded, nodes, statistics, .. }, bounds, evidence, .. } =
+            decision;
+        certified
+            .notes
+            .extend(ungraded.map(|stop| warning("ungraded", format!("some grades are missing, since {stop}"))));
+        let (states, evidence) = (states.filter(|_| !is_monitored), evidence.and_then(Result::ok));
+        certified.parts.push(Decided {
+            name,
+            kind,
+            demand,
+            states,
+            stop,
+            nodes,
+            statistics,
+            bounds,
+            evidence,
+            part,
+            violations,
+        });
     }
     certified.notes.extend(idle_waivers(&certified));
     let mut seen = FxHashSet::default();
@@ -140,46 +182,27 @@ pub(crate) fn certify<'a>(labelled: &'a Labelled, request: &'a Request, budget: 
     Ok(certified)
 }
 
-fn require_labels(net: &Net) -> Result<()> {
-    let labelled = net.colours.iter().any(|colour| colour.label.is_some())
-        || net.subjects.iter().any(|subject| subject.clearance.is_some())
-        || net.transitions.iter().any(|transition| transition.label.is_some());
-    if labelled {
-        return Ok(());
-    }
-    let file = net.files.first().map_or(&net.name, |file| &file.path);
-    Err(Origin { file: file.as_str().into(), line: 0 }.error(
-        "nothing is labelled High, Low or Downgrade, so there is nothing to certify; \
-         give a policy with --policy (`ifcert policy init MODEL` writes one to start from)",
-    ))
+/// One part's violations without grades, and their evidence, which `request` must ask for.
+pub(crate) fn renew(part: &Part, request: &Request, budget: &Budget) -> Result<Renewed, Fault> {
+    let options = &flow::Options { proofs: true, no_grades: true, ..flow::Options::default() };
+    let decision = Task { part, request, options, budget }.decide(&|_| Ok(()));
+    let Decision { outcome, bounds, evidence, .. } = decision.map_err(|error| Fault::Refused(error.to_string()))?;
+    let missing = || outcome.stop.clone().unwrap_or(Stop::Limit("no evidence was made".to_owned()));
+    let evidence = evidence.unwrap_or_else(|| Err(missing()))?;
+    Ok(Renewed { violations: outcome.violations, bounds, evidence })
 }
 
-fn decided(labelled: &Labelled, part: Part, decision: Decision) -> Decided<'_> {
-    let Decision { outcome, bounds, evidence } = decision;
-    let with_waiver = |violation: Violation| {
-        let waiver = labelled.policy.waiver(&part.name, &part.breach(&violation.leak));
-        (violation, waiver)
-    };
-    let violations: Vec<_> = outcome.violations.into_iter().map(with_waiver).collect();
-    Decided {
-        name: part.name.clone(),
-        kind: part.kind,
-        demand: part.demand.clone(),
-        states: outcome.states.filter(|_| part.monitor.is_none()),
-        stop: outcome.stop,
-        nodes: outcome.nodes,
-        bounds,
-        evidence: evidence.and_then(Result::ok),
-        part: (!violations.is_empty()).then_some(part),
-        violations,
-    }
+fn warning(code: &'static str, text: String) -> Note {
+    Note { kind: NoteKind::Warning, code, text, origin: Origin::default() }
 }
 
 fn idle_waivers(certified: &Certified) -> Vec<Note> {
     let covers =
         |waiver: &Waiver, shown: Shown| waiver.covers(&shown.part.name, &shown.part.breach(&shown.violation.leak));
     let waivers = certified.labelled.policy.waivers.iter();
-    let idle = waivers.filter(|waiver| !certified.violations().any(|shown| covers(waiver, shown)));
+    let idle = waivers.filter(|waiver| {
+        certified.stop() != Some(&Stop::First) && !certified.violations().any(|shown| covers(waiver, shown))
+    });
     let note = |waiver: &Waiver| Note {
         kind: NoteKind::Warning,
         code: "unused-waiver",

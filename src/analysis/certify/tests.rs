@@ -5,7 +5,7 @@ use crate::certificate::{Entry, Reader};
 use crate::criteria::replay::replay;
 use crate::formats::source::Source;
 use crate::generate::random_net;
-use crate::net::{ModeId, State};
+use crate::net::{ModeId, Net, State};
 use crate::policy::Policy;
 use std::collections::BTreeSet;
 

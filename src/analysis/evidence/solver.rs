@@ -79,10 +79,10 @@ impl<'a> Solver<'a> {
     pub(super) fn invariants(&mut self, duties: &[Duty]) -> Result<Invariants, Fault> {
         let variables = self.coding.0.iter().map(|&(var, width)| (var.index(), width)).collect();
         let mut invariants = Invariants { variables, ..Invariants::default() };
-        let mut numbers = FxHashMap::default();
+        let (mut numbers, numbering) = (FxHashMap::default(), self.structure.numbering);
         invariants.reachable = self.store(self.space.reachable, &mut numbers, &mut invariants.diagrams)?;
         for Duty { claim, goals } in duties {
-            let table = invariants.claims.entry(claim.to_string()).or_default();
+            let table = invariants.claims.entry(claim.key(numbering)).or_default();
             for (location, set) in self.solve(claim, &Vec::from_iter(goals.keys().copied()), true)?.sets {
                 match location {
                     Location::Goal(goal) => {
@@ -90,11 +90,13 @@ impl<'a> Solver<'a> {
                     }
                     Location::Reachable => {}
                     _ => {
-                        _ = table.insert(location.to_string(), self.store(set, &mut numbers, &mut invariants.diagrams)?)
+                        _ = table
+                            .insert(location.key(numbering), self.store(set, &mut numbers, &mut invariants.diagrams)?)
                     }
                 }
             }
         }
+        numbering.number_variables(self.structure.net, &mut invariants.variables);
         Ok(invariants)
     }
 

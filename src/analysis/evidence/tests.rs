@@ -1,17 +1,20 @@
 //! The evidence and its checker against the explicit engine, on random nets.
 
 use super::cone::Slice;
-use super::planner::Planner;
 use super::solver::Solver;
-use super::{argue, collect, sample};
+use super::{argue, collect};
+use crate::analysis::flow::{Check, Options};
 use crate::budget::Budget;
 use crate::criteria::{Criterion, Leak, Node, Question, Violation};
 use crate::explicit;
 use crate::generate::{Family, random_net};
 use crate::net::{Classification, Net};
 use crate::policy::{Kind, Part};
-use crate::verify::evidence::{Evidence, Runs};
+use crate::verify::claim::{Claim, Goal};
+use crate::verify::evidence::{Evidence, Runs, Sample};
+use crate::verify::lemmas::Lemmas;
 use crate::verify::monitor::Structure;
+use crate::verify::names::Numbering;
 use crate::verify::pools::Pools;
 use crate::verify::{Fault, check_evidence};
 use std::collections::BTreeSet;
@@ -26,12 +29,16 @@ struct Case {
     evidence: Evidence,
 }
 
+fn with_check<T>(part: &Part, question: &Question, work: impl FnOnce(Check) -> T) -> T {
+    work(Check { net: &part.net, question, options: &Options::default(), budget: &Budget::default() })
+}
+
 impl Case {
     fn new(net: Net, question: Question) -> Self {
-        let outcome = explicit::flow::check(&net, &question, &Budget::default());
+        let mut outcome = explicit::flow::check(&net, &question, &Budget::default());
         let (name, demand, derived) = (net.name.clone(), String::new(), Default::default());
         let part = Part { name, kind: Kind::Labels, demand, net, derived, monitor: None };
-        let evidence = collect(&part, &part.net, &question, &outcome, &Budget::default());
+        let evidence = with_check(&part, &question, |check| collect(&part, check, &mut outcome));
         let evidence = evidence.unwrap_or_else(|stop| panic!("{}: {stop}", part.name));
         Self { part, question, violations: outcome.violations, evidence }
     }
@@ -122,7 +129,7 @@ fn no_evidence_exists_for_a_shorter_list() {
     for case in CASES.iter().filter(|case| !case.violations.is_empty()) {
         let mut fewer = case.violations.clone();
         let leak = fewer.remove(random.usize(..fewer.len())).leak;
-        let forged = argue(&case.part, &case.part.net, &case.question, &fewer, &Budget::default());
+        let forged = with_check(&case.part, &case.question, |check| argue(&case.part, check, &fewer, None));
         assert!(matches!(forged, Err(Fault::Refused(_))), "{}: {leak:?}", case.part.name);
     }
 }
@@ -148,24 +155,33 @@ fn every_invariant_is_needed() {
 /// The observer fires without the decision, so only the robbing that strands it makes the leak weak.
 #[test]
 fn a_stranding_cannot_be_hidden() {
-    let Case { part, question, violations, evidence } = &Case::named("cond-claims-a-resource");
+    let Case { part, question, violations, .. } = &Case::named("cond-claims-a-resource");
     let (budget, strong) = (Budget::default(), [violations[0].leak]);
     let (Some(Node::Activity(source)), Node::Activity(observer)) = (strong[0].via, strong[0].target) else {
         panic!("{strong:?}")
     };
     let pools = Pools::new(&part.net, BTreeSet::new(), &budget).unwrap();
-    let structure = Structure::new(part, &part.net, question.classification, pools, &budget);
-    let without = Planner::new(&structure).without(source, observer).unwrap();
-    let runs = Runs { without_source: vec![sample(source, 0, without)], ..Runs::default() };
+    let (net, numbering) = (&part.net, Numbering::default());
+    let structure =
+        Structure::new((part, net, question.classification), (pools, Lemmas::default()), &numbering, &budget);
+    let slice = Slice::new(&structure, &structure.absences(question, &[], &Runs::default()).unwrap()).unwrap();
+    let mut solver = Solver::new(&structure, &slice).unwrap();
+    let without = solver.witness(&Claim::Without(source), Goal::Fires(observer)).unwrap().unwrap();
+    let without_source = vec![Sample::new((numbering.number(source), 0), without, &numbering)];
+    let runs = Runs { without_source, ..Runs::default() };
 
-    let slice = Slice::new(&structure, question).unwrap();
-    let mut invariants = Solver::new(&structure, &slice).unwrap().invariants(&[]).unwrap();
+    numbering.numbers(net.cells.ids());
+    numbering.numbers(net.colours.ids());
+    let mut invariants = solver.invariants(&[]).unwrap();
     let claim = structure.absences(question, &strong, &runs).unwrap().remove(0).claim;
     let edges = structure.monitor(&claim, &invariants.variables.iter().copied().collect()).unwrap();
-    let unstranded = edges.iter().map(|edge| edge.to.to_string()).filter(|location| !location.contains("strand"));
-    invariants.claims.insert(claim.to_string(), unstranded.map(|location| (location, invariants.reachable)).collect());
+    let unstranded = edges.iter().map(|edge| edge.to.key(&numbering)).filter(|location| !location.contains("strand"));
+    let table = unstranded.map(|location| (location, invariants.reachable)).collect();
+    invariants.claims.insert(claim.key(&numbering), table);
 
-    let forged = Evidence { runs, invariants: Some(invariants), ..evidence.clone() };
+    drop(solver);
+    let (names, invariants) = (Some(numbering.names(net)), Some(invariants));
+    let forged = Evidence { format: 2, names, runs, invariants, ..Evidence::default() };
     let refusal = check_evidence((part, &part.net, &[]), question, &strong, &forged, &budget);
     assert!(matches!(&refusal, Err(Fault::Refused(why)) if why.contains(" strands ")), "{refusal:?}");
 }
@@ -181,7 +197,7 @@ fn a_pool_that_never_runs_dry_needs_no_diagram_and_one_that_does_is_refused() {
     assert!(provisioned.refuses(|evidence| evidence.pools.clear()));
 
     let mut scarce = provisioned;
-    let pool = scarce.part.net.initial[0].iter_mut().find(|(cell, _)| scarce.evidence.pools == [cell.0]).unwrap();
+    let pool = scarce.part.net.initial[0].iter_mut().find(|(_, tokens)| *tokens == 2).unwrap();
     pool.1 -= 1;
     assert_eq!(scarce.refusal(&[], &scarce.evidence).unwrap(), "the pool 'workers' may run dry");
 }

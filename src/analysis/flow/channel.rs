@@ -1,9 +1,9 @@
 //! The two covert channels. A secret activity (causal and usage criteria) and a decision on High
 //! data (conditional criteria) travel alike; they differ in who is a source, a carrier or a target.
 
-use super::region::Graph;
+use super::graph::Graph;
 use crate::criteria::{Criterion, Leak, Node, Question};
-use crate::net::{ActivityId, ColourId, Level, ModeId, Role, Table};
+use crate::net::{ActivityId, ColourId, Level, ModeId, Net, PlaceId, Role, Table};
 
 /// What a mode does with a chain that reaches it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +44,21 @@ impl Channel {
         secrets.into_iter().chain(question.needs(Criterion::StrongCond).then(|| Self::new(graph, true))).collect()
     }
 
+    /// Whether `leak`, a strong one, is of this channel.
+    pub(super) fn carries(&self, leak: &Leak) -> bool {
+        match leak.criterion {
+            Criterion::StrongCond => self.conditional,
+            Criterion::StrongCausal | Criterion::StrongUsage => !self.conditional,
+            _ => false,
+        }
+    }
+
+    /// Whether `leak` is a causal or conditional one in which the observer is the secret or the decision itself.
+    pub(super) fn is_own_target(leak: &Leak) -> bool {
+        matches!(leak.criterion, Criterion::StrongCausal | Criterion::StrongCond)
+            && leak.origin().map(Node::Activity) == Some(leak.target)
+    }
+
     fn new(graph: &Graph, conditional: bool) -> Self {
         let net = graph.net;
         let is_low = |mode| net.clearance_of(mode) == Some(Level::Low);
@@ -80,6 +95,21 @@ impl Channel {
 }
 
 impl Source {
+    /// A transition that decides on the same colour is no victim: it is one of the decision's own flows.
+    pub(super) fn can_be_robbed(&self, net: &Net, victim: ModeId) -> bool {
+        self.colour.is_none_or(|colour| !net.transition_of(victim).guard.contains(&colour))
+    }
+
+    /// Whether a robbing of `victim` by `robber` would count for this source.
+    pub(super) fn robs(&self, net: &Net, robber: ModeId, victim: ModeId) -> bool {
+        robber != victim && self.can_be_robbed(net, victim)
+    }
+
+    /// The strong usage violation that a robbing at `place` reaches `target`.
+    pub(super) fn usage(&self, target: ActivityId, place: PlaceId) -> Leak {
+        Leak { criterion: Criterion::StrongUsage, via: Some(Node::Place(place)), ..self.leak(target) }
+    }
+
     /// The strong causal or conditional violation that it reaches `target`.
     pub(super) fn leak(&self, target: ActivityId) -> Leak {
         let (own, target) = (Node::Activity(self.activity), Node::Activity(target));

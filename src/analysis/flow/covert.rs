@@ -1,15 +1,17 @@
-//! The criteria of one covert channel: strong violations with their witnesses, then their grades,
-//! then which of them are weak ones too. Violations are kept as sets of tags throughout.
+//! The criteria of one covert channel: strong violations with their witnesses, then which of them
+//! are weak ones too, then their grades. Violations are kept as sets of tags throughout.
 
 use super::channel::Channel;
 use super::fate::{EVENT, Fate};
+use super::ledger::Wants;
 use super::marks::{Marks, SOURCE};
 use super::query::{Found, Ground, Query, STATE};
 use super::region::Region;
 use super::robbing::{BY_VICTIM, ROBBING, Robbing};
 use crate::budget::Stop;
-use crate::criteria::{Criterion, Grade};
+use crate::criteria::{Criterion, Grade, Leak};
 use crate::symbolic::{Point, Route, Set, Track, Tracks};
+use rustc_hash::FxHashMap;
 
 const PAIR: &[Track] = &[SOURCE, EVENT];
 
@@ -19,8 +21,8 @@ struct Covert<'a> {
     found: &'a mut Found,
     /// The tags of the strong violations so far.
     known: Set,
-    /// Each one's position in `found`, and its tags.
-    listed: Vec<(usize, Point)>,
+    /// The tags of each finding, and what is wanted of it.
+    listed: Vec<(Point, Wants)>,
 }
 
 pub(super) fn decide(ground: &Ground, channel: &Channel, region: &Region, found: &mut Found) -> Result<(), Stop> {
@@ -36,7 +38,7 @@ pub(super) fn decide(ground: &Ground, channel: &Channel, region: &Region, found:
 impl Covert<'_> {
     fn decide(&mut self) -> Result<(), Stop> {
         let (ground, marks) = (self.query.ground, self.marks);
-        let (question, conditional) = (ground.question, marks.channel.conditional);
+        let conditional = marks.channel.conditional;
         ground.budget.phase("following chains");
         let pending = self.pending()?;
         let mut chained = Set::EMPTY;
@@ -60,48 +62,56 @@ impl Covert<'_> {
                 robbed = self.query.kernel.union(robbed, tags)?;
             }
         }
-        if !ground.complete || self.known.is_empty() {
+        if !ground.complete {
+            return Ok(());
+        }
+
+        let Self { query, found, listed, known, .. } = self;
+        let unweighed = query.set_of(listed.iter().filter(|one| one.1.weak).map(|one| &one.0))?;
+        let ungraded = query.set_of(listed.iter().filter(|one| one.1.grade).map(|one| &one.0))?;
+        let (pairs, fate) = (if conditional { *known } else { chained }, Fate::new(query, &marks.events()));
+        // Where the target is lost after a robbing, a decision's leak is weak and a secret's is permanent.
+        let fatal = |query: &mut Query, tags: Set, lost: Set| {
+            let robbed = query.among(robbed, tags, ROBBING)?;
+            if robbed.is_empty() { Ok(robbed) } else { robbing.permanent(query, firings, robbed, lost) }
+        };
+        if !unweighed.is_empty() {
+            ground.budget.phase("checking the weak criteria");
+            let without = without_sources(query, marks, unweighed)?;
+            let independent = query.kernel.post(without, fate.happening)?;
+            let (independent, own) = (query.only(independent, PAIR)?, query.kernel.intersect(pairs, unweighed)?);
+            let dependent = query.kernel.minus(own, independent)?;
+            let rest = query.kernel.minus(unweighed, dependent)?;
+            let rest = query.among(robbed, rest, ROBBING)?;
+            let weak = if rest.is_empty() {
+                rest
+            } else if conditional {
+                let lost = fate.lost(query, rest)?;
+                fatal(query, rest, lost)?
+            } else {
+                robbing.unrivalled(query, rest, without)?
+            };
+            let weak = query.kernel.union(weak, dependent)?;
+            for (finding, (tags, _)) in found.findings.iter_mut().zip(&*listed).filter(|(_, one)| one.1.weak) {
+                finding.weak = Some(query.kernel.contains(weak, tags));
+            }
+        }
+        found.listed = true;
+        if ungraded.is_empty() {
             return Ok(());
         }
 
         ground.budget.phase("grading");
-        let query = &mut self.query;
-        let pairs = if conditional { self.known } else { chained };
-        let fate = Fate::new(query, &marks.events());
-        let lost = fate.lost(query, self.known)?;
+        let (lost, pairs) = (fate.lost(query, ungraded)?, query.kernel.intersect(pairs, ungraded)?);
         let starts = after_sources(query, marks, pairs)?;
         let grades = fate.grades(query, starts, lost)?;
-        let needs_permanence = !conditional || question.asks(Criterion::WeakCond);
-        let permanent = if needs_permanence { robbing.permanent(query, firings, robbed, lost)? } else { Set::EMPTY };
-        for (index, tags) in &self.listed {
-            let leak = self.found.violations[*index].leak;
-            let grade = match leak.criterion {
+        let permanent = if conditional { Set::EMPTY } else { fatal(query, ungraded, lost)? };
+        for (finding, (tags, _)) in found.findings.iter_mut().zip(&*listed).filter(|(_, one)| one.1.grade) {
+            finding.grade = Some(match finding.leak.criterion {
                 Criterion::StrongUsage if query.kernel.contains(permanent, tags) => Grade::Permanent,
                 Criterion::StrongUsage => Grade::Temporary,
-                _ if leak.target == leak.via.unwrap_or(leak.source) => Grade::Inevitable,
                 _ => grades.of(query, tags),
-            };
-            self.found.grade(*index, grade);
-        }
-
-        let weak_pairs = question.asks(if conditional { Criterion::WeakCond } else { Criterion::WeakCausal });
-        let weak_usage = !conditional && question.asks(Criterion::WeakUsage) && !robbed.is_empty();
-        if !weak_pairs && !weak_usage {
-            return Ok(());
-        }
-        ground.budget.phase("checking the weak criteria");
-        let without = without_sources(query, marks, self.known)?;
-        let mut weak = if conditional { permanent } else { Set::EMPTY };
-        if weak_usage {
-            weak = robbing.unrivalled(query, robbed, without)?;
-        }
-        // A target that is its own source cannot fire without it, so that case needs no word.
-        let independent = query.kernel.post(without, fate.happening)?;
-        let independent = query.only(independent, PAIR)?;
-        let dependent = query.kernel.minus(pairs, independent)?;
-        weak = query.kernel.union(weak, dependent)?;
-        for (index, _) in self.listed.iter().filter(|(_, tags)| query.kernel.contains(weak, tags)) {
-            self.found.weaken(*index, question);
+            });
         }
         Ok(())
     }
@@ -122,19 +132,30 @@ impl Covert<'_> {
         Ok(route)
     }
 
-    /// Lists the new violations at the end of `route`, and gives the tags of all that are there.
+    /// Lists the new violations at the end of `route` of which something is wanted, and gives the tags of all.
     fn report(&mut self, route: &Route) -> Result<Set, Stop> {
-        let query = &mut self.query;
+        let Self { query, marks, found, known, listed } = self;
+        let leak_at = |query: &Query, point: &Point| -> Result<Leak, Stop> {
+            marks.leak(&query.kernel, point).ok_or_else(|| Stop::Limit("a chain lost its tags".into()))
+        };
         let tags = query.only(route.end(), ROBBING)?;
-        let new = query.kernel.minus(tags, self.known)?;
-        let goal = query.among(route.end(), new, ROBBING)?;
-        for path in route.paths(&mut query.kernel, goal, Tracks::of(ROBBING))? {
-            let point = query.kernel.part(&path.end, Tracks::of(ROBBING));
-            let leak =
-                self.marks.leak(&query.kernel, &point).ok_or_else(|| Stop::Limit("a chain lost its tags".into()))?;
-            self.listed.push((self.found.add(leak, query.witness(&path)), point));
+        let (new, first) = (query.kernel.minus(tags, *known)?, listed.len());
+        let mut positions = FxHashMap::default();
+        for point in query.points(new, ROBBING)? {
+            let leak = leak_at(query, &point)?;
+            let wants = (query.ground.wants)(&leak);
+            if wants.any() {
+                positions.insert(leak, found.add(leak));
+                listed.push((point, wants));
+            }
         }
-        self.known = query.kernel.union(self.known, tags)?;
+        let unshown = query.set_of(listed[first..].iter().filter(|one| one.1.witness).map(|one| &one.0))?;
+        let goal = query.among(route.end(), unshown, ROBBING)?;
+        for path in route.paths(&mut query.kernel, goal, Tracks::of(ROBBING))? {
+            let leak = leak_at(query, &query.kernel.part(&path.end, Tracks::of(ROBBING)))?;
+            found.findings[positions[&leak]].witness = Some(query.witness(&path));
+        }
+        *known = query.kernel.union(*known, tags)?;
         Ok(tags)
     }
 }

@@ -2,18 +2,19 @@
 
 use super::channel::Channel;
 use super::fate::{EVENT, Event, Fate};
+use super::graph::Graph;
 use super::query::{Found, Ground, Query, STATE, Step};
-use super::region::Graph;
 use crate::budget::Stop;
-use crate::criteria::{Criterion, Grade, Leak, Node, Question};
+use crate::criteria::{Criterion, Leak, Node, Question};
 use crate::net::{ColourId, Level, ModeId, Role};
-use crate::symbolic::{Encoding, Set, Tracks};
+use crate::symbolic::{Encoding, Tracks};
 
 /// A firing that would be a violation, if it can happen while the colours have these labels.
+#[derive(Clone)]
 pub(super) struct Suspect {
-    leak: Leak,
-    mode: ModeId,
-    labels: Vec<(ColourId, Level)>,
+    pub(super) leak: Leak,
+    pub(super) mode: ModeId,
+    pub(super) labels: Vec<(ColourId, Level)>,
 }
 
 /// Sorted by leak.
@@ -74,27 +75,22 @@ pub(super) fn decide(ground: &Ground, suspects: &[Suspect], found: &mut Found) -
         .flat_map(|event| event.tests(query).map(|(mode, rule)| (Step::Tied(mode), rule.set(event.tag, 1))));
     let tagging = query.relation(tagging.collect::<Vec<_>>());
     let route = query.route().step(&mut query.kernel, tagging)?;
-    let (mut to_grade, mut tags) = (Vec::new(), Set::EMPTY);
+    let mut to_grade = Vec::new();
     for path in route.paths(&mut query.kernel, route.end(), Tracks::of(&[EVENT]))? {
         let point = query.kernel.part(&path.end, Tracks::of(&[EVENT]));
         let tag = query.kernel.deviations(&point).map(|(tag, _)| tag).next();
         let leak = leaks[events.partition_point(|event| Some(event.tag) < tag)][0].leak;
-        let index = found.add(leak, query.witness(&path));
-        if matches!(leak.criterion, Criterion::StrongCausal | Criterion::StrongCond) {
-            found.grade(index, Grade::Inevitable);
-            found.weaken(index, ground.question);
-        } else {
-            let single = query.kernel.singleton(&point);
-            tags = query.kernel.union(tags, single)?;
-            to_grade.push((index, point));
-        }
+        let index = found.add(leak);
+        found.findings[index].witness = Some(query.witness(&path));
+        to_grade.extend(((ground.wants)(&leak).grade && !Channel::is_own_target(&leak)).then_some((index, point)));
     }
+    found.listed = true;
     if ground.complete && !to_grade.is_empty() {
-        let fate = Fate::new(query, &events);
+        let (fate, tags) = (Fate::new(query, &events), query.set_of(to_grade.iter().map(|(_, point)| point))?);
         let lost = fate.lost(query, tags)?;
         let starts = query.join((query.initial, &[STATE]), (tags, &[EVENT]), Tracks::ALL)?;
         let grades = fate.grades(query, starts, lost)?;
-        to_grade.into_iter().for_each(|(index, point)| found.grade(index, grades.of(query, &point)));
+        to_grade.into_iter().for_each(|(index, point)| found.findings[index].grade = Some(grades.of(query, &point)));
     }
     found.nodes = query.kernel.node_count();
     Ok(())

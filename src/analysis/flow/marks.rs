@@ -2,8 +2,9 @@
 
 use super::channel::{Channel, Part, Source};
 use super::fate::{EVENT, Event};
+use super::graph::Link;
 use super::query::{Ground, Query, Step};
-use super::region::{Link, Region, Stretch};
+use super::region::{Region, Stretch};
 use super::ties::{Side, TIE, Ties};
 use crate::criteria::{Criterion, Leak, Node};
 use crate::net::{ActivityId, ColourId, Level, ModeId, PlaceId};

@@ -1,43 +1,63 @@
-//! The nine criteria, decided on state sets (Wonnemann, chapters 3 and 4).
+//! The nine criteria: bounds first, and fixpoints for what they leave open.
 //!
-//! The thesis lists paths. Here a pending tie is a marker beside the state, so that all chains
-//! of all sources are one least fixpoint, and one-hot tags say whose they are. First the net's
-//! graph rules out what it can; what is left falls into independent queries, each with a kernel
-//! of its own.
+//! A [`Ledger`] holds the candidates that the net's graph leaves room for. The [`bounds`] confirm
+//! and refute them without any set of states, and the [`fixpoints`] decide the rest. Which of the
+//! two is cheaper cannot be told beforehand, so they take turns, each longer than the last.
 
+mod bounds;
 mod channel;
 mod covert;
 mod fate;
 mod firings;
+mod fixpoints;
+mod graph;
+mod ledger;
 mod marks;
 mod pools;
 mod query;
 mod region;
 mod robbing;
+mod script;
+pub(crate) mod slice;
 #[cfg(test)]
 mod tests;
 mod ties;
 
-use crate::budget::{Budget, Stop, deep_stack};
-use crate::criteria::{Outcome, Question, Violation};
-use crate::net::{ActivityId, Net};
-use crate::symbolic::{Encoding, Space, Tuning};
-use channel::Channel;
-use firings::Suspect;
-use pools::Pools;
-use query::{Found, Ground};
-use region::{Graph, Region};
-use std::sync::Mutex;
+pub(crate) use ledger::Listener;
 
-/// A level's markers and tags meet each of its local states, so its cost grows with their square.
-const LARGEST_GROUP: usize = 64;
+use crate::budget::{Budget, Stop};
+use crate::criteria::replay::replay;
+use crate::criteria::{Criterion, Grade, Leak, Outcome, Proofs, Question};
+use crate::net::{Arcs, ModeId, Net, Table};
+use crate::tuning;
+use bounds::Bounds;
+use channel::Channel;
+use fixpoints::{End, Fixpoints};
+use graph::Graph;
+use ledger::Ledger;
+use pools::Pools;
+use script::Shrinker;
 
 /// An optimisation. None changes an answer, and each can be switched off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub(crate) enum Optimisation {
-    /// Track only the ties that the net's graph puts between a source and a target
+    /// Track only the ties that the net's graph puts between a source and a target; the next four need it
     Regions,
+    /// Confirm candidates by planned runs
+    Search,
+    /// Confirm candidates by random walks
+    Walks,
+    /// Refute candidates on small parts of the net
+    Abstractions,
+    /// Show on a reduced net that an observer can always fire, which settles grades and weak criteria
+    Reductions,
+    /// Run the fixpoints on that part of the net which can affect the open candidates
+    Slices,
+    /// Solve like tenants once
+    Symmetry,
+    /// Leave needless steps out of witnesses
+    Shrinking,
     /// Prove that a pool of tokens never runs dry, and leave it out
     Pools,
     /// Number like parties alike, whatever their order in the file
@@ -55,142 +75,182 @@ pub(crate) struct Options {
     /// The most threads; 0 means one for each core.
     pub(crate) jobs: usize,
     pub(crate) without: Vec<Optimisation>,
+    /// Keep in the outcome what evidence is made from.
+    pub(crate) proofs: bool,
+    /// Leave every grade out.
+    pub(crate) no_grades: bool,
 }
 
 impl Options {
-    fn uses(&self, optimisation: Optimisation) -> bool {
+    pub(crate) fn uses(&self, optimisation: Optimisation) -> bool {
         !self.without.contains(&optimisation)
     }
 }
 
-/// What the net's graph leaves to be searched.
-enum Task {
-    Firings(Vec<Suspect>),
-    Covert(Box<(Channel, Region)>),
+/// A question about a net, which has no inhibitor or reset arcs: they have no ties.
+#[derive(Clone, Copy)]
+pub(crate) struct Check<'a> {
+    pub(crate) net: &'a Net,
+    pub(crate) question: &'a Question,
+    pub(crate) options: &'a Options,
+    pub(crate) budget: &'a Budget,
 }
 
-/// Decides `question`. The net has no inhibitor or reset arcs: they have no ties.
+/// How far a run of [`Check::work`] goes.
+enum Aim<'a> {
+    /// The list, and unless the options say otherwise its grades.
+    List,
+    /// The grades of this list.
+    Grades(&'a [crate::criteria::Violation]),
+    /// One round of the bounds.
+    Proofs,
+}
+
+#[cfg(test)]
 pub(crate) fn check(net: &Net, question: &Question, options: &Options, budget: &Budget) -> Outcome {
-    let mut outcome = Outcome::default();
-    if net.modes.iter().any(|mode| !mode.inhibitors.is_empty() || !mode.resets.is_empty()) {
-        outcome.stop = Some(Stop::Limit("inhibitor and reset arcs have no ties".into()));
-        return outcome;
+    Check { net, question, options, budget }.decide(&|_| Ok(()))
+}
+
+impl Check<'_> {
+    pub(crate) fn decide(self, listener: Listener) -> Outcome {
+        let mut outcome = Outcome::default();
+        let mut ledger = Ledger::new(self.question, !self.options.no_grades, listener);
+        let arcs = Arcs::of(self.net);
+        let stop = self.work(arcs.as_ref(), Aim::List, &mut ledger, &mut outcome).err();
+        if let Some(arcs) = arcs.filter(|_| self.options.uses(Optimisation::Shrinking)) {
+            self.shrink(&arcs, &mut ledger);
+        }
+        match stop {
+            Some(stop) if stop == Stop::First || !ledger.is_listed() => outcome.stop = Some(stop),
+            stop => outcome.ungraded = stop,
+        }
+        Outcome { violations: ledger.violations(), ..outcome }
     }
-    let renumbered = options.uses(Optimisation::Renumbering).then(|| net.canonical());
-    outcome.stop =
-        decide(renumbered.as_ref().map_or(net, |(net, _)| net), question, options, budget, &mut outcome).err();
-    if let Some((_, originals)) = &renumbered {
-        for Violation { witness, .. } in &mut outcome.violations {
-            witness
-                .run
-                .iter_mut()
-                .chain(witness.alternative.iter_mut().flatten())
-                .for_each(|mode| *mode = originals[*mode]);
+
+    /// Grades a whole list that was made without.
+    pub(crate) fn grade(self, outcome: &mut Outcome) {
+        let mut ledger = Ledger::new(self.question, true, &|_| Ok(()));
+        let mut violations = std::mem::take(&mut outcome.violations);
+        outcome.ungraded = self.work(Arcs::of(self.net).as_ref(), Aim::Grades(&violations), &mut ledger, outcome).err();
+        for violation in &mut violations {
+            violation.grade = ledger.entries.get(&violation.leak.strong()).and_then(|entry| entry.grade);
+        }
+        outcome.violations = violations;
+    }
+
+    /// What the bounds can give towards the evidence for a list that was made in another way.
+    pub(crate) fn proofs(self) -> Result<Proofs, Stop> {
+        let (mut ledger, mut outcome) = (Ledger::new(self.question, false, &|_| Ok(())), Outcome::default());
+        let options = &Options { proofs: true, ..self.options.clone() };
+        Check { options, ..self }.work(Arcs::of(self.net).as_ref(), Aim::Proofs, &mut ledger, &mut outcome)?;
+        Ok(outcome.proofs.unwrap_or_default())
+    }
+
+    fn work(self, arcs: Option<&Arcs>, aim: Aim, ledger: &mut Ledger, outcome: &mut Outcome) -> Result<(), Stop> {
+        let Self { net, question, options, budget } = self;
+        if net.has_inhibitors_or_resets() {
+            return Err(Stop::Limit("inhibitor and reset arcs have no ties".into()));
+        }
+        budget.phase("looking at the net's graph");
+        budget.check()?;
+        let mut pools = Pools::default();
+        let mut graph = Graph::new(net, question.classification, &pools);
+        let mut channels = Channel::asked(&graph, question);
+        if options.uses(Optimisation::Pools) && channels.iter().any(|channel| !channel.sources.is_empty()) {
+            pools = Pools::find(net, budget)?;
+        }
+        if !pools.ample.is_empty() {
+            graph = Graph::new(net, question.classification, &pools);
+            channels = Channel::asked(&graph, question);
+        }
+        if options.uses(Optimisation::Regions) {
+            bounds::enter(&graph, &channels, ledger, budget)?;
+        }
+        outcome.statistics.candidates = outcome.statistics.candidates.max(ledger.entries.len());
+        if let Aim::Grades(violations) = aim {
+            ledger.restrict_to(violations);
+        }
+        let arcs = arcs.filter(|_| !ledger.entries.is_empty());
+        let mut bounds =
+            arcs.map(|arcs| Bounds::new((arcs, &graph, &channels), question.classification, options, budget));
+        let fixpoints = Fixpoints { net, pools: &pools, options, budget };
+        let patience = tuning::PATIENCE + tuning::PATIENCE_PER_MODE * net.modes.len() as u64;
+        let result = match aim {
+            Aim::Proofs => bounds.iter_mut().try_for_each(|bounds| bounds.list(ledger, patience)),
+            _ => take_turns(bounds.as_mut(), &fixpoints, (ledger, patience), outcome),
+        };
+        bounds.into_iter().for_each(|bounds| bounds.finish(outcome));
+        if matches!(aim, Aim::List) && result.is_ok() && outcome.states.is_none() {
+            fixpoints.count(question.classification, outcome);
+        }
+        result
+    }
+
+    fn shrink(self, arcs: &Arcs, ledger: &mut Ledger) {
+        let (mut shrinker, count) =
+            (Shrinker::new(arcs), ledger.entries.values().filter(|e| e.witness.is_some()).count());
+        for (leak, witness) in ledger.entries.iter_mut().filter_map(|(leak, e)| Some((leak, e.witness.as_mut()?))) {
+            let shows = |witness: &_| replay(self.net, self.question.classification, leak, witness).is_ok();
+            let work = (tuning::SHRINKING_WORK / count).min(tuning::MOST_SHRINKING_WORK);
+            *witness = shrinker.shrink(witness, shows, self.budget.check().map_or(0, |()| work));
         }
     }
-    outcome.violations.retain(|violation| question.asks(violation.leak.criterion));
-    outcome.violations.sort_by_key(|violation: &Violation| violation.leak);
-    outcome.violations.dedup_by_key(|violation| violation.leak);
-    outcome
 }
 
-fn decide(
-    net: &Net,
-    question: &Question,
-    options: &Options,
-    budget: &Budget,
+fn take_turns(
+    mut bounds: Option<&mut Bounds>,
+    fixpoints: &Fixpoints,
+    (ledger, mut patience): (&mut Ledger, u64),
     outcome: &mut Outcome,
 ) -> Result<(), Stop> {
-    budget.phase("looking at the net's graph");
-    budget.check()?;
-    let encoding = Encoding::new(net, question.classification);
-    let mut pools = Pools::default();
-    let mut tasks = plan(net, question, options, &pools);
-    if !tasks.is_empty() && options.uses(Optimisation::Pools) {
-        pools = Pools::find(net, budget)?;
-        if !pools.ample.is_empty() {
-            tasks = plan(net, question, options, &pools);
+    let mut effort = bounds.is_some().then_some(tuning::FIRST_EFFORT);
+    let mut sliced = fixpoints.options.uses(Optimisation::Slices);
+    // Why the fixpoints have given up for good, and how many rounds the bounds have had since.
+    let mut given_up: Option<(Stop, u32)> = None;
+    loop {
+        if let Some(bounds) = &mut bounds {
+            bounds.list(ledger, patience)?;
+            bounds.grade(ledger, patience)?;
+        }
+        if ledger.is_done() {
+            return Ok(());
+        }
+        patience = patience.saturating_mul(tuning::ESCALATION);
+        if let Some((stop, rounds)) = &mut given_up {
+            *rounds += 1;
+            if *rounds < tuning::LAST_ROUNDS {
+                continue;
+            }
+            return Err(stop.clone());
+        }
+        let ungraded = ledger.wanting(|wants| wants.grade);
+        match fixpoints.decide(ledger, (sliced, effort), outcome) {
+            Ok(End::TooDear) => effort = effort.and_then(|effort| effort.checked_mul(tuning::ESCALATION)),
+            Ok(End::Decided(outside)) if outside.contains(&true) => {
+                sliced = false;
+                regrade(bounds.as_deref_mut(), ledger, ungraded, &outside);
+            }
+            Ok(End::Decided(_)) => return Ok(()),
+            Err(stop @ (Stop::Unbounded(_) | Stop::Limit(_))) if bounds.is_some() => given_up = Some((stop, 0)),
+            Err(stop) => return Err(stop),
+        }
+        if ledger.is_done() {
+            return Ok(());
         }
     }
-    let tied = |task: &Task, cell| matches!(task, Task::Covert(covert) if covert.1.concerns(net, cell));
-    let idle: Vec<_> = pools.ample.iter().copied().filter(|&cell| !tasks.iter().any(|task| tied(task, cell))).collect();
-
-    let group = if options.uses(Optimisation::Groups) { LARGEST_GROUP } else { 1 };
-    let tuning = Tuning { race: options.uses(Optimisation::Race), group, polish: !tasks.is_empty(), effort: None };
-    // The count and the dead activities are worth having even if no criterion needs them, but not at any price.
-    let effort = (tasks.is_empty() || !idle.is_empty()).then_some(100_000 + 50 * net.modes.len() as u64);
-    let (mut space, whole) = match Space::explore(encoding.clone(), Tuning { effort, ..tuning }, budget) {
-        Ok(space) if effort.is_none() || space.growth.is_none() => (space, true),
-        Err(stop) if effort.is_none() => return Err(stop),
-        _ if tasks.is_empty() => return Ok(()),
-        _ => (Space::explore(encoding.ignoring(&idle), tuning, budget)?, false),
-    };
-    outcome.nodes = space.kernel.node_count();
-    if space.growth.is_none() {
-        outcome.states = whole.then(|| space.kernel.count(space.reachable));
-        outcome.dead = dead(&mut space).ok();
-    }
-    if tasks.is_empty() {
-        return Ok(());
-    }
-    let stop = space.stop();
-    let ground = Ground::new(space, question, options, budget)?;
-    let mut stops = Vec::new();
-    for found in in_parallel(&tasks, options.jobs, |task| run(task, &ground))? {
-        outcome.violations.extend(found.violations);
-        outcome.nodes = outcome.nodes.max(found.nodes);
-        stops.extend(found.stop);
-    }
-    stop.into_iter().chain(stops).next().map_or(Ok(()), Err)
 }
 
-fn plan(net: &Net, question: &Question, options: &Options, pools: &Pools) -> Vec<Task> {
-    let graph = Graph::new(net, question.classification, pools);
-    let channels = Channel::asked(&graph, question);
-    let suspects = firings::suspects(&graph, question, &channels);
-    let mut tasks = Vec::from_iter((!suspects.is_empty()).then_some(Task::Firings(suspects)));
-    for channel in channels {
-        let region = if options.uses(Optimisation::Regions) {
-            Region::of(&graph, &channel)
-        } else {
-            Region::whole(&graph, &channel)
-        };
-        if !region.sources.is_empty() {
-            tasks.push(Task::Covert(Box::new((channel, region))));
+/// What is inevitable in a slice is only deferrable if the modes `outside` it can loop meanwhile.
+/// Where that stays open, the grade is taken back. `leaks` are those that the slice has graded.
+fn regrade(mut bounds: Option<&mut Bounds>, ledger: &mut Ledger, leaks: Vec<Leak>, outside: &Table<ModeId, bool>) {
+    if bounds.as_ref().is_some_and(|bounds| bounds.arcs().restless(|mode| outside[mode]).is_empty()) {
+        return;
+    }
+    let leaks = if bounds.is_some() { leaks } else { ledger.entries.keys().copied().collect() };
+    for leak in leaks.iter().filter(|leak| leak.criterion != Criterion::StrongUsage && !Channel::is_own_target(leak)) {
+        if let Some(entry) = ledger.entries.get_mut(leak).filter(|entry| entry.grade == Some(Grade::Inevitable)) {
+            entry.grade =
+                bounds.as_mut().is_some_and(|bounds| bounds.can_put_off(leak, entry)).then_some(Grade::Deferrable);
         }
     }
-    tasks
-}
-
-fn run(task: &Task, ground: &Ground) -> Found {
-    let mut found = Found::default();
-    found.stop = match task {
-        Task::Firings(suspects) => firings::decide(ground, suspects, &mut found),
-        Task::Covert(covert) => covert::decide(ground, &covert.0, &covert.1, &mut found),
-    }
-    .err();
-    found
-}
-
-fn dead(space: &mut Space) -> Result<Vec<ActivityId>, Stop> {
-    let net = space.encoding.net;
-    let mut dead = net.activities.map(|activity| !activity.modes.is_empty());
-    for (live, &mode) in space.kernel.live(space.reachable, space.relation)?.into_iter().zip(&space.encoding.modes) {
-        dead[net.activity_of(mode)] &= !live;
-    }
-    Ok(dead.ids().filter(|&activity| dead[activity]).collect())
-}
-
-/// The results in the tasks' order, whatever the number of threads.
-fn in_parallel(tasks: &[Task], jobs: usize, work: impl Fn(&Task) -> Found + Sync) -> Result<Vec<Found>, Stop> {
-    let jobs = if jobs == 0 { std::thread::available_parallelism().map_or(1, usize::from) } else { jobs };
-    let mut results: Vec<_> = tasks.iter().map(|_| Found::default()).collect();
-    let queue = Mutex::new(tasks.iter().zip(&mut results));
-    let next = || queue.lock().ok()?.next();
-    let worker = || std::iter::from_fn(next).for_each(|(task, result)| *result = work(task));
-    std::thread::scope(|scope| {
-        (0..jobs.min(tasks.len())).try_for_each(|_| deep_stack().spawn_scoped(scope, worker).map(drop))
-    })
-    .map_err(|error| Stop::Limit(format!("a thread could not be started: {error}")))?;
-    Ok(results)
 }

@@ -1,18 +1,25 @@
 //! What every query starts from, and how it turns the kernel's paths into witnesses.
 
+use super::ledger::Wants;
 use super::{Optimisation, Options};
 use crate::budget::{Budget, Stop};
-use crate::criteria::{Criterion, Grade, Leak, Question, Violation, Witness};
+use crate::criteria::{Grade, Leak, Question, Witness};
 use crate::net::ModeId;
-use crate::symbolic::{Encoding, Kernel, Layout, Path, Relation, Route, Rule, Set, Space, StateSet, Track, Tracks};
+use crate::symbolic::{
+    Encoding, Kernel, Layout, Path, Point, Relation, Route, Rule, Set, Space, StateSet, Track, Tracks,
+};
 use rustc_hash::FxHashMap;
 
 pub(super) const STATE: Track = Track::STATE;
+
+/// What is still to be found out about each leak.
+type Wishes<'a> = &'a (dyn Fn(&Leak) -> Wants + Sync);
 
 /// The reachable states and their order, shared by all threads.
 pub(super) struct Ground<'a> {
     pub(super) encoding: Encoding<'a>,
     pub(super) question: &'a Question,
+    pub(super) wants: Wishes<'a>,
     pub(super) layout: Layout,
     pub(super) maxima: Vec<u32>,
     /// False if the net is unbounded: violations are then still true, but nothing else is.
@@ -22,10 +29,20 @@ pub(super) struct Ground<'a> {
     local_tags: bool,
 }
 
+/// A data or strong violation, with as much as was wanted and found.
+pub(super) struct Finding {
+    pub(super) leak: Leak,
+    pub(super) witness: Option<Witness>,
+    pub(super) weak: Option<bool>,
+    pub(super) grade: Option<Grade>,
+}
+
 /// A query's violations. Those found before a stop are kept.
 #[derive(Default)]
 pub(super) struct Found {
-    pub(super) violations: Vec<Violation>,
+    pub(super) findings: Vec<Finding>,
+    /// Whether it got as far as the grades.
+    pub(super) listed: bool,
     pub(super) nodes: usize,
     pub(super) stop: Option<Stop>,
 }
@@ -55,12 +72,13 @@ pub(super) struct Query<'a> {
 impl<'a> Ground<'a> {
     pub(super) fn new(
         mut space: Space<'a>,
-        question: &'a Question,
+        (question, wants): (&'a Question, Wishes<'a>),
         options: &Options,
         budget: &'a Budget,
     ) -> Result<Self, Stop> {
         Ok(Self {
             question,
+            wants,
             layout: space.layout(),
             maxima: space.kernel.maxima(space.reachable),
             complete: space.growth.is_none(),
@@ -84,22 +102,9 @@ impl<'a> Ground<'a> {
 }
 
 impl Found {
-    pub(super) fn add(&mut self, leak: Leak, witness: Witness) -> usize {
-        self.violations.push(Violation { leak, grade: None, witness });
-        self.violations.len() - 1
-    }
-
-    pub(super) fn grade(&mut self, index: usize, grade: Grade) {
-        self.violations[index].grade = Some(grade);
-    }
-
-    /// Adds the weak violation that goes with the strong one at `index`, if it is asked for.
-    pub(super) fn weaken(&mut self, index: usize, question: &Question) {
-        let strong = &self.violations[index];
-        let weak = |c: &&Criterion| **c != strong.leak.criterion && c.strong() == strong.leak.criterion;
-        if let Some(&criterion) = question.criteria.iter().find(weak) {
-            self.violations.push(Violation { leak: Leak { criterion, ..strong.leak }, ..strong.clone() });
-        }
+    pub(super) fn add(&mut self, leak: Leak) -> usize {
+        self.findings.push(Finding { leak, witness: None, weak: None, grade: None });
+        self.findings.len() - 1
     }
 }
 
@@ -141,6 +146,20 @@ impl<'a> Query<'a> {
 
     pub(super) fn only(&mut self, set: Set, tracks: &[Track]) -> Result<Set, Stop> {
         self.kernel.project(set, Tracks::of(tracks))
+    }
+
+    /// Each combination of values that `set` has on `tracks`.
+    pub(super) fn points(&mut self, set: Set, tracks: &[Track]) -> Result<Vec<Point>, Stop> {
+        let tags = self.only(set, tracks)?;
+        let paths = Route::new(tags).paths(&mut self.kernel, tags, Tracks::of(tracks))?;
+        Ok(paths.iter().map(|path| self.kernel.part(&path.end, Tracks::of(tracks))).collect())
+    }
+
+    pub(super) fn set_of<'p>(&mut self, points: impl IntoIterator<Item = &'p Point>) -> Result<Set, Stop> {
+        points.into_iter().try_fold(Set::EMPTY, |all, point| {
+            let one = self.kernel.singleton(point);
+            self.kernel.union(all, one)
+        })
     }
 
     /// The route from the initial states to all reachable ones.

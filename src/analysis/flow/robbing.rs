@@ -2,9 +2,10 @@
 
 use super::channel::Part;
 use super::fate::{EVENT, reachable};
+use super::graph::Link;
 use super::marks::{Marks, PLACE, ROBBER, SOURCE, VICTIM};
 use super::query::{Query, STATE, Step};
-use super::region::{Link, Stretch};
+use super::region::Stretch;
 use super::ties::Side;
 use crate::budget::Stop;
 use crate::net::ModeId;

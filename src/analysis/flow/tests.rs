@@ -4,19 +4,17 @@ use super::pools::Pools;
 use super::{Optimisation, Options, check};
 use crate::budget::Budget;
 use crate::criteria::replay::replay;
-use crate::criteria::{Criterion, Grade, Leak, Outcome, Question};
-use crate::generate::random_net;
+use crate::criteria::{Criterion, Grade, Leak, Outcome, Question, Statistics};
+use crate::generate::{Landscape, random_net, seeds};
 use crate::net::{BLACK, Classification, Label, Level, Mode, Net, PlaceKind, Subject, Transition, bag};
 use clap::ValueEnum;
+
+const BOUNDS: [Optimisation; 4] =
+    [Optimisation::Search, Optimisation::Walks, Optimisation::Abstractions, Optimisation::Reductions];
 
 fn answers(outcome: &Outcome) -> Vec<(Leak, Option<Grade>)> {
     assert_eq!(outcome.stop, None);
     outcome.violations.iter().map(|violation| (violation.leak, violation.grade)).collect()
-}
-
-/// `IFCERT_SEEDS` lengthens the run.
-fn seeds(usual: u64) -> std::ops::Range<u64> {
-    0..std::env::var("IFCERT_SEEDS").map_or(usual, |seeds| seeds.parse().unwrap())
 }
 
 fn agrees(net: &Net, question: &Question, options: &Options, case: &str) -> Outcome {
@@ -37,8 +35,10 @@ fn symbolic_equals_explicit_on_random_nets() {
     let mut violated = std::collections::BTreeSet::new();
     for seed in seeds(300) {
         let classification = if seed % 4 == 0 { Classification::Static } else { Classification::Dynamic };
-        let outcome =
-            agrees(&random_net(seed), &Question::all(classification), &Options::default(), &format!("seed {seed}"));
+        let (net, question) = (random_net(seed), Question::all(classification));
+        let options =
+            Options { without: if seed % 3 == 0 { BOUNDS.to_vec() } else { Vec::new() }, ..Options::default() };
+        let outcome = agrees(&net, &question, &options, &format!("seed {seed}"));
         violated.extend(outcome.violations.iter().map(|violation| violation.leak.criterion));
     }
     assert_eq!(violated.len(), Criterion::ALL.len());
@@ -47,15 +47,47 @@ fn symbolic_equals_explicit_on_random_nets() {
 #[test]
 fn no_optimisation_changes_an_answer() {
     let each = Optimisation::value_variants().iter().map(|&optimisation| vec![optimisation]);
-    let matrix: Vec<_> = each.chain([Optimisation::value_variants().to_vec()]).collect();
+    // The bounds would leave the fixpoints little to do, so each is also tried without them.
+    let fixpoints = each.clone().map(|without| [&without[..], &BOUNDS].concat());
+    let matrix: Vec<_> = each.chain(fixpoints).chain([Optimisation::value_variants().to_vec()]).collect();
     let question = Question::all(Classification::Dynamic);
     for seed in seeds(30).map(|seed| seed + 1000) {
         let net = random_net(seed);
         let expected = answers(&crate::explicit::flow::check(&net, &question, &Budget::default()));
         for without in &matrix {
-            let outcome = check(&net, &question, &Options { without: without.clone(), jobs: 1 }, &Budget::default());
+            let outcome = check(
+                &net,
+                &question,
+                &Options { without: without.clone(), jobs: 1, ..Options::default() },
+                &Budget::default(),
+            );
             assert_eq!(answers(&outcome), expected, "seed {seed} without {without:?}");
         }
+    }
+}
+
+#[test]
+fn the_bounds_equal_the_explicit_engine_on_small_landscapes() {
+    let mut all = Statistics::default();
+    for seed in seeds(40) {
+        let landscape = Landscape::new(3 + seed as usize % 2, seed, seed % 8 == 0);
+        let net = Landscape { tasks: 1..=2, secrets_one_in: 1, ..landscape }.net().unwrap();
+        all += agrees(&net, &Question::all(Classification::Dynamic), &Options::default(), &format!("seed {seed}"))
+            .statistics;
+    }
+    assert!(all.searched > 20 && all.refuted > 40 && all.separations > 40, "{all:?}");
+}
+
+#[test]
+fn grading_afterwards_gives_the_same_grades() {
+    for seed in seeds(60) {
+        let (net, question, budget) =
+            (&random_net(seed + 3000), &Question::all(Classification::Dynamic), &Budget::default());
+        let options = &Options { no_grades: true, ..Options::default() };
+        let mut outcome = check(net, question, options, budget);
+        assert!(outcome.violations.iter().all(|violation| violation.grade.is_none()));
+        super::Check { net, question, options, budget }.grade(&mut outcome);
+        assert_eq!(answers(&outcome), answers(&check(net, question, &Options::default(), budget)), "seed {seed}");
     }
 }
 

@@ -8,7 +8,7 @@
 //!   turns the hole into a threshold marker first, and a lock bars every step but the tied one.
 //! - A *writing* marker names the colour.
 
-use super::region::Link;
+use super::graph::Link;
 use crate::net::{Bag, CellId, ColourId, Level, ModeId, Role, Table};
 use crate::symbolic::{Change, Encoding, Layout, Rule, Track, Var};
 use std::collections::{BTreeMap, BTreeSet};

@@ -114,26 +114,6 @@ impl<'a> Goals<'a> {
         inside
     }
 
-    /// The modes that the net's graph alone does not rule out.
-    pub(super) fn fireable(&self) -> Table<ModeId, bool> {
-        let net = self.net;
-        let mut takers = net.cells.map(|_| Vec::new());
-        net.modes.entries().for_each(|(id, mode)| mode.takes.iter().for_each(|&(cell, _)| takers[cell].push(id)));
-        let mut lacking = net.modes.map(|mode| mode.takes.len());
-        let unconditional = net.modes.iter().filter(|mode| mode.takes.is_empty()).flat_map(|mode| &mode.gives);
-        let mut marked: Vec<CellId> =
-            net.initial.iter().flatten().chain(unconditional).map(|&(cell, _)| cell).collect();
-        while let Some(cell) = marked.pop() {
-            for mode in std::mem::take(&mut takers[cell]) {
-                lacking[mode] -= 1;
-                if lacking[mode] == 0 {
-                    marked.extend(net.modes[mode].gives.iter().map(|&(cell, _)| cell));
-                }
-            }
-        }
-        lacking.map(|&count| count == 0)
-    }
-
     /// The activities that are dead if only these modes fire. One is alive if something inside it is.
     pub(super) fn dead(&self, fires: &Table<ModeId, bool>) -> Vec<ActivityId> {
         let net = self.net;

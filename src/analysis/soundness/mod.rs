@@ -1,8 +1,10 @@
 //! Soundness of a process or a net: safeness, option to complete, proper completion and dead activities.
 //!
 //! A few random runs go first. Whatever they show stays true if the search is then cut short, and
-//! if they show that all fails that can, no search is needed. The reachable states decide the rest.
+//! if they show that all fails that can, no search is needed. A landscape then gets the
+//! [`bounds`], and the reachable states decide the rest.
 
+mod bounds;
 mod goals;
 mod sets;
 #[cfg(test)]
@@ -10,7 +12,9 @@ mod tests;
 mod walks;
 
 use crate::budget::{Budget, Stop};
-use crate::net::{ActivityId, ModeId, Net, PlaceId};
+use crate::net::{ActivityId, Arcs, ModeId, Net, PlaceId};
+use crate::tuning;
+use bounds::Bounds;
 use goals::Goals;
 use num_bigint::BigUint;
 
@@ -117,10 +121,20 @@ pub(crate) fn check(net: &Net, exhaustive: bool, budget: &Budget) -> Soundness {
     let goals = Goals::of(net);
     let mut result = Soundness::default();
     let searched = walks::sample(&goals, budget, &mut result).and_then(|()| {
-        let dead = goals.dead(&goals.fireable());
+        if let Some(arcs) = (net.process && !result.is_decided()).then(|| Arcs::of(net)).flatten() {
+            let mut bounds = Bounds::new(&goals, &arcs, budget);
+            if bounds.has_many_parties() {
+                bounds.decide(&mut result)?;
+            }
+            if result.is_decided() && net.modes.len() <= tuning::MOST_COUNTED_MODES {
+                // The states would add their number and all unread messages, which is worth a short try.
+                sets::decide(&goals, Some(short_effort(net)), budget, &mut result).ok();
+            }
+        }
+        let dead = goals.dead(&net.fireable());
         let settled = result.is_decided();
         // The graph may miss some dead activities, so this answer stands only if the search gives none.
-        if !dead.is_empty() {
+        if !dead.is_empty() && result.no_dead_activities.decided().is_none() {
             result.no_dead_activities = Answer::Fails(dead);
         }
         if settled {

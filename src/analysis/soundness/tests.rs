@@ -73,7 +73,17 @@ fn compare(net: &Net, seed: u64) -> [bool; 4] {
 
     let mut without_walks = Soundness::default();
     sets::decide(&goals, None, &budget, &mut without_walks).unwrap();
-    for result in [check(net, true, &budget), without_walks] {
+    let mut bounded = Soundness::default();
+    if let Some(arcs) = Arcs::of(net) {
+        Bounds::new(&goals, &arcs, &budget).decide(&mut bounded).unwrap();
+    }
+    // The bounds may leave a property open.
+    if !bounded.is_decided() {
+        let found = answers(&bounded);
+        assert!(found.iter().zip(expected).all(|(found, truth)| *found != Some(!truth)), "seed {seed}: {found:?}");
+        sets::decide(&goals, None, &budget, &mut bounded).unwrap();
+    }
+    for result in [check(net, true, &budget), without_walks, bounded] {
         assert_eq!(answers(&result), expected.map(Some), "seed {seed}");
         assert_eq!(result.no_dead_activities.failure().cloned().unwrap_or_default(), dead, "seed {seed}");
         for answer in [&result.safeness, &result.option_to_complete, &result.proper_completion] {

@@ -1,5 +1,6 @@
 //! The flags that every command has, and the one way out for results.
 
+mod clock;
 mod interrupt;
 mod output;
 mod progress;
@@ -7,6 +8,8 @@ mod reading;
 
 pub(super) use output::{is_standard_output, make_folder, spare, write};
 pub(super) use reading::Unread;
+
+pub(crate) use clock::Clock;
 
 use crate::budget::Budget;
 use crate::error::Result;

@@ -1,7 +1,7 @@
 //! A spinner on standard error that names the current phase. It appears only on a terminal, only
 //! once a run has taken a while, and never after results have begun to be written.
 
-use crate::budget::Budget;
+use crate::budget::{Budget, VIOLATED};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use std::io::IsTerminal;
 use std::sync::LazyLock;
@@ -10,7 +10,7 @@ use std::time::Duration;
 const DELAY: Duration = Duration::from_secs(1);
 
 static SPINNER: LazyLock<ProgressBar> = LazyLock::new(|| {
-    let style = ProgressStyle::with_template("{spinner} {elapsed} {wide_msg}").expect("the template is valid");
+    let style = ProgressStyle::with_template("{spinner} {elapsed} {prefix}{wide_msg}").expect("the template is valid");
     ProgressBar::hidden().with_style(style).with_message("working")
 });
 
@@ -19,7 +19,10 @@ struct Watcher;
 
 impl Watcher {
     fn tell(&self, phase: &str) {
-        SPINNER.set_message(crate::report::harmless(phase).into_owned());
+        match phase {
+            VIOLATED => SPINNER.set_prefix("VIOLATED. Completing the list (Ctrl-C keeps what was found): "),
+            _ => SPINNER.set_message(crate::report::harmless(phase).into_owned()),
+        }
     }
 }
 

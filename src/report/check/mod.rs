@@ -57,6 +57,7 @@ fn add_certificate(certified: &Certified, report: &mut Report) {
     };
     report.field("complete", certified.stop().is_none());
     report.field("version", env!("CARGO_PKG_VERSION"));
+    report.field("translation", crate::certificate::TRANSLATION);
     report.field("models", File::all(&certified.labelled.net.files));
     report.field("policy", File::all(&certified.labelled.policy.files));
     report.field("criteria", &certified.request.question.criteria);
@@ -66,7 +67,7 @@ fn add_certificate(certified: &Certified, report: &mut Report) {
     report.field("states", states(certified));
     report.field("requirements", certified.parts.iter().map(requirement).collect::<Vec<_>>());
     report.field("violations", Entries(certified));
-    report.field("statistics", serde_json::json!({"nodes": certified.parts.iter().map(|part| part.nodes).max()}));
+    report.field("statistics", certified.statistics());
     if certified.request.evidence {
         // Nobody reads it, and laying it out would multiply its size.
         let evidence: Vec<_> = certified.parts.iter().map(|part| &part.evidence).collect();

@@ -1,0 +1,165 @@
+//! One try at a run that holds a given chain.
+//!
+//! The chain's modes are prepared and fired in turn. Downgraders may fire on the way. Afterwards
+//! they are moved, with all that they need, to before the chain, since none may stand within it.
+//! The result is a guess until it has been replayed.
+
+use super::chains::{Chain, is_robber};
+use crate::analysis::flow::graph::Link;
+use crate::analysis::flow::script::{Demand, Mark, Script};
+use crate::analysis::planner::{Allowed, Planner};
+use crate::net::{CellId, ModeId, Role};
+use crate::tuning;
+use rustc_hash::FxHashMap;
+
+/// Why a try failed.
+#[derive(Default)]
+pub(super) struct Setback {
+    /// Pairs of modes that perhaps no chain can hold in this order. Without a first, the other is perhaps dead.
+    pub(super) suspects: Vec<(Option<ModeId>, ModeId)>,
+    /// The steps that may explain it.
+    pub(super) involved: Vec<ModeId>,
+    /// The downgraders that the chain needed after its start.
+    pub(super) downgraders: Vec<ModeId>,
+}
+
+pub(super) struct Attempt<'a> {
+    pub(super) chain: &'a Chain,
+    /// These fire first, to give the labels that the violation needs.
+    pub(super) writers: &'a [ModeId],
+    /// These downgraders fire before the chain, as far as they can.
+    pub(super) early: &'a [ModeId],
+    /// What may fire before the chain's first hop.
+    pub(super) prelude: Allowed<'a>,
+}
+
+impl Attempt<'_> {
+    pub(super) fn run(&self, planner: &mut Planner) -> Result<Script, Setback> {
+        let (arcs, chain) = (planner.arcs, self.chain);
+        let turns: FxHashMap<ModeId, usize> = chain.iter().map(|hop| hop.0.mode).zip(0..).collect();
+        self.set_out(planner, &|mode| !turns.contains_key(&mode))?;
+        let mut positions = Vec::new();
+        for (at, &(hop, link)) in chain.iter().enumerate() {
+            let pending = at.checked_sub(1).and_then(|before| chain[before].1);
+            let loose = |mode| at > 0 || (self.prelude)(mode);
+            let keeps_tie = |mode| !matches!(pending, Some(Link::Cell(cell)) if arcs.change(mode, cell) != 0);
+            let careful = |mode| loose(mode) && turns.get(&mode).is_none_or(|&turn| turn < at) && keeps_tie(mode);
+            if !planner.prepare(hop.mode, &careful) && !planner.prepare(hop.mode, &loose) {
+                let fired = (0..at).filter(|&before| !is_robber(chain, before)).map(|before| chain[before].0.mode);
+                let firsts = [None].into_iter().chain([fired.clone().next(), fired.last()]);
+                let mut suspects: Vec<_> = firsts.map(|first| (first, hop.mode)).collect();
+                suspects.dedup();
+                return Err(Setback { suspects, involved: planner.run.clone(), downgraders: Vec::new() });
+            }
+            if let Some(Link::Cell(cell)) = link {
+                let most = arcs.need(chain[at + 1].0.mode, cell) - 1 - arcs.change(hop.mode, cell).min(0);
+                drain(planner, (cell, most), hop.mode, &|mode| careful(mode) && !turns.contains_key(&mode));
+            }
+            positions.push(planner.run.len());
+            if !is_robber(chain, at) {
+                planner.fire(hop.mode);
+            }
+        }
+        let mut steps: Vec<_> = planner.run.iter().map(|&mode| (mode, Mark::Plain)).collect();
+        for (at, &position) in positions.iter().enumerate().rev() {
+            match is_robber(chain, at) {
+                true => steps.insert(position, (chain[at].0.mode, Mark::Robber)),
+                false => steps[position].1 = Mark::Link,
+            }
+        }
+        planner.rewind(positions[0]);
+        hoist(planner, steps)
+    }
+
+    /// Fires what comes before the chain. The modes `outside` it are preferred, since one of the chain
+    /// that fires too soon may not get a second turn.
+    fn set_out(&self, planner: &mut Planner, outside: Allowed) -> Result<(), Setback> {
+        let careful = |mode| outside(mode) && (self.prelude)(mode);
+        planner.restart();
+        if planner.noisy {
+            planner.replan(self.prelude, None);
+        }
+        for &writer in self.writers {
+            if !planner.prepare(writer, &careful) && !planner.prepare(writer, self.prelude) {
+                return Err(Setback { suspects: vec![(None, writer)], ..Setback::default() });
+            }
+            planner.fire(writer);
+        }
+        let before = planner.run.len();
+        if planner.noisy && planner.random.bool() {
+            // A reader's party waits at the reader, so that nothing sends it down another branch.
+            for pair in self.chain.windows(2).rev().filter(|pair| matches!(pair[0].1, Some(Link::Colour(_)))) {
+                planner.prepare(pair[1].0.mode, &careful);
+            }
+        }
+        if !self.early.is_empty() {
+            let allowed = if planner.noisy && planner.random.u8(..3) == 0 { self.prelude } else { &careful };
+            planner.replan(allowed, None);
+            for &downgrader in self.early {
+                if planner.prepare_quickly(downgrader, allowed) {
+                    planner.fire(downgrader);
+                }
+            }
+        }
+        if planner.run.len() > before {
+            planner.replan(&|_| true, None);
+        }
+        Ok(())
+    }
+}
+
+/// Lets others take from `cell` until it has at most `most` tokens, while `kept` stays enabled. A
+/// tie at a pool binds only when the pool is nearly dry.
+fn drain(planner: &mut Planner, (cell, most): (CellId, i64), kept: ModeId, allowed: Allowed) {
+    let drainers = &planner.arcs.drainers[cell];
+    if planner.tokens[cell] <= most || drainers.is_empty() {
+        return;
+    }
+    let mut misses = 0;
+    let turns = drainers.iter().cycle().skip(planner.random.usize(..drainers.len()));
+    for &drainer in turns.take(tuning::MOST_DRAINS) {
+        let (length, before) = (planner.run.len(), planner.tokens[cell]);
+        if before <= most || misses >= drainers.len().min(64) {
+            return;
+        }
+        if allowed(drainer) && planner.prepare_quickly(drainer, allowed) {
+            planner.fire(drainer);
+        }
+        if planner.tokens[cell] < before && planner.prepare_quickly(kept, allowed) && planner.tokens[cell] < before {
+            misses = 0;
+        } else {
+            planner.rewind(length);
+            misses += 1;
+        }
+    }
+}
+
+/// Moves the downgraders within the chain to before it. `planner` stands at the chain's start.
+fn hoist(planner: &Planner, mut steps: Vec<(ModeId, Mark)>) -> Result<Script, Setback> {
+    let (arcs, start) = (planner.arcs, planner.run.len());
+    let downgrades = |&(mode, mark): &(ModeId, Mark)| mark == Mark::Plain && arcs.net.role(mode) == Role::Downgrader;
+    let (mut demand, mut moved, mut staying) = (Demand::default(), Vec::new(), Vec::new());
+    // For each cell in demand, the position of a downgrader that it is wanted for.
+    let mut wanted_for = FxHashMap::default();
+    for (at, &step) in steps.iter().enumerate().skip(start).rev() {
+        let relieved = demand.relieved_by(arcs, step.0, &planner.tokens).filter(|_| step.1 != Mark::Robber);
+        let Some(downgrader) = relieved.map(|cell| wanted_for[&cell]).or(downgrades(&step).then_some(at)) else {
+            staying.push(step);
+            continue;
+        };
+        if step.1 == Mark::Link {
+            let next = (downgrader..steps.len()).find(|&at| steps[at].1 != Mark::Plain).unwrap_or(downgrader);
+            return Err(Setback {
+                suspects: vec![(Some(step.0), steps[next].0)],
+                involved: steps[at..next].iter().map(|step| step.0).collect(),
+                downgraders: steps[start..].iter().filter(|step| downgrades(step)).map(|step| step.0).collect(),
+            });
+        }
+        demand.prepend(arcs, step);
+        wanted_for.extend(arcs.needs[step.0].iter().map(|&(cell, _)| (cell, downgrader)));
+        moved.push(step);
+    }
+    steps.truncate(start);
+    steps.extend(moved.into_iter().rev().chain(staying.into_iter().rev()));
+    Ok(Script(steps))
+}

@@ -1,0 +1,186 @@
+//! The directed search. Each failed try teaches something: that two modes are separated, which
+//! downgraders to fire early, or at least which way to avoid.
+
+use super::Bounds;
+use super::attempt::{Attempt, Setback};
+use super::chains::{Chain, Hop, Reach};
+use super::cuts::Narrowed;
+use crate::analysis::flow::Optimisation;
+use crate::analysis::flow::channel::Part;
+use crate::analysis::flow::ledger::Ledger;
+use crate::budget::Stop;
+use crate::criteria::{Criterion, Leak, Node};
+use crate::net::{Classification, ColourId, Level, ModeId};
+use crate::tuning;
+use rustc_hash::FxHashMap;
+use std::collections::{BTreeMap, VecDeque};
+
+impl Bounds<'_> {
+    /// Gives each open candidate some tries, those first that have failed least.
+    pub(super) fn search(&mut self, ledger: &mut Ledger) -> Result<(), Stop> {
+        let mut groups: BTreeMap<_, Vec<Leak>> = BTreeMap::new();
+        for (leak, entry) in ledger.entries.iter().filter(|(_, entry)| entry.witness.is_none()) {
+            groups.entry((entry.failures, self.origin(leak))).or_default().push(*leak);
+        }
+        for ((_, origin), leaks) in groups {
+            let mut chains = None;
+            for leak in leaks {
+                if !self.has_fuel()? {
+                    return Ok(());
+                }
+                self.try_firings(ledger, leak)?;
+                if let Some((channel, source)) = origin.filter(|_| ledger.is_open(&leak) && ledger.entry(leak).chained)
+                {
+                    let chains = chains.get_or_insert_with(|| {
+                        let channel = &self.channels[channel];
+                        let reach = Reach::new(self.graph, channel, &channel.sources[source]);
+                        self.planner.work += tuning::STEP_WORK * reach.size() as u64;
+                        Narrowed::new(reach)
+                    });
+                    self.try_chains(ledger, leak, chains, channel)?;
+                }
+                let entry = ledger.entry(leak);
+                if entry.witness.is_none() && entry.firings.is_empty() && !entry.chained {
+                    ledger.entries.remove(&leak);
+                    self.statistics.refuted += 1;
+                    self.reward();
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn try_firings(&mut self, ledger: &mut Ledger, leak: Leak) -> Result<(), Stop> {
+        let mut at = 0;
+        while let Some(suspect) = ledger.entry(leak).firings.get(at).cloned().filter(|_| ledger.is_open(&leak)) {
+            let Some(writers) = self.writers(&suspect.labels).filter(|_| !self.cuts.is_dead(suspect.mode)) else {
+                ledger.entry(leak).firings.remove(at);
+                continue;
+            };
+            let chain = vec![(Hop { mode: suspect.mode, robbed: false }, None)];
+            at += usize::from(!self.try_chain(ledger, leak, &chain, &writers)? || !self.has_fuel()?);
+        }
+        Ok(())
+    }
+
+    fn try_chains(
+        &mut self,
+        ledger: &mut Ledger,
+        leak: Leak,
+        chains: &mut Narrowed,
+        channel: usize,
+    ) -> Result<(), Stop> {
+        let Node::Activity(target) = leak.target else { return Ok(()) };
+        let (stages, place) = match (leak.criterion, leak.via) {
+            (Criterion::StrongUsage, Some(Node::Place(place))) => (&[true][..], Some(place)),
+            (Criterion::StrongCond, _) => (&[false, true][..], None),
+            _ => (&[false][..], None),
+        };
+        let modes = self.graph.net.activities[target].modes.iter().copied();
+        let modes = modes.filter(|&mode| self.channels[channel].parts[mode] == Part::Target);
+        let mut ends: Vec<Hop> =
+            stages.iter().flat_map(|&robbed| modes.clone().map(move |mode| Hop { mode, robbed })).collect();
+        let mut tries = 0;
+        while ledger.is_open(&leak) && tries < tuning::TRIES && self.has_fuel()? {
+            let failures = ledger.entry(leak).failures;
+            let Some(writers) = self.writers(&super::labels_of(&leak)).filter(|_| !ends.is_empty()) else {
+                ledger.entry(leak).chained = false;
+                break;
+            };
+            // Most tries go to the first end, since a robbing is the longer way to the same violation.
+            let at = if failures % 3 == 2 { self.planner.random.usize(..ends.len()) } else { 0 };
+            let mut random = self.planner.random.fork();
+            let noise = || if failures < 4 { 0 } else { random.u32(..4) };
+            match self.cuts.chain(chains, (ends[at], place), noise, &mut self.planner.work) {
+                Some(chain) => tries += usize::from(!self.try_chain(ledger, leak, &chain, &writers)?),
+                None => _ = ends.remove(at),
+            }
+        }
+        Ok(())
+    }
+
+    /// True if the candidate was confirmed, or a new separation was found.
+    fn try_chain(&mut self, ledger: &mut Ledger, leak: Leak, chain: &Chain, writers: &[ModeId]) -> Result<bool, Stop> {
+        let failures = ledger.entry(leak).failures;
+        self.planner.noisy = failures > 1;
+        let mut setback = Setback::default();
+        for _ in 0..2 {
+            let attempt = Attempt { chain, writers, early: &setback.downgraders, prelude: &|_| true };
+            match attempt.run(&mut self.planner) {
+                Ok(script) => {
+                    let witness = script.witness();
+                    if self.options.uses(Optimisation::Search) && self.shows(&leak, &witness) {
+                        self.statistics.searched += 1;
+                        self.reward();
+                        return ledger.confirm(leak, witness).map(|()| true);
+                    }
+                    break;
+                }
+                Err(new) => setback = new,
+            }
+            if self.separate(&setback, failures) {
+                return Ok(true);
+            }
+            if setback.downgraders.is_empty() {
+                break;
+            }
+        }
+        let blamed = setback.suspects.last().map(|&(first, last)| first.unwrap_or(last));
+        self.cuts.penalise(blamed.unwrap_or_else(|| chain[self.planner.random.usize(..chain.len())].0.mode));
+        ledger.entry(leak).failures += 1;
+        Ok(false)
+    }
+
+    /// Whether one of the setback's suspects was shown to be a separation. Each failure widens the look.
+    fn separate(&mut self, setback: &Setback, failures: u32) -> bool {
+        let suspects = setback.suspects.iter().filter(|_| self.options.uses(Optimisation::Abstractions));
+        let found = suspects.filter(|&&pair| !self.cuts.knows(pair)).find_map(|&pair| {
+            let (involved, rings) =
+                if pair.0.is_some() { (&setback.involved[..], failures / 2) } else { (&[][..], 1 + failures) };
+            self.abstractions.separate(pair, involved, rings, &mut self.planner.work)
+        });
+        let Some(separation) = found else { return false };
+        self.cuts.add(separation);
+        self.statistics.separations += 1;
+        self.reward();
+        true
+    }
+
+    /// Modes that give the colours these labels if they fire in this order. `None` shows that no
+    /// run gives them.
+    pub(super) fn writers(&mut self, labels: &[(ColourId, Level)]) -> Option<Vec<ModeId>> {
+        let net = self.graph.net;
+        let mut writers = Vec::new();
+        for &(wanted, level) in labels {
+            // For each colour met, the writer that copies it towards `wanted`, and what that writes.
+            let mut onward: FxHashMap<ColourId, Option<(ModeId, ColourId)>> = FxHashMap::from_iter([(wanted, None)]);
+            let mut queue = VecDeque::from([wanted]);
+            let origin = 'found: loop {
+                let colour = queue.pop_front()?;
+                if net.colours[colour].label == Some(level) {
+                    break colour;
+                } else if net.colours[colour].label.is_some() || self.classification == Classification::Static {
+                    continue;
+                }
+                let own = &self.writers[colour];
+                self.planner.work += own.len() as u64;
+                let turn = if self.planner.noisy { self.planner.random.usize(..=own.len()) } else { 0 };
+                for &writer in own[turn..].iter().chain(&own[..turn]).filter(|&&mode| !self.cuts.is_dead(mode)) {
+                    let imposed = net.imposed_label(writer);
+                    if imposed == Some(level) {
+                        writers.push(writer);
+                        break 'found colour;
+                    }
+                    for &read in net.modes[writer].reads.iter().filter(|_| imposed.is_none() && level == Level::High) {
+                        onward.entry(read).or_insert_with(|| {
+                            queue.push_back(read);
+                            Some((writer, colour))
+                        });
+                    }
+                }
+            };
+            writers.extend(std::iter::successors(onward[&origin], |step| onward[&step.1]).map(|step| step.0));
+        }
+        Some(writers)
+    }
+}
