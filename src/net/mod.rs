@@ -125,6 +125,19 @@ pub(crate) struct Colour {
     pub(crate) starts_unset: bool,
     /// For the data-flow analysis alone: its value outlives the process, as a store's or an output's does.
     pub(crate) persistent: bool,
+    pub(crate) keeper: Keeper,
+}
+
+/// For the data-flow analysis alone: who has access to a datum.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Keeper {
+    /// Only the steps that are said to use it.
+    #[default]
+    Model,
+    /// It is a variable of an engine, so code that no file shows may use it too.
+    Engine,
+    /// So may whoever starts the process, to give it a value.
+    Starter,
 }
 
 /// The tokens of one colour on one place.

@@ -106,6 +106,11 @@ pub(crate) fn report<'a>(net: &'a Net, outcome: &Outcome, fast: bool) -> Report<
         let text = "the model reads and writes no data, so the pass is empty".to_owned();
         report.notes.push(Note { kind: NoteKind::Warning, code: "no-data", text, origin: Default::default() });
     }
+    for element in outcome.parameters.iter().map(|&colour| &net.colours[colour].element) {
+        let text = format!("'{}' is assumed to be given when the process starts", element.display());
+        let origin = element.origin.clone();
+        report.notes.push(Note { kind: NoteKind::Assumption, code: "start-parameter", text, origin });
+    }
     for &kind in &outcome.kinds {
         let verdict = Verdict::of(standing().any(|finding| finding.error.kind == kind), outcome.stop.as_ref());
         report.checks.push(Check { rule: rule(kind).0.to_owned(), description: rule(kind).1.to_owned(), verdict });

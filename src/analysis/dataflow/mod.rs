@@ -8,6 +8,7 @@ mod estimate;
 mod exact;
 mod graph;
 mod order;
+mod outside;
 mod sets;
 #[cfg(test)]
 mod tests;
@@ -102,6 +103,8 @@ pub(crate) struct Outcome {
     pub(crate) kinds: Vec<Kind>,
     /// How many data were looked at.
     pub(crate) data: usize,
+    /// The variables that are taken to be given when the process starts.
+    pub(crate) parameters: Vec<ColourId>,
     /// Sorted, each error once.
     pub(crate) findings: Vec<Finding>,
     /// The estimates that no run bears out.
@@ -124,9 +127,9 @@ impl Tally {
     }
 }
 
-pub(crate) fn analyse(net: &Net, options: &Options, budget: &Budget) -> Outcome {
-    let net = &*net.without_precautions();
-    let accesses = Accesses::of(net);
+pub(crate) fn analyse(whole: &Net, options: &Options, budget: &Budget) -> Outcome {
+    let net = &*whole.without_precautions();
+    let mut accesses = Accesses::of(net);
     let wanted = |kind: &Kind| match kind.is_about_deleting() {
         true if options.deletion => true,
         _ if !options.kinds.is_empty() => options.kinds.contains(kind),
@@ -134,16 +137,29 @@ pub(crate) fn analyse(net: &Net, options: &Options, budget: &Budget) -> Outcome 
     };
     let kinds: Vec<Kind> = Kind::ALL.into_iter().filter(wanted).collect();
     let mut outcome = Outcome { kinds, data: accesses.data().count(), ..Outcome::default() };
-    budget.phase("estimating the data-flow errors");
-    let estimates: BTreeMap<Error, Certainty> = match estimate::errors(&accesses, &outcome.kinds, budget) {
-        Ok(estimates) => estimates,
-        Err(stop) => return Outcome { stop: Some(stop), ..outcome },
-    };
-    outcome.findings =
-        estimates.into_iter().map(|(error, certainty)| Finding { error, certainty, witness: None }).collect();
-    if !options.fast && !outcome.findings.is_empty() {
-        outcome.stop = exact::refine(&accesses, &mut outcome.findings, &mut outcome.discarded, budget).err();
-        outcome.findings.retain(|finding| outcome.discarded.binary_search(&finding.error).is_err());
-    }
+    outcome.stop = search(&mut accesses, options.fast, &mut outcome, budget).err();
+    outcome.findings.retain(|finding| outcome.discarded.binary_search(&finding.error).is_err());
+    outside::doubt(&accesses, whole, &mut outcome.findings);
     outcome
+}
+
+/// Starts over whenever either pass shows a variable to be a parameter.
+fn search(accesses: &mut Accesses, fast: bool, outcome: &mut Outcome, budget: &Budget) -> Result<(), Stop> {
+    loop {
+        budget.phase("estimating the data-flow errors");
+        (outcome.findings, outcome.discarded) = Default::default();
+        let estimates: BTreeMap<Error, Certainty> = estimate::errors(accesses, &outcome.kinds, budget)?;
+        outcome.findings =
+            estimates.into_iter().map(|(error, certainty)| Finding { error, certainty, witness: None }).collect();
+        let mut parameters = outside::parameters(accesses, &outcome.findings);
+        if parameters.is_empty() && !fast && !outcome.findings.is_empty() {
+            exact::refine(accesses, &mut outcome.findings, &mut outcome.discarded, budget)?;
+            parameters = outside::parameters(accesses, &outcome.findings);
+        }
+        if parameters.is_empty() {
+            return Ok(());
+        }
+        parameters.iter().for_each(|&colour| accesses.starts_set[colour] = true);
+        outcome.parameters.extend(parameters.into_iter().filter(|&colour| accesses.first_copy(colour) == colour));
+    }
 }

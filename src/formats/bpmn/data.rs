@@ -3,8 +3,8 @@
 //! Objects, stores, inputs, outputs and properties are drawn data. Variables come on top of them.
 
 use super::access::Engine;
-use super::engines::Mappings;
 use super::engines::library::Library;
+use super::engines::{Mappings, declared};
 use super::files::{Files, Key, children, filled, key, refuse};
 use super::model::{Data, Model, NodeId, ScopeId};
 use super::variables::Variables;
@@ -51,14 +51,6 @@ pub(super) fn read<'a>(
     travel::deliver_all(reader.model, &reader.variables);
     uses::resolve(reader.model, &reader.variables, &mappings);
     Ok(())
-}
-
-/// jBPM and Kogito tag the variables that are given when a process starts.
-fn is_parameter(property: &Xml) -> bool {
-    let entries = property.all("extensionElements").flat_map(|all| all.all("metaData"));
-    let mut tags =
-        entries.filter(|entry| entry.attribute("name") == Some("customTags")).flat_map(|tags| &tags.children);
-    tags.any(|tags| tags.text().split(',').any(|tag| ["input", "required"].contains(&tag.trim())))
 }
 
 /// "Order [paid]" is the order.
@@ -162,8 +154,9 @@ impl<'a> Reader<'_, 'a> {
             }
         };
         let flags = &mut self.model.net.colours[colour];
-        flags.starts_unset &= !is_store && &*datum.name != "dataInput" && !is_parameter(datum);
+        flags.starts_unset &= !is_store && &*datum.name != "dataInput";
         flags.persistent |= is_store || &*datum.name == "dataOutput";
+        declared::describe(self.files, process, datum, flags);
         for word in [&element.id, &element.name, &own.id, &own.name, without_state(&own.name)] {
             self.model.alias(colour, word);
         }

@@ -6,7 +6,7 @@
 use super::code::expression::fold;
 use super::code::names::{marked_key, words};
 use super::model::{Data, Model, NodeId, ScopeId};
-use crate::net::{ColourId, Element};
+use crate::net::{ColourId, Element, Keeper};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 struct Field {
@@ -89,6 +89,7 @@ impl Variables {
             let colour = model.add_colour(Element::new(name, name, model.nodes[node].xml.origin()));
             // An engine's workers and forms use variables that no file shows.
             model.net.colours[colour].persistent = true;
+            model.net.colours[colour].keeper = Keeper::Engine;
             model.variables.insert(colour);
             model.in_scope.entry(root).or_default().insert(colour);
             self.bind(Some(root), colour, name);
@@ -109,7 +110,7 @@ impl Variables {
         let words = [&whole.element.id, &whole.element.name].into_iter().chain(&whole.aliases);
         words.map(String::as_str).chain(outer).for_each(|word| model.alias(colour, word));
         let own = &mut model.net.colours[colour];
-        (own.starts_unset, own.persistent) = (whole.starts_unset, whole.persistent);
+        (own.starts_unset, own.persistent, own.keeper) = (whole.starts_unset, whole.persistent, whole.keeper);
         let sets = [&mut model.variables, &mut model.stores].into_iter().chain(model.in_scope.values_mut());
         sets.filter(|set| set.contains(&base)).for_each(|set| _ = set.insert(colour));
         fields.push(Field { path: parts, colour });

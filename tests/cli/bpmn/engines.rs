@@ -249,7 +249,9 @@ fn the_data_flow_analysis_keeps_to_what_is_certain() {
     }
     let scripts = |first: &str| {
         let script = |id, text| format!("<scriptTask id='{id}'><script>{text}</script></scriptTask>");
-        file(&process("P", &[&(script("a", first) + "<dataObject id='sum'/>"), &script("b", "print(sum)")]))
+        let nodes = [script("a", first) + "<dataObject id='sum'/>", script("b", "print(sum)")];
+        // In jBPM the object could be given at the start.
+        file(&process("P", &[&nodes[0], &nodes[1]])).replace("drools", "other")
     };
     assert_eq!(findings(scripts("sum = 1")), [""; 0]);
     assert_eq!(findings(scripts("print('sum')")), [r#""missing" "sum""#]);

@@ -4,7 +4,7 @@ mod assumptions;
 mod constellations;
 mod control;
 pub mod diagram;
-mod engines;
+pub mod engines;
 mod events;
 mod faults;
 mod instances;

@@ -1,5 +1,7 @@
 //! `dataflow` on the reconstruction of the paper's example, on BPMN and on IFnets.
 
+mod engines;
+
 use crate::support::{Scratch, ifcert};
 use serde_json::Value;
 

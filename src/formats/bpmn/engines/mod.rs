@@ -4,6 +4,7 @@
 //! list of texts with their roles. No name is resolved here.
 
 pub(super) mod connectors;
+pub(super) mod declared;
 mod extensions;
 mod forms;
 pub(super) mod library;
