@@ -134,7 +134,7 @@ fn tag(text: &str) -> Result<(Lexeme, &str), String> {
         }
         Ok(section)
     };
-    let lexeme = match reader.read_event().map_err(|e| malformed(&e))? {
+    let lexeme = match reader.read_event().map_err(|e| malformed(&crate::formats::xml::cause(&e)))? {
         Event::Start(tag) => Lexeme::Open(section(&tag)?),
         Event::Empty(tag) => Lexeme::Empty(section(&tag)?),
         Event::End(tag) => Lexeme::Close(tag.name().into_inner().to_owned()),

@@ -7,6 +7,7 @@ use super::source::Source;
 use crate::error::{Error, Origin, Result};
 use crate::{budget, limits};
 use quick_xml::errors::{Error as XmlError, IllFormedError};
+use quick_xml::escape::EscapeError;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::name::ResolveResult;
 use quick_xml::{NsReader, XmlVersion};
@@ -96,6 +97,16 @@ pub(crate) fn declared_encoding(source: &Source) -> Result<&'static encoding_rs:
         .ok_or_else(|| source.origin(1).error(format!("the encoding '{label}' is unknown")))
 }
 
+/// What is wrong. The parser's own words name only the kind of its error.
+pub(crate) fn cause(error: &XmlError) -> String {
+    match error {
+        XmlError::Escape(EscapeError::UnrecognizedEntity(_, name)) => format!("the entity &{name}; is never expanded"),
+        XmlError::Escape(EscapeError::UnterminatedEntity(_))
+        | XmlError::IllFormed(IllFormedError::UnclosedReference) => "an & by itself must be written &amp;".into(),
+        _ => std::error::Error::source(error).unwrap_or(error).to_string(),
+    }
+}
+
 struct Parser<'a> {
     source: &'a Source,
     text: &'a str,
@@ -119,7 +130,7 @@ impl Parser<'_> {
                 Err(XmlError::IllFormed(e @ IllFormedError::MismatchedEndTag { .. })) => {
                     return Err(self.unclosed(at, e));
                 }
-                Err(e) => return Err(self.malformed(at, e)),
+                Err(e) => return Err(self.malformed(at, cause(&e))),
             };
             let closes = matches!(event, Event::Empty(_) | Event::End(_));
             match event {
@@ -165,7 +176,7 @@ impl Parser<'_> {
         for attribute in tag.attributes() {
             let attribute = attribute.map_err(|e| self.malformed(at, e))?;
             let value = attribute.normalized_value(XmlVersion::Implicit1_0);
-            let value = value.map_err(|e| self.malformed(at, e))?.into_owned();
+            let value = value.map_err(|e| self.malformed(at, cause(&e)))?.into_owned();
             let name = self.intern(attribute.key.into_inner());
             self.attributes.push((name, value));
         }

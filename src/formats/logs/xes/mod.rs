@@ -6,6 +6,7 @@ mod identity;
 use super::stream::Text;
 use super::{Entry, Listener, Options};
 use crate::error::Result;
+use crate::formats::xml;
 use crate::limits;
 use identity::{Classifier, Header, Identities, Values};
 use quick_xml::XmlVersion;
@@ -57,7 +58,7 @@ pub(super) fn read(text: Text, options: &Options, listener: &mut impl Listener) 
                 let cause = format!("<{expected}> is not closed before the </{found}> of line {}", text.line());
                 text.at(line).error(format!("malformed XML: {cause}"))
             }
-            (error, _) => text.error(&format!("malformed XML: {error}")),
+            (error, _) => text.error(&format!("malformed XML: {}", xml::cause(&error))),
         };
         match event.map_err(malformed)? {
             Event::Start(_) if open.len() >= limits::NESTING => {
@@ -88,7 +89,9 @@ pub(super) fn read(text: Text, options: &Options, listener: &mut impl Listener) 
 
 fn get<'a>(tag: &'a BytesStart, name: &str) -> Result<Cow<'a, str>, String> {
     match tag.try_get_attribute(name).map_err(|e| format!("malformed XML: {e}"))? {
-        Some(found) => found.normalized_value(XmlVersion::Implicit1_0).map_err(|e| format!("malformed XML: {e}")),
+        Some(found) => {
+            found.normalized_value(XmlVersion::Implicit1_0).map_err(|e| format!("malformed XML: {}", xml::cause(&e)))
+        }
         None => Ok("".into()),
     }
 }
