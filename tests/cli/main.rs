@@ -8,6 +8,7 @@ mod bpel;
 mod bpmn;
 mod check;
 mod dataflow;
+mod faults;
 mod flow;
 mod layers;
 mod library;

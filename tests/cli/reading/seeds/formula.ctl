@@ -1,0 +1,1 @@
+AG (marked(cart) => E[paid = 0 U pay = finished]) or not EF stuck
