@@ -116,6 +116,8 @@ pub(crate) struct Edge {
     /// The ids of the shapes that it leads from and to.
     pub(crate) ends: [String; 2],
     pub(crate) points: Vec<Point>,
+    /// The letter that a message flow shows halfway.
+    pub(crate) envelope: Option<Icon>,
     pub(crate) label: Option<Area>,
 }
 

@@ -12,6 +12,8 @@ pub(crate) enum Role {
     Secret,
     Observer,
     Release,
+    /// It stands in for a secret that is not drawn.
+    UsesSecret,
 }
 
 impl Role {
@@ -20,6 +22,7 @@ impl Role {
             Self::Secret => "secret",
             Self::Observer => "observer",
             Self::Release => "release",
+            Self::UsesSecret => "uses-secret",
         }
     }
 }
@@ -59,11 +62,11 @@ impl Briefing {
         briefing.topic("Released", trusted, "Nothing: no step is trusted to release a secret.");
         let proved = certified.parts.iter().filter(|part| part.evidence.is_some()).count();
         briefing.evidence = Some(match proved {
-            0 => "None was made. With --evidence, the JSON certificate holds what `ifcert verify` needs to confirm this result.".to_owned(),
+            0 => "None was made. Check with --evidence, and ‘ifcert verify’ can confirm this result.".to_owned(),
             _ if proved < certified.parts.len() => {
                 format!("It was made for {proved} of {} only.", counted(certified.parts.len(), "requirement"))
             }
-            _ => "It was made, and is in the JSON certificate: `ifcert verify` confirms this result without the engine.".to_owned(),
+            _ => "It was made, and is in the JSON certificate: ‘ifcert verify’ can confirm this result without the engine.".to_owned(),
         });
         briefing
     }

@@ -1,7 +1,9 @@
 //! The result of `dataflow` as a report.
 
 use crate::analysis::dataflow::{self, Certainty, Error, Kind, Outcome};
+use crate::criteria::Node;
 use crate::net::{Net, Note, NoteKind};
+use crate::report::way::Station;
 use crate::report::{Check, Finding, Report, Run, Step, Verdict, steps_json};
 
 #[derive(serde::Serialize)]
@@ -70,6 +72,24 @@ fn sentence(net: &Net, finding: &dataflow::Finding) -> String {
     format!("{word}: {what}.")
 }
 
+/// The datum between the activities that use it, in the order of the fault.
+fn way<'a>(net: &'a Net, finding: &dataflow::Finding) -> Vec<Station<'a>> {
+    let tagged = |node, tag| Some(Station { tag, ..Station::at(net, node) });
+    let own = |tag| tagged(Node::Activity(finding.error.activity), Some(tag));
+    let other = |tag| tagged(Node::Activity(finding.witness.as_ref()?.other?), Some(tag));
+    let datum = |tag| tagged(Node::Colour(finding.error.data), tag);
+    let way = match finding.error.kind {
+        Kind::Missing => [None, datum(Some("no value")), own("uses")],
+        Kind::Redundant => [own("writes"), datum(Some("unread")), None],
+        Kind::Overwritten => [own("writes"), datum(None), other("replaces")],
+        Kind::Inconsistent => [other("changes"), datum(None), own("uses")],
+        Kind::NeverDeleted => [own("writes"), datum(Some("not deleted")), None],
+        Kind::DeletedTwice => [None, datum(Some("deleted")), own("deletes")],
+        Kind::DeletedLate => [None, datum(Some("kept")), own("reads last")],
+    };
+    way.into_iter().flatten().collect()
+}
+
 fn described<'a>(net: &'a Net, finding: &dataflow::Finding, fast: bool) -> Finding<'a> {
     let Error { kind, data, activity } = finding.error;
     let run = finding.witness.as_ref().map(|witness| {
@@ -82,6 +102,7 @@ fn described<'a>(net: &'a Net, finding: &dataflow::Finding, fast: bool) -> Findi
         details: Vec::from_iter((!fast && run.is_none()).then(|| "An estimate: no run was found in time.".to_owned())),
         elements: vec![net.activities[activity].element.clone(), net.colours[data].element.clone()],
         runs: Vec::from_iter(run),
+        way: way(net, finding),
         ..Finding::default()
     }
 }

@@ -79,8 +79,10 @@ pub(crate) struct Finding<'a> {
     /// The elements that it is about, the main one first.
     pub(crate) elements: Vec<Element>,
     pub(crate) runs: Vec<Run<'a>>,
-    /// From the secret to its observer, in the net of the first run.
-    pub(crate) way: Vec<way::Station>,
+    /// What each of `elements` is to it, in a word, for a diagram. It may end early.
+    pub(crate) tags: Vec<&'static str>,
+    /// From the secret to its observer, or from a datum's writer to its user.
+    pub(crate) way: Vec<way::Station<'a>>,
     /// For the table of who learns what from whom: the learner, the secret and its holder.
     pub(crate) learns: Option<[String; 3]>,
     /// The reason for which the policy accepts it.

@@ -3,28 +3,33 @@
 use crate::analysis::certify::Shown;
 use crate::criteria::{Criterion, Node};
 use crate::net::premises::{Basis, Effect, Use};
-use crate::net::{Classification, ColourId, Level, ModeId, Net, Phase};
+use crate::net::{Classification, ColourId, Element, Level, ModeId, Net, Phase};
 
-/// One element on the way, in the net of its finding's runs.
+/// One element on the way.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Station {
+pub(crate) struct Station<'a> {
+    pub(crate) net: &'a Net,
     pub(crate) node: Node,
     /// The firing, if it is one.
     pub(crate) mode: Option<ModeId>,
-    /// What it is to the leak, in a word.
+    /// What it is to the finding, in a word.
     pub(crate) tag: Option<&'static str>,
     /// The stretch that leads to it is not in the model, but assumed.
     pub(crate) assumed: bool,
 }
 
-impl Station {
-    fn at(node: Node) -> Self {
-        Self { node, mode: None, tag: None, assumed: false }
+impl<'a> Station<'a> {
+    pub(super) fn at(net: &'a Net, node: Node) -> Self {
+        Self { net, node, mode: None, tag: None, assumed: false }
     }
 
-    fn step(net: &Net, mode: ModeId, takes: Option<ColourId>) -> Self {
+    fn step(net: &'a Net, mode: ModeId, takes: Option<ColourId>) -> Self {
         let assumed = takes.is_some_and(|datum| is_assumed(net, mode, datum));
-        Self { mode: Some(mode), assumed, ..Self::at(Node::Activity(net.activity_of(mode))) }
+        Self { mode: Some(mode), assumed, ..Self::at(net, Node::Activity(net.activity_of(mode))) }
+    }
+
+    pub(super) fn element(&self) -> &'a Element {
+        self.node.element(self.net)
     }
 }
 
@@ -37,7 +42,7 @@ fn is_assumed(net: &Net, mode: ModeId, datum: ColourId) -> bool {
 }
 
 /// Empty for a conflict of duties, which has no secret.
-pub(crate) fn of(shown: Shown) -> Vec<Station> {
+pub(crate) fn of(shown: Shown<'_>) -> Vec<Station<'_>> {
     let (net, leak, witness) = (&shown.part.net, &shown.violation.leak, &shown.violation.witness);
     let Some(&first) = witness.chain.first().filter(|_| shown.part.monitor.is_none()) else { return Vec::new() };
     let secret = if let Node::Colour(datum) = leak.source { Some(datum) } else { None };
@@ -61,13 +66,13 @@ pub(crate) fn of(shown: Shown) -> Vec<Station> {
     way.push(start);
     along(net, &witness.run, &witness.chain, &mut way);
     if let Some(other) = &witness.alternative {
-        way.extend(leak.via.filter(|via| matches!(via, Node::Place(_))).map(Station::at));
+        way.extend(leak.via.filter(|via| matches!(via, Node::Place(_))).map(|via| Station::at(net, via)));
         let robbed = witness.alternative_chain.first().map(|&at| Station::step(net, other[at], None));
         way.extend(robbed.map(|station| Station { tag: Some("held up"), ..station }));
         along(net, other, &witness.alternative_chain, &mut way);
     }
     let ends_in_data = matches!(leak.target, Node::Colour(_));
-    way.extend(ends_in_data.then(|| Station::at(leak.target)));
+    way.extend(ends_in_data.then(|| Station::at(net, leak.target)));
     way.dedup_by(|next, kept| {
         kept.tag = kept.tag.or(next.tag.filter(|_| next.node == kept.node));
         next.node == kept.node
@@ -80,13 +85,13 @@ pub(crate) fn of(shown: Shown) -> Vec<Station> {
 }
 
 /// Adds the steps of `chain` after its first, and each datum by which one reaches the next.
-fn along(net: &Net, run: &[ModeId], chain: &[usize], way: &mut Vec<Station>) {
+fn along<'a>(net: &'a Net, run: &[ModeId], chain: &[usize], way: &mut Vec<Station<'a>>) {
     for (number, pair) in chain.windows(2).enumerate() {
         let (before, mode) = (&net.modes[run[pair[0]]], run[pair[1]]);
         let transition = net.transition_of(mode);
         let is_used = |datum: &ColourId| net.modes[mode].reads.contains(datum) || transition.guard.contains(datum);
         let datum = before.writes.iter().copied().find(is_used);
-        way.extend(datum.map(|datum| Station::at(Node::Colour(datum))));
+        way.extend(datum.map(|datum| Station::at(net, Node::Colour(datum))));
         if datum.is_some() || number + 2 == chain.len() || !matches!(transition.phase, Phase::Internal | Phase::Skip) {
             way.push(Station::step(net, mode, datum));
         }
@@ -94,7 +99,7 @@ fn along(net: &Net, run: &[ModeId], chain: &[usize], way: &mut Vec<Station>) {
 }
 
 /// From the secret that the policy names to `datum`, by the firings of `run` that made each copy High.
-fn copies(net: &Net, initial: usize, run: &[ModeId], mut datum: ColourId) -> Vec<Station> {
+fn copies<'a>(net: &'a Net, initial: usize, run: &[ModeId], mut datum: ColourId) -> Vec<Station<'a>> {
     let mut raised = Vec::new();
     if net.colours[datum].label.is_none() {
         let mut state = net.initial_state(initial);
@@ -106,13 +111,13 @@ fn copies(net: &Net, initial: usize, run: &[ModeId], mut datum: ColourId) -> Vec
             raised.extend(copies.map(|copy| (copy, mode, read.filter(|_| net.imposed_label(mode).is_none()))));
         }
     }
-    let mut way = vec![Station::at(Node::Colour(datum))];
+    let mut way = vec![Station::at(net, Node::Colour(datum))];
     for (copy, mode, read) in raised.into_iter().rev() {
         if copy == datum {
             way.push(Station::step(net, mode, read));
             let Some(read) = read else { break };
             datum = read;
-            way.push(Station::at(Node::Colour(datum)));
+            way.push(Station::at(net, Node::Colour(datum)));
         }
     }
     way.reverse();
@@ -122,7 +127,7 @@ fn copies(net: &Net, initial: usize, run: &[ModeId], mut datum: ColourId) -> Vec
 /// A learner of a copy learns about what it is a copy of, and from whoever first passed that on.
 pub(crate) fn at_its_source(net: &Net, way: &[Station], [learner, secret, holder]: [String; 3]) -> [String; 3] {
     let is_datum = |station: &&Station| matches!(station.node, Node::Colour(_));
-    let name = |station: &Station| station.node.element(net).described();
+    let name = |station: &Station| station.element().described().to_owned();
     let (Some(original), true) =
         (way.iter().find(is_datum), way.iter().filter(is_datum).skip(1).any(|own| name(own) == secret))
     else {

@@ -3,6 +3,8 @@
 mod grid;
 mod label;
 mod map;
+mod marks;
+mod messages;
 mod nets;
 mod pools;
 mod svg;
@@ -31,7 +33,7 @@ pub(super) struct Atlas<'a> {
     pub(super) homes: Vec<Option<usize>>,
     /// The sheet that shows the inside of a process or a subprocess.
     insides: FxHashMap<String, usize>,
-    roles: FxHashMap<&'a str, Role>,
+    marks: marks::Marks<'a>,
     parts: FxHashMap<Vec<ActivityId>, Option<usize>>,
 }
 
@@ -46,8 +48,7 @@ pub(super) fn placed(sheet: &Sheet) -> Cow<'_, Sheet> {
 
 impl<'a> Atlas<'a> {
     pub(super) fn of(net: &'a Net, marks: &'a [(String, Role)]) -> Self {
-        let mut atlas =
-            Self { roles: marks.iter().map(|(id, role)| (id.as_str(), *role)).collect(), ..Self::default() };
+        let mut atlas = Self::default();
         let parties = net.subjects.iter().filter(|subject| subject.parent.is_none()).count();
         atlas.has_map = net.process && (parties >= LANDSCAPE || (parties > 2 && net.drawing.files.len() > 2));
         let is_open_pool = |shape: &&Shape| matches!(shape.figure, Figure::Pool { closed: false, .. });
@@ -70,6 +71,7 @@ impl<'a> Atlas<'a> {
         if atlas.sheets.is_empty() {
             atlas.in_parts = nets::of(net, net.activities.ids()).map(|sheet| atlas.add(Cow::Owned(sheet))).is_none();
         }
+        atlas.marks = marks::Marks::of(net, marks, |id| atlas.number(id).is_some());
         atlas
     }
 
@@ -114,7 +116,7 @@ impl<'a> Atlas<'a> {
     }
 
     pub(super) fn svg(&self, sheet: usize) -> String {
-        let map = if self.sheets[sheet].shapes.len() > map::LAYERED { "map crowded" } else { "map" };
+        let map = if self.sheets[sheet].shapes.len() > map::CROWD { "map crowded" } else { "map" };
         svg::sheet(&self.sheets[sheet], self, if self.has_map && sheet == 0 { map } else { "" })
     }
 }

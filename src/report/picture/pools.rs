@@ -81,31 +81,16 @@ pub(super) fn place(sheet: &mut Sheet) {
         placer.body(top, 0.);
     }
     let Sheet { shapes, edges, unplaced, .. } = sheet;
+    let mut corridors = super::messages::Corridors::between(shapes);
     for (edge, [from, to]) in edges.iter_mut().zip(ends).filter_map(|(edge, ends)| Some((edge, ends?))) {
         if edge.stroke == Stroke::Message {
-            edge.points = message(&shapes[from], &shapes[to]);
+            edge.points = corridors.route(&shapes[from], &shapes[to]);
         } else if edge.points.is_empty() {
             edge.route(&shapes[from], &[], &shapes[to]);
         }
     }
     edges.retain(|edge| !edge.points.is_empty());
     *unplaced = false;
-}
-
-/// Up or down, with one step aside halfway. Requests and answers leave at different places, so that both show.
-fn message(from: &Shape, to: &Shape) -> Vec<Point> {
-    let (a, b) = (centre(from.area), centre(to.area));
-    let down = if a[1] < b[1] { 1. } else { -1. };
-    let x = |shape: &Shape| match shape.figure {
-        Figure::Pool { .. } => None,
-        Figure::Activity { .. } => Some(centre(shape.area)[0] + 12. * down),
-        _ => Some(centre(shape.area)[0]),
-    };
-    let either = x(from).or(x(to)).unwrap_or(a[0] + 12. * down);
-    let start = [x(from).unwrap_or(either), a[1] + down * from.area[3] / 2.];
-    let end = [x(to).unwrap_or(either), b[1] - down * to.area[3] / 2.];
-    let halfway = (start[1] + end[1]) / 2. + 6. * down;
-    if start[0] == end[0] { vec![start, end] } else { vec![start, [start[0], halfway], [end[0], halfway], end] }
 }
 
 struct Placer<'a> {

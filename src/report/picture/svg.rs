@@ -29,7 +29,8 @@ pub(super) fn sheet(sheet: &Sheet, atlas: &Atlas, class: &str) -> String {
         (least - MARGIN, along.reduce(f64::max).unwrap_or_default() - least + 2. * MARGIN)
     };
     let ((x, width), (y, height)) = (extent(0), extent(1));
-    let mut out = format!(r#"<svg class="picture {class}" viewBox="{x:.0} {y:.0} {width:.0} {height:.0}" role="img""#);
+    let mut out =
+        format!(r#"<svg class="picture {class}" viewBox="{x:.0} {y:.0} {width:.0} {height:.0}" role="group""#);
     put!(out, r#" aria-label="{}"><g class="frames">"#, markup(&sheet.name));
     // Large things first: a lane lies on its pool, and a boundary event on its task.
     let mut shapes: Vec<&Shape> = sheet.shapes.iter().collect();
@@ -42,13 +43,18 @@ pub(super) fn sheet(sheet: &Sheet, atlas: &Atlas, class: &str) -> String {
     out += r#"</g><g class="nodes">"#;
     nodes.into_iter().for_each(|node| shape(&mut out, node, atlas));
     out += r#"</g><g class="marks">"#;
-    for shape in &sheet.shapes {
-        if let Some(role) = shape.ids().find_map(|id| atlas.roles.get(id)) {
-            let ([x, y, width, _], word) = (shape.area, role.word());
-            let x = if width > 200. { x + 70. } else { x + width / 2. };
-            let number = atlas.number(&shape.id).unwrap_or_default();
+    let mut mark = |id: &str, also: &[String], [x, y]: Point| {
+        let mut ids = [id].into_iter().chain(also.iter().map(String::as_str));
+        if let Some(role) = ids.find_map(|id| atlas.marks.on(id, !class.is_empty())) {
+            let (number, word) = (atlas.number(id).unwrap_or_default(), role.word());
             put!(out, r##"<use class="mark" data-on="{number}" href="#mark-{word}" x="{x:.0}" y="{y:.0}"/>"##);
         }
+    };
+    for Shape { id, also, area: [x, y, width, _], .. } in &sheet.shapes {
+        mark(id, also, [x + if *width > 200. { 70. } else { width / 2. }, *y]);
+    }
+    for edge in sheet.edges.iter().filter(|edge| edge.stroke == Stroke::Message) {
+        edge.points.first().into_iter().for_each(|&[x, y]| mark(&edge.id, &edge.also, [x + 30., y + 9.]));
     }
     out + r#"</g><g class="tags"></g></svg>"#
 }
@@ -126,7 +132,12 @@ fn figure(out: &mut String, shape: &Shape) {
             }
             icons(out, Vec::from_iter(*icon), [x + 16., y + 15.]);
             icons(out, marks.clone(), [cx, bottom - 11.]);
-            return if *open { label::write(out, text, [cx, y + 5.], [width - 10., 30.], 0.) } else { inside(out) };
+            if *open {
+                return label::write(out, text, [cx, y + 5.], [width - 10., 30.], 0.);
+            }
+            // The text keeps clear of the icon and the marks.
+            let [top, foot] = [icon.is_some(), !marks.is_empty()].map(|has| if has { 13. } else { 2. });
+            return label::write(out, text, [cx, cy + (top - foot) / 2.], [width - 10., height - top - foot], 0.5);
         }
         &Figure::Event { ring, interrupts, throws, icon } => {
             let look = if interrupts { "" } else { "dashed" };
@@ -212,6 +223,7 @@ fn edge(out: &mut String, edge: &Edge, atlas: &Atlas) {
     put!(out, r#" data-ends="{from} {to}"><polyline points="{}"/>"#, listed(&edge.points));
     if let Some(ends) = edge.points.windows(2).nth(edge.points.len().saturating_sub(2) / 2) {
         let [x, y] = [0, 1].map(|i| (ends[0][i] + ends[1][i]) / 2.);
+        icons(out, Vec::from_iter(edge.envelope), [x, y]);
         match edge.label {
             None if (ends[0][1] - ends[1][1]).abs() < 2. => {
                 label::write(out, &edge.text, [x, y - 3.], [BESIDE, 60.], 1.)

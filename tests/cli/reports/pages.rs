@@ -50,8 +50,9 @@ fn a_pass_that_may_be_empty_is_not_green() {
 fn the_way_leads_from_the_secret_through_its_decision_to_the_observer() {
     let page = page(&LOAN);
     let way = data(&page)["findings"][0]["way"].as_array().unwrap().clone();
-    let tags: Vec<_> = way.iter().filter_map(|station| station["tag"].as_str()).collect();
-    assert_eq!(tags, ["secret", "decides", "observer"]);
+    let tagged: Vec<_> =
+        way.iter().filter_map(|station| Some((station["tag"].as_str()?, station["assumed"] == true))).collect();
+    assert_eq!(tagged, [("secret", false), ("decides", true), ("observer", false)]);
     assert!(between(&page, r#"<ol class="stations""#, "</ol>").contains("<b>decides</b> On the watchlist?"));
 }
 

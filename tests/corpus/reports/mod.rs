@@ -1,10 +1,14 @@
-//! Reports as other programs read them: Chromium, Graphviz, and SARIF's schema, which npm fetches.
+//! Reports as other programs read them: two browsers, bpmn-js, Graphviz, and SARIF's schema, which npm fetches.
 //! A missing program fails. Screenshots are left in `target/tmp`.
 
+mod browser;
+mod modeller;
 #[path = "../../support/reports.rs"]
 mod models;
 
 use crate::support::{Scratch, ifcert, text};
+use browser::{CHROMIUM, FIREFOX, drive};
+use serde_json::json;
 use std::path::Path;
 use std::process::Command;
 
@@ -17,50 +21,91 @@ fn run(command: &mut Command) -> String {
     String::from_utf8_lossy(&output.stdout).into_owned()
 }
 
-/// The report of a command, opened at `address` in Chromium, as the document that results.
-fn browse(name: &str, page: &str, address: &str) -> String {
-    let scratch = Scratch::new();
-    let mut chromium = Command::new("chromium");
-    chromium.args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]);
-    chromium.args(["--disable-background-networking", "--disable-component-update", "--window-size=1500,1000"]);
-    chromium.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
-    chromium.args([format!("--user-data-dir={}", scratch.path("profile")), format!("--screenshot={KEPT}/{name}.png")]);
-    run(chromium.args(["--dump-dom", &format!("file://{}{address}", scratch.file("page.html", page))]))
-}
-
-/// The values of `expressions`, evaluated in turn in the page. Its content security policy is taken
-/// out, so that they may run and so that the escaping stands alone.
-fn evaluate(name: &str, page: &str, address: &str, expressions: &[&str]) -> Vec<String> {
-    let page = page.replace("Content-Security-Policy", "none");
-    let driver = format!(
-        "<script>const all = (s) => document.querySelectorAll(s), one = (s) => all(s)[0];
-         const ids = (s) => [...all(s)].map((g) => g.dataset.id).sort().join(' ');
-         const values = [{}]; document.documentElement.dataset.values = values.join('|');</script>",
-        expressions.join(", ")
-    );
-    let document = browse(name, &(page + &driver), address);
-    let values = document.split("data-values=\"").nth(1).and_then(|rest| rest.split('"').next());
-    values.expect("the expressions ran").split('|').map(String::from).collect()
-}
-
-fn report(model: &str, format: &str) -> String {
-    let result = ifcert(&["check", model, "--format", format]);
+/// The path of the page of a check that finds a leak.
+fn page(scratch: &Scratch, arguments: &[&str]) -> String {
+    let path = scratch.path("page.html");
+    let result = ifcert(&[&["check", "-o", &path], arguments].concat());
     assert_eq!(result.code, 1, "{}", result.stderr);
-    result.stdout
+    path
+}
+
+/// Whether each stretch of the way starts where the last one ends, and whether all of it shows in the window.
+const WAY: &str = "(() => {
+    const lines = all('#diagram .way polyline').map((line) => line.getAttribute('points').split(' '));
+    const [way, pane] = [one('#diagram .way'), one('#diagram')].map((part) => part.getBoundingClientRect());
+    return [lines.length > 0 && lines.slice(1).every((line, at) => line[0] === lines[at].at(-1)),
+        way.left >= pane.left && way.right <= pane.right && way.top >= pane.top && way.bottom <= Math.min(pane.bottom, innerHeight)];
+})()";
+const TAGS: &str = "all('#diagram .tag').map((tag) => tag.textContent)";
+const VIEW: &str = "one('#diagram svg').getAttribute('viewBox').split(' ').map(Number)";
+
+fn a_leak_is_seen_moved_and_printed(browser: &[&str]) {
+    let scratch = Scratch::new();
+    let (loan, paper) = (page(&scratch, &["models/loan.bpmn", "--policy", "models/loan.toml"]), scratch.path("a.pdf"));
+    let seen = [("open", &*loan), ("picture", "loan"), ("ask", WAY), ("ask", TAGS)];
+    let moved = [("ask", VIEW), ("press", "+"), ("ask", VIEW), ("drag", "#diagram"), ("ask", VIEW)];
+    let filtered = [("press", "/"), ("type", "nothing"), ("ask", "one('#count').value"), ("print", &paper)];
+    let values = drive(browser, &[&seen[..], &moved, &filtered].concat());
+    assert_eq!(values[..2], [json!([true, true]), json!(["secret", "decides", "observer"])]);
+    let [first, zoomed, dragged] = [2, 3, 4].map(|at| [0, 2].map(|i| values[at][i].as_f64().unwrap()));
+    let middle = |[left, width]: [f64; 2]| (left + width / 2.).round();
+    assert!(zoomed[1] < first[1] && middle(zoomed) == middle(first) && middle(dragged) > middle(zoomed), "{values:?}");
+    assert_eq!(values[5], "0 of 1");
+
+    let printed = run(Command::new("pdftotext").args([&paper, "-"])).split_whitespace().collect::<Vec<_>>().join(" ");
+    // The last is only on the diagram, in the corner furthest from the finding.
+    for part in
+        ["violated", "Kept from", "Applicant learns about", "Run, 7 steps", "SHA-256", "Signature", "Send offer"]
+    {
+        assert!(printed.contains(part), "{part} is not in: {printed}");
+    }
 }
 
 #[test]
-fn the_viewer_runs_under_its_own_security_policy() {
-    let document = browse("auction", &report("models/auction-highest-bid.pnml", "html"), "");
-    assert!(document.contains(r#"<body class="scripted">"#) && document.contains(r#"class="finding chosen""#));
+fn a_leak_is_seen_moved_and_printed_in_chromium() {
+    a_leak_is_seen_moved_and_printed(CHROMIUM);
+}
+
+#[test]
+fn a_leak_is_seen_moved_and_printed_in_firefox() {
+    a_leak_is_seen_moved_and_printed(FIREFOX);
+}
+
+#[test]
+fn a_variable_is_drawn_between_the_activities_that_use_it() {
+    let scratch = Scratch::new();
+    let path = scratch.path("page.html");
+    assert_eq!(ifcert(&["dataflow", "models/dataflow-errors.bpel", "-o", &path]).code, 1);
+    let asks = [("ask", WAY), ("ask", TAGS), ("ask", "one('.undrawn text').textContent")];
+    let values =
+        drive(CHROMIUM, &[&[("open", &*format!("{path}#finding-8")), ("picture", "dataflow")], &asks[..]].concat());
+    assert_eq!(values, [json!([true, true]), json!(["writes", "replaces"]), json!("F")]);
+}
+
+#[test]
+fn a_landscape_opens_on_its_map_and_a_click_leads_into_a_process() {
+    let scratch = Scratch::new();
+    let (model, policy) = (scratch.path("many.bpmn"), scratch.path("many.toml"));
+    assert_eq!(ifcert(&["generate", "landscape", "30", "--seed", "1", "-o", &model]).code, 0);
+    let path = page(&scratch, &[&model, "--policy", &policy, "--no-grades"]);
+    let state = [("ask", "one('#sheet').value"), ("ask", WAY), ("ask", TAGS)];
+    let (open, enter) =
+        ([("open", &*path), ("picture", "map")], [("click", ".tags [data-opens]"), ("picture", "party")]);
+    let values = drive(CHROMIUM, &[&open[..], &state, &enter, &state].concat());
+    assert_eq!(
+        [&values[0], &values[1], &values[4]],
+        [&json!("Map of the parties"), &json!([true, true]), &json!([true, true])]
+    );
+    assert_eq!(values[2][0], format!("1. {}: secret, decides", values[3].as_str().unwrap()));
+    assert_eq!(values[5], json!(["secret", "decides", "on to the observer"]));
 }
 
 #[test]
 fn a_run_is_stepped_through_on_the_diagram() {
-    let state = "`${one('#position').value}: ${ids('g.now')}, token on ${ids('g:has(.token)')}`";
-    let click = |button| format!("(one('#{button}').click(), {state})");
-    let key = format!("(document.dispatchEvent(new KeyboardEvent('keydown', {{key: 'ArrowRight'}})), {state})");
-    let page = report("tests/cases/causal-one-cause.pnml", "html");
+    let scratch = Scratch::new();
+    let state = ("ask", "`${one('#position').value}: ${ids('g.now')}, token on ${ids('g:has(> .token)')}`");
+    let path = page(&scratch, &["tests/cases/causal-one-cause.pnml"]);
+    let steps = [("click", "#first"), state, ("press", "ArrowRight"), state, ("click", "#forward"), state];
     let expected = [
         "tH tL",
         "step 2 of 2: tL, token on p3",
@@ -69,7 +114,7 @@ fn a_run_is_stepped_through_on_the_diagram() {
         "step 2 of 2: tL, token on p3",
     ];
     assert_eq!(
-        evaluate("steps", &page, "", &["ids('g.about')", state, &click("first"), &key, &click("forward")]),
+        drive(CHROMIUM, &[&[("open", &*path), ("ask", "ids('g.about')"), state], &steps[..]].concat()),
         expected
     );
 }
@@ -78,25 +123,22 @@ fn a_run_is_stepped_through_on_the_diagram() {
 fn a_thousand_findings_are_listed_filtered_and_drawn() {
     let scratch = Scratch::new();
     let model = scratch.file("many.pnml", models::many_leaks(1000));
-    let page =
-        ifcert(&["check", &model, "--engine", "explicit", "--criteria", "StrongCausal", "--format", "html"]).stdout;
-    let filtered = "(one('#filter').value = \"watch 777\", one('#filter').dispatchEvent(new Event('input')), \
-        all('.finding:not([hidden])').length)";
-    let expressions = ["all('.finding').length", "all('#diagram g.about').length", "all('svg').length", filtered];
-    let values = evaluate("thousand", &page, "#finding-900", &expressions);
-    assert_eq!(values[..3], ["1000", "2", "1"]);
-    assert!((1..=3).contains(&values[3].parse().unwrap()), "{values:?}");
+    let address = page(&scratch, &[&model, "--engine", "explicit", "--criteria", "StrongCausal"]) + "#finding-900";
+    let counts = ("ask", "['.finding:not([hidden])', '#diagram g.about'].map((which) => all(which).length)");
+    let values = drive(CHROMIUM, &[("open", &address), counts, ("press", "/"), ("type", "'Watch 777'"), counts]);
+    assert_eq!(values, [json!([1000, 2]), json!([1, 2])]);
 }
 
 #[test]
 fn hostile_names_stay_text_in_the_browser_and_in_graphviz() {
     let scratch = Scratch::new();
     let model = scratch.file("hostile.pnml", models::hostile());
-    let expressions =
-        ["all('#planted').length", "document.title == 'pwned'", "one('#steps').textContent.includes('pwned')"];
-    assert_eq!(evaluate("hostile", &report(&model, "html"), "", &expressions), ["0", "false", "true"]);
+    // Without its content security policy, so that the escaping stands alone.
+    let bare = std::fs::read_to_string(page(&scratch, &[&model])).unwrap().replace("Content-Security-Policy", "none");
+    let ask = "[all('#planted').length, document.title == 'pwned', one('#steps').textContent.includes('pwned')]";
+    assert_eq!(drive(CHROMIUM, &[("open", &scratch.file("bare.html", bare)), ("ask", ask)]), [json!([0, false, true])]);
     let net = ifcert(&["states", &model, "--format", "dot"]).stdout;
-    for (drawing, nodes) in [(report(&model, "dot"), 2), (net, 5)] {
+    for (drawing, nodes) in [(ifcert(&["check", &model, "--format", "dot"]).stdout, 2), (net, 5)] {
         let svg = run(Command::new("dot").args(["-Tsvg", &scratch.file("drawing.dot", drawing)]));
         assert_eq!(svg.matches(r#"class="node""#).count(), nodes);
         assert!(svg.contains("=CMD() &quot;]; planted") && svg.contains("&lt;script&gt;"));

@@ -27,7 +27,8 @@ pub(super) fn read(files: &Files) -> Drawing {
             }
             let points = xml.all("waypoint").map(|point| Some([number(point, "x")?, number(point, "y")?]));
             let points = points.collect::<Option<Vec<_>>>().filter(|points| points.len() > 1);
-            sheet.edges.extend(points.map(|points| Edge { points, label, ..notation.edge(shown) }));
+            let envelope = filled(xml, "messageVisibleKind").and(filled(shown, "messageRef")).map(|_| "message");
+            sheet.edges.extend(points.map(|points| Edge { points, label, envelope, ..notation.edge(shown) }));
         }
         sheets.extend((!sheet.shapes.is_empty()).then_some(sheet));
     }

@@ -22,17 +22,21 @@ pub(super) fn edge(prefix: &str, id: &str, points: &[Point]) -> String {
     format!(r#"<{prefix}BPMNEdge id="{0}_edge" bpmnElement="{0}">{1}</{prefix}BPMNEdge>"#, markup(id), points.concat())
 }
 
+/// The ids that a plane of `shown` can have: it shows one collaboration or one process, and nothing of any other process.
+pub(super) fn shown_with<'a>(root: &'a Tag, shown: &'a Tag) -> FxHashSet<&'a str> {
+    let pools = shown.children.iter().filter_map(|pool| pool.attribute("processRef")).map(in_file);
+    let processes: FxHashSet<_> = pools.collect();
+    let bodies = root.children.iter().filter(|tag| tag.attribute("id").is_some_and(|id| processes.contains(id)));
+    let within = bodies.chain([shown]).flat_map(|body| body.all().into_iter().skip(1));
+    within.filter_map(|tag| tag.attribute("id")).collect()
+}
+
 /// `text`, which has no diagram, with `sheet` as one. A modeller would not open it otherwise.
 pub(super) fn added(text: &str, sheet: &Sheet) -> Result<String> {
     let (root, mut splices) = (Tag::root(text)?, Splices::new(text));
     let first = |name| root.children.iter().find(|tag| tag.local_name() == name && !tag.children.is_empty());
     let Some(shown) = first("collaboration").or(first("process")) else { return Ok(text.to_owned()) };
-    // A plane shows one collaboration or one process, and nothing of any other process.
-    let pools = shown.children.iter().filter_map(|pool| pool.attribute("processRef")).map(in_file);
-    let processes: FxHashSet<_> = pools.collect();
-    let bodies = root.children.iter().filter(|tag| tag.attribute("id").is_some_and(|id| processes.contains(id)));
-    let within = bodies.chain([shown]).flat_map(|body| body.all().into_iter().skip(1));
-    let ids: FxHashSet<&str> = within.filter_map(|tag| tag.attribute("id")).collect();
+    let ids = shown_with(&root, shown);
     let mut lines = Vec::new();
     for own in sheet.shapes.iter().filter(|shape| ids.contains(in_file(&shape.id))) {
         let flags = match own.figure {

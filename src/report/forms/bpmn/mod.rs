@@ -141,15 +141,14 @@ impl Marks {
         marks.notes.insert((0, None), vec![verdict]);
         for (id, role) in &report.briefing.marks {
             let colours = match role {
-                Role::Secret => SECRET,
+                Role::Secret | Role::UsesSecret => SECRET,
                 Role::Observer => OBSERVER,
                 Role::Release => RELEASE,
             };
             marks.colours.extend(places(id).map(|place| (in_file(&shape(place).id).to_owned(), colours)));
         }
         for (number, finding) in report.shown().into_iter().enumerate() {
-            let net = finding.runs.first().map(|run| run.net);
-            let way = finding.way.iter().filter_map(|station| Some((station.node.element(net?), station.tag)));
+            let way = finding.way.iter().map(|station| (station.element(), station.tag));
             let all = way.clone().map(|(element, _)| element).chain(&finding.elements);
             let ids: FxHashSet<&str> = all.clone().map(|element| element.id.as_str()).collect();
             let nodes = ids.iter().flat_map(|id| places(id)).map(shape).filter(|shape| !shape.figure.is_frame());
@@ -203,6 +202,7 @@ impl Marks {
                 );
             }
         }
+        let mut shown_with = FxHashMap::default();
         for (number, (&(sheet, target), lines)) in self.notes.iter().enumerate() {
             let Some(sheet) = sheets.get_mut(sheet) else { continue };
             let target = target.map(|at| sheet.shapes[at].clone());
@@ -221,7 +221,9 @@ impl Marks {
             let mut model =
                 vec![format!(r#"<{own}textAnnotation id="{id}"><{own}text>{told}</{own}text></{own}textAnnotation>"#)];
             let mut shapes = vec![diagram::shape(plane.prefix(), &id, note.area, "")];
-            if let Some(target) = target {
+            // Some tools draw a called process inside its call. Others drop that, and would find the link's end missing.
+            let known = shown_with.entry(shown).or_insert_with(|| diagram::shown_with(&root, holder));
+            if let Some(target) = target.filter(|target| known.contains(in_file(&target.id))) {
                 let (link, from) = (format!("{OURS}link_{number}"), in_file(&target.id));
                 model.push(format!(r#"<{own}association id="{link}" sourceRef="{}" targetRef="{id}"/>"#, markup(from)));
                 let end = note.border_towards(centre(target.area));

@@ -59,7 +59,11 @@ fn finding(number: usize, finding: &Finding, out: &mut dyn Write) -> Result<()> 
         write!(out, "<p><b>Waived:</b> {}</p>", markup(reason))?;
     }
     for line in finding.details.iter().flat_map(|detail| detail.lines()) {
-        write!(out, "<p>{}</p>", markup(line))?;
+        // What is indented is quoted from a file, or is to go into one.
+        match line.strip_prefix("  ") {
+            Some(quoted) => write!(out, r#"<p class="quoted">{}</p>"#, markup(quoted)),
+            None => write!(out, "<p>{}</p>", markup(line)),
+        }?;
     }
     if let Some(element) = finding.located() {
         write!(out, r#"<p class="faint">{}</p>"#, markup(&element.origin.to_string()))?;
@@ -70,14 +74,14 @@ fn finding(number: usize, finding: &Finding, out: &mut dyn Write) -> Result<()> 
 
 /// The line on the diagram, in words.
 fn way(finding: &Finding, out: &mut dyn Write) -> Result<()> {
-    let Some(net) = finding.runs.first().map(|run| run.net).filter(|_| finding.way.len() > 1) else { return Ok(()) };
+    let [Station { net, .. }, _, ..] = finding.way[..] else { return Ok(()) };
     let is_named = |station: &Station| match station.node {
         Node::Activity(id) => net.activities[id].kind != "flow" || !net.activities[id].element.name.is_empty(),
         _ => true,
     };
     let worth = finding.way.iter().enumerate().filter(|(_, own)| own.tag.is_some() || own.assumed || is_named(own));
     let worth: Vec<_> = worth.collect();
-    write!(out, r#"<ol class="stations" aria-label="The secret's way">"#)?;
+    write!(out, r#"<ol class="stations" aria-label="The way">"#)?;
     let (mut left_out, mut performer) = (0, None);
     for (rank, &(position, station)) in worth.iter().enumerate() {
         let in_the_middle = (STATIONS / 3..worth.len().saturating_sub(STATIONS / 3)).contains(&rank);
@@ -91,7 +95,7 @@ fn way(finding: &Finding, out: &mut dyn Write) -> Result<()> {
         let class = if station.assumed { r#" class="assumed""# } else { "" };
         write!(out, r#"<li{class} data-station="{position}">"#)?;
         station.tag.into_iter().try_for_each(|tag| write!(out, "<b>{tag}</b> "))?;
-        write!(out, "{}", markup(station.node.element(net).described()))?;
+        write!(out, "{}", markup(station.element().described()))?;
         if let Some(by) = station.mode.and_then(|mode| words::performer(net, mode)).filter(|&by| performer != Some(by))
         {
             write!(out, " <small>{}</small>", markup(by))?;

@@ -52,7 +52,8 @@ pub(super) fn render(report: &Report, out: &mut dyn Write) -> Result<()> {
         report.listings.iter().try_for_each(|text| listing(text, out))?;
         checks_and_facts(report, out)?;
         head::in_full(report, out)?;
-        notes(&report.notes, out)
+        notes(&report.notes, out)?;
+        writeln!(out, r#"<p id="signature"><span>Reviewed by</span><span>Date</span><span>Signature</span></p>"#)
     })
 }
 

@@ -88,6 +88,27 @@ class Stage {
     return /** @type {SVGGElement} */ (this.svg.querySelector(`:scope > .${name}`));
   }
 
+  /** Draws a datum that the model does not, in the nearest free place. @param {string} name @param {SVGGElement[]} beside */
+  addDatum(name, beside) {
+    const half = Math.max(24, 3.4 * name.length);
+    const [x, y] = centreOf(around(beside.map((shape) => centreOf(boxOf(shape)))));
+    const taken = this.groups.filter((group) => group.matches(".node, .closed, .annotation")).map(boxOf);
+    const [left, top, width, height] = this.whole;
+    // Its tag stands above it and its name below it, as they may with any other shape.
+    const isFree = (/** @type {Point} */ [cx, cy]) =>
+      cx - half > left && cx + half < left + width && cy - 45 > top && cy + 45 < top + height &&
+      taken.every((box) => cx + half + 8 < box[0] || cx - half - 8 > box[0] + box[2] || cy + 62 < box[1] || cy - 62 > box[1] + box[3]);
+    const steps = [0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6];
+    const offsets = steps.flatMap((right) => steps.map((down) => [45 * right, 35 * down])).sort((a, b) => Math.hypot(...a) - Math.hypot(...b));
+    const [cx, cy] = offsets.map(([right, down]) => /** @type {Point} */ ([x + right, y + down])).find(isFree) ?? [x, y + 100];
+    const attributes = { class: "node datum undrawn", "data-n": -2 - this.groups.length, "data-box": `${cx - 17} ${cy - 22} 34 44` };
+    const group = /** @type {SVGGElement} */ (drawn("g", attributes));
+    group.append(drawn("path", { d: `M${cx - 17} ${cy - 22}h23l11 11v33h-34zm23 0v11h11` }), drawn("text", { x: cx, y: cy + 37 }, name));
+    this.layer("nodes").append(group);
+    this.groups.push(group);
+    return group;
+  }
+
   /** @returns {Point} */
   size() {
     return this.fixed ?? [this.pane.clientWidth || 1, this.pane.clientHeight || 1];
@@ -107,9 +128,9 @@ class Stage {
 
   /** @param {Point} centre @param {number} zoom */
   look(centre, zoom) {
-    const [x, y, width, height] = this.whole;
-    this.centre = [clamp(centre[0], x, x + width), clamp(centre[1], y, y + height)];
-    this.zoom = clamp(zoom, this.zoomFor(this.whole) / 2, 4);
+    this.zoom = clamp(zoom, this.zoomFor(this.whole) / 3, 4);
+    const [[x, y, width, height], [right, down]] = [this.whole, this.size().map((length) => length / this.zoom / 3)];
+    this.centre = [clamp(centre[0], x - right, x + width + right), clamp(centre[1], y - down, y + height + down)];
     this.svg.setAttribute("viewBox", this.inView().join(" "));
     // The way and its tags keep their size on the screen, however far out the camera is.
     this.svg.style.setProperty("--far", `${Math.max(1, 0.9 / this.zoom)}`);
@@ -123,12 +144,23 @@ class Stage {
   /** The whole sheet if its texts stay legible so; else `box`, with as much of the rest as fits. @param {Box} [box] */
   frame(box) {
     if (!box || this.zoomFor(this.whole) >= 0.65) return this.showWhole();
-    const zoom = Math.max(Math.min(this.zoomFor(box, 60), 0.9), this.zoomFor(this.whole));
+    const zoom = Math.max(Math.min(this.zoomFor(box, 40), 0.9), this.zoomFor(this.whole));
     const centre = centreOf(box).map((middle, axis) => {
       const [start, length, half] = [this.whole[axis], this.whole[axis + 2], this.size()[axis] / zoom / 2];
       return length < 2 * half ? start + length / 2 : clamp(middle, start + half, start + length - half);
     });
     this.look(/** @type {Point} */ (centre), zoom);
+  }
+
+  /** As `frame`, in the part of the pane that shows without scrolling, unless that is a mere strip. @param {Box} [box] */
+  frameInWindow(box) {
+    const { top, height } = this.pane.getBoundingClientRect();
+    const below = Math.max(0, top + height - innerHeight);
+    if (!box || height - below < 300) return this.frame(box);
+    this.fixed = [this.pane.clientWidth, height - below];
+    this.frame(box);
+    this.fixed = undefined;
+    this.move([0, below / 2]);
   }
 
   /** Moves only if `group` is out of view. @param {SVGGElement | undefined} group */
@@ -153,6 +185,17 @@ class Stage {
     const before = this.zoom;
     this.look(this.centre, before * factor);
     this.move(/** @type {Point} */ (offset.map((pixels) => pixels * (this.zoom / before - 1))));
+  }
+
+  /** Firefox prints no `use` that was added just before printing, so each becomes a copy of its symbol. */
+  copySymbols() {
+    for (const use of this.svg.querySelectorAll("use")) {
+      const [x, y, transform, name] = ["x", "y", "transform", "class"].map((key) => use.getAttribute(key));
+      const copy = drawn("g", { class: `symbol ${name ?? ""}`, transform: transform ?? `translate(${x} ${y})` });
+      const symbol = /** @type {Element} */ (copy.appendChild(part(use.href.baseVal.slice(1)).cloneNode(true)));
+      symbol.removeAttribute("id");
+      use.replaceWith(copy);
+    }
   }
 
   /** The names of pools and lanes slide along, so that they never leave the view. */

@@ -7,7 +7,7 @@
  * @typedef {{at: number[], own: ?number, beside: number[], text: string, by: ?string, leaves: string,
  *   takes: Tokens, empties: number[], gives: Tokens, places?: string[][]}} Step
  * @typedef {{title: string, marking: number, steps: number[], keys: number[], quiet: number[], loop: ?number}} Run
- * @typedef {{about: number[], way: Station[], runs: Run[], sheet: ?number}} Finding
+ * @typedef {{about: number[], tags: [number, string][], way: Station[], runs: Run[], sheet: ?number}} Finding
  * @typedef {{sheets: {name: string, svg: string}[], homes: (?number)[], map: boolean, parts: boolean, steps: Step[],
  *   markings: (?Tokens)[], findings: Finding[]}} Data
  */
@@ -25,7 +25,7 @@ const query = /** @type {HTMLInputElement | null} */ (document.getElementById("f
 /** @type {Data} */
 let data;
 /** @type {Finding} */
-let finding = { about: [], way: [], runs: [], sheet: 0 };
+let finding = { about: [], tags: [], way: [], runs: [], sheet: 0 };
 /** @type {Run | undefined} */
 let run;
 /** @type {Stage | undefined} */
@@ -58,7 +58,10 @@ function markFinding(on, shown) {
   const about = shown.about.flatMap((number) => on.all(number));
   const marked = shown.way.length ? way.halts.map((halt) => halt.shape) : about;
   for (const shape of marked) shape.classList.add("about");
-  const boxes = marked.filter((shape) => !shape.classList.contains("pool")).map(boxOf);
+  for (const [number, word] of shown.tags) {
+    for (const shape of on.all(number)) on.layer("tags").append(way.tag(word, shape, [boxOf(shape)[0] + 90, boxOf(shape)[1] + 21]));
+  }
+  const boxes = marked.filter((shape) => !shown.way.length || !shape.classList.contains("pool")).map(boxOf);
   const corners = boxes.flatMap(([x, y, width, height]) => /** @type {Point[]} */ ([[x, y], [x + width, y + height]]));
   return corners.length + way.points.length ? around([...corners, ...way.points]) : undefined;
 }
@@ -71,7 +74,7 @@ function showSheet(number) {
   part("map").hidden = !data.map || sheet === 0;
   stage = markup ? new Stage(part("diagram"), markup) : undefined;
   extent = stage && markFinding(stage, finding);
-  stage?.frame(extent);
+  stage?.frameInWindow(extent);
 }
 
 /** A step outside the drawn part of a large net is shown alone, between its places. @param {Step} step */
@@ -163,7 +166,9 @@ function listSteps() {
   run?.steps.forEach((number, place) => {
     const matters = keys.has(place) || place === run?.loop || place + 1 === run?.steps.length;
     if (quiet.has(place) || (keysOnly.checked && !matters)) return;
-    const item = make("li", data.steps[number].text, () => goTo(place + 1));
+    const item = make("li", "", () => goTo(place + 1));
+    // A name such as `CheckData` may break where its next word starts.
+    item.append(...data.steps[number].text.split(/(?<=[a-z._])(?=[A-Z])/).flatMap((word) => [word, make("wbr", "")]));
     item.append(" ", make("small", data.steps[number].by ?? ""));
     item.setAttribute("value", `${place + 1}`);
     item.classList.toggle("key", keys.has(place));
@@ -200,7 +205,9 @@ function showFinding(index) {
   for (const key of part("legend").querySelectorAll("span")) {
     key.hidden ||= key.matches(".of-finding") && !entry;
     if (key.matches(".of-way")) key.hidden = !finding.way.length;
+    if (key.matches(".of-run")) key.hidden = !finding.runs.length;
   }
+  part("whose").textContent = finding.way[0]?.tag === "secret" ? "secret" : "datum";
   part("focus").hidden = !entry;
   part("runs").replaceChildren(...finding.runs.map((one, other) => make("button", one.title, () => showRun(other))));
   part("runs").hidden = finding.runs.length < 2 && (finding.runs[0]?.title ?? "Run") === "Run";
@@ -212,7 +219,9 @@ function showFinding(index) {
 function followAddress() {
   const index = Number(/^#finding-(\d+)$/.exec(location.hash)?.[1]) - 1;
   if (entries[index] || chosen < 0) showFinding(entries[index] ? index : 0);
-  if (entries[index]) part("explorer").scrollIntoView({ block: "nearest" });
+  if (!entries[index]) return;
+  part("explorer").scrollIntoView({ block: "nearest" });
+  stage?.frameInWindow(extent);
 }
 
 function filter() {
@@ -264,9 +273,12 @@ function preparePrint() {
     const own = new Stage(pane, data.sheets[number].svg);
     const box = shown && markFinding(own, shown);
     const [, , width, height] = box ?? own.whole;
-    own.fixed = [680, clamp((680 * (height + 120)) / Math.max(width + 120, 760), 160, shown ? 520 : 880)];
+    // A diagram whose texts would be too small gets a page that lies on its side.
+    const lies = !shown && width > 1900 && width > 1.2 * height;
+    own.fixed = lies ? [1010, 620] : [680, clamp((680 * (height + 120)) / Math.max(width + 120, 760), 160, shown ? 520 : 880)];
     own.frame(box);
-    whole.className = "printed";
+    own.copySymbols();
+    whole.className = lies ? "printed lying" : "printed";
     whole.append(pane, make("figcaption", data.sheets[number].name));
     return whole;
   };
@@ -275,7 +287,12 @@ function preparePrint() {
   const groups = [...document.querySelectorAll("#findings .group")];
   const remark = make("p", [rest ? `${rest} more diagrams are in the file, and not on paper.` : "", groups.length > PRINTED ? `The first ${PRINTED} causes have a picture.` : ""].join(" "));
   remark.className = "printed";
-  part("explorer").querySelector("h2")?.after(...shown.map((_, number) => figure(number)), remark);
+  const title = make("h2", shown.length && entries.length ? "Model" : "");
+  title.className = "printed";
+  const figures = [...shown.map((_, number) => figure(number)), remark];
+  const heading = part("explorer").querySelector("h2");
+  if (entries.length) heading?.before(title, ...figures);
+  else heading?.after(...figures);
   for (const group of groups.slice(0, PRINTED)) {
     const entry = /** @type {HTMLElement} */ (group.querySelector("a"));
     const first = data.findings[entries.indexOf(entry)];
@@ -329,6 +346,13 @@ function press(event) {
   event.preventDefault();
 }
 
+/** On the map, the lines of the party that is pointed at stand out. @param {EventTarget | null} target */
+function showPartners(target) {
+  if (!stage?.isMap || !(target instanceof Element)) return;
+  const party = /** @type {?SVGGElement} */ (target.closest(".node"));
+  for (const edge of stage.groups) edge.classList.toggle("near", !!party && !!edge.dataset.ends && endsOf(edge).includes(numberOf(party)));
+}
+
 /** A press that moves is a drag; one that does not is a click. @param {HTMLElement} pane */
 function watchPointer(pane) {
   /** @type {{target: EventTarget | null, at: Point, moved: number} | undefined} */
@@ -344,6 +368,7 @@ function watchPointer(pane) {
     drag = { ...drag, at: [clientX, clientY], moved: drag.moved + Math.hypot(drag.at[0] - clientX, drag.at[1] - clientY) };
   });
   pane.addEventListener("pointerup", () => drag && drag.moved < 5 && enter(drag.target));
+  for (const type of ["pointerover", "focusin"]) pane.addEventListener(type, ({ target }) => showPartners(target));
   pane.addEventListener("lostpointercapture", () => (drag = undefined));
   const zoom = (/** @type {WheelEvent} */ event) => {
     // Otherwise the wheel scrolls the page, as it does everywhere else on it.

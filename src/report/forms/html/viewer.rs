@@ -44,6 +44,7 @@ pub(super) struct Viewer<'a> {
 #[derive(Serialize)]
 struct FindingData {
     about: Vec<usize>,
+    tags: Vec<(usize, &'static str)>,
     way: Vec<Value>,
     runs: Vec<RunData>,
     /// The sheet that it opens on.
@@ -69,8 +70,8 @@ impl<'a> Viewer<'a> {
         let findings = report.shown();
         // The parts come first, since they give out numbers.
         let parts: Vec<_> = findings.iter().map(|finding| part(&mut atlas, finding)).collect();
-        let sheet = |(at, sheet): (usize, &std::borrow::Cow<crate::net::drawing::Sheet>)| json!({"name": harmless(&sheet.name), "svg": atlas.svg(at)});
-        let sheets = atlas.sheets.iter().enumerate().map(sheet).collect();
+        let sheet = |at: usize| json!({"name": harmless(&atlas.sheets[at].name), "svg": atlas.svg(at)});
+        let sheets = (0..atlas.sheets.len()).map(sheet).collect();
         let (homes, map, in_parts) = (atlas.homes.clone(), atlas.has_map, atlas.in_parts);
         let mut viewer = Self { atlas, sheets, homes, map, parts: in_parts, ..Self::default() };
         for (finding, part) in findings.into_iter().zip(parts) {
@@ -110,13 +111,16 @@ impl<'a> Viewer<'a> {
         let about: Vec<usize> = finding.elements.iter().filter_map(|element| self.atlas.number(&element.id)).collect();
         let mut places: Vec<Vec<usize>> = Vec::new();
         let mut way = Vec::new();
+        for station in &finding.way {
+            let at = self.drawn_as(station.net, station.node, station.mode);
+            let own = self.atlas.number(&station.element().id);
+            // The script draws a datum that no sheet has, such as a variable.
+            let is_undrawn = own.is_none() && matches!(station.node, Node::Colour(_));
+            let name = is_undrawn.then(|| harmless(station.element().described()));
+            way.push(json!({"at": at, "own": own, "name": name, "tag": station.tag, "assumed": station.assumed}));
+            places.push(at);
+        }
         if let Some(run) = finding.runs.first() {
-            for station in &finding.way {
-                let at = self.drawn_as(run.net, station.node, station.mode);
-                let own = self.atlas.number(&station.node.element(run.net).id);
-                way.push(json!({"at": at, "own": own, "tag": station.tag, "assumed": station.assumed}));
-                places.push(at);
-            }
             let last = run
                 .steps
                 .last()
@@ -131,7 +135,9 @@ impl<'a> Viewer<'a> {
         } else {
             self.fullest(&places)
         };
-        FindingData { about, way, runs: finding.runs.iter().map(|run| self.run(run)).collect(), sheet }
+        let tagged = finding.elements.iter().zip(&finding.tags);
+        let tags = tagged.filter_map(|(element, &tag)| Some((self.atlas.number(&element.id)?, tag))).collect();
+        FindingData { about, tags, way, runs: finding.runs.iter().map(|run| self.run(run)).collect(), sheet }
     }
 
     /// The sheet on which most of `places` can be seen, and of those the one that shows most of them exactly.
