@@ -69,6 +69,17 @@ impl Budget {
         Self { listener: Some(Arc::new(listener)), ..self }
     }
 
+    /// For the check of a variant, whose phases and verdict are not the command's.
+    pub(crate) fn unwatched(&self) -> Self {
+        Self { listener: None, ..self.clone() }
+    }
+
+    /// Is spent after `time` from now at the latest.
+    pub(crate) fn within(&self, time: Duration) -> Self {
+        let end = self.start.elapsed() + time;
+        Self { time: Some(self.time.map_or(end, |own| own.min(end))), ..self.clone() }
+    }
+
     /// Names the work that starts now, for the progress display.
     pub(crate) fn phase(&self, name: &str) {
         if let Some(listener) = &self.listener {

@@ -2,10 +2,12 @@
 //! everything by its id in the user's file. docs/certificate.md describes it.
 
 use crate::criteria::{Criterion, Grade, Leak, Node, Violation, Witness};
-use crate::net::{ActivityId, Classification, InputFile, ModeId, Net, NoteKind};
-use crate::policy::{Kind, Part, Policy, Rule};
+use crate::net::{ActivityId, Classification, Element, InputFile, ModeId, Net, NoteKind};
+use crate::policy::baseline::Key;
+use crate::policy::{self, Kind, Part, Policy, Rule};
 use crate::verdict::Verdict;
 use rustc_hash::FxHashMap;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 
@@ -29,8 +31,44 @@ pub(crate) struct Certificate<'a> {
     pub(crate) requirements: Vec<Requirement>,
     #[serde(borrow)]
     pub(crate) violations: Vec<Entry<'a>>,
+    /// The violations that a further labelling of their requirement has too, with witnesses in its net.
+    #[serde(borrow, default)]
+    pub(crate) repeated: Vec<Entry<'a>>,
+    #[serde(default)]
+    pub(crate) releases: Vec<Release>,
+    pub(crate) timing: Option<String>,
+    #[serde(default)]
+    pub(crate) strict: bool,
+    pub(crate) questions: Option<Vec<IgnoredAny>>,
+    pub(crate) baseline: Option<File>,
     #[serde(default)]
     pub(crate) notes: Vec<StatedNote>,
+}
+
+/// A release of the policy, with the ids that its names select.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Release {
+    data: Vec<String>,
+    activities: Vec<String>,
+    subjects: Vec<String>,
+    at: Vec<String>,
+    /// `None` is every observer.
+    to: Option<Vec<String>>,
+    reason: String,
+}
+
+impl Release {
+    pub(crate) fn all(releases: &[policy::Release]) -> Vec<Self> {
+        let new = |policy::Release { data, activities, subjects, at, to, reason, .. }: &policy::Release| {
+            let [data, activities, subjects, at, to] = [data, activities, subjects, at, to].map(|list| ids(list));
+            Self { data, activities, subjects, at, to: Some(to).filter(|to| !to.is_empty()), reason: reason.clone() }
+        };
+        releases.iter().map(new).collect()
+    }
+}
+
+pub(crate) fn ids(elements: &[Element]) -> Vec<String> {
+    elements.iter().map(|element| element.id.clone()).collect()
 }
 
 #[derive(Debug, Deserialize)]
@@ -136,6 +174,11 @@ impl<'a> Entry<'a> {
             waived: policy.waiver(&part.name, &breach).map(|waiver| waiver.reason.clone()),
             witness: Runs { initial: witness.initial, ..runs },
         }
+    }
+
+    /// What it is known by in all labellings of its requirement, and in other versions of the model.
+    pub(crate) fn identity(&self) -> Key {
+        Key::new(self.key(), &self.requirement)
     }
 
     /// As [`crate::policy::Breach::key`].

@@ -1,6 +1,7 @@
 //! The questions that are asked of a net.
 
 mod abstraction;
+pub(crate) mod audit;
 pub(crate) mod certify;
 #[cfg(feature = "cli")]
 pub(crate) mod compare;

@@ -1,12 +1,16 @@
 //! Certifying a model, and verifying a certificate.
 
+use super::audit::{Assumption, Question};
 use super::run::Runs;
 use super::{LabelledModel, Options, Report, Run, Verdict};
-use crate::analysis::certify::{self, Shown};
+use crate::analysis::audit::{self, Case};
+use crate::analysis::certify::Shown;
+use crate::certificate::ids;
 use crate::criteria;
 use crate::error::Result;
 use crate::formats::source::Source;
 use crate::policy::Rule;
+use crate::policy::baseline::Change;
 use crate::report;
 use crate::verify::Fault;
 use std::fmt;
@@ -61,21 +65,28 @@ impl LabelledModel {
     /// Certifies each of the policy's requirements. Meeting a limit is no error: it shows in the certificate.
     pub fn check(&self, options: &Options) -> Result<Certificate> {
         options.run(|budget| {
-            let request = options.request()?;
-            let certified = certify::certify(&self.0, &request, budget)?;
+            let audit = options.audit(&self.0)?;
+            let audited = audit::check(&self.0, &audit, budget)?;
             let mut runs = Runs::default();
             Ok(Certificate {
-                report: Report::of(&report::check::report(&certified, true), options)?,
-                violations: certified.violations().map(|shown| Violation::of(shown, &mut runs)).collect(),
+                report: Report::of(&report::check::report(&audited, true), options)?,
+                violations: audited.violations().map(|(shown, case)| Violation::of(shown, case, &mut runs)).collect(),
+                questions: audited.questions.iter().map(Question::of).collect(),
             })
         })
     }
 
     /// Checks a certificate's JSON against this model without trusting the engine, which only runs to renew the
-    /// evidence of an earlier release. Of `options`, only the limits apply.
+    /// evidence of an earlier release. Of `options`, only the limits and the baseline apply.
     pub fn verify(&self, json: &str, options: &Options) -> Result<Verification> {
-        let answer = options
-            .run(|budget| crate::analysis::renewal::verify(&Source::new("certificate", json)?, &self.0, budget))?;
+        let answer = options.run(|budget| {
+            crate::analysis::renewal::verify(
+                &Source::new("certificate", json)?,
+                &self.0,
+                options.baseline_source()?.as_ref(),
+                budget,
+            )
+        })?;
         Ok(match answer.map(|accepted| accepted.unproved) {
             Ok(None) => Verification::Confirmed,
             Ok(Some(stop)) | Err(Fault::Stopped(stop)) => Verification::Unproved(stop.to_string()),
@@ -89,6 +100,7 @@ impl LabelledModel {
 pub struct Certificate {
     report: Report,
     violations: Vec<Violation>,
+    questions: Vec<Question>,
 }
 
 impl Certificate {
@@ -100,6 +112,11 @@ impl Certificate {
     /// All that were found, the waived ones too.
     pub fn violations(&self) -> &[Violation] {
         &self.violations
+    }
+
+    /// What a strict check wants to know before it gives a pass.
+    pub fn questions(&self) -> &[Question] {
+        &self.questions
     }
 
     /// The notes, the findings in words, and any limit that was met.
@@ -143,10 +160,18 @@ pub struct Violation {
     pub witness: Run,
     /// Where the witness ends by taking what the observer needs: the run in which the observer acts instead.
     pub alternative: Option<Run>,
+    /// The assumptions that it needs: none if the files alone show it. `None` without grades, or after a limit.
+    pub rests_on: Option<Vec<Assumption>>,
+    /// The policy's own secrets that it can go back to.
+    pub secrets: Vec<String>,
+    /// The messages by which a collapsed pool sees it.
+    pub messages: Vec<String>,
+    /// Whether it is new since the baseline, if there is one.
+    pub is_new: Option<bool>,
 }
 
 impl Violation {
-    fn of(shown: Shown, runs: &mut Runs) -> Self {
+    fn of(shown: Shown, case: &Case, runs: &mut Runs) -> Self {
         let (rule, source, target, via) = shown.part.breach(&shown.violation.leak).key();
         let flow = if let Rule::Flow(criterion) = rule { Some(Criterion::of(criterion)) } else { None };
         let mut shown_runs = report::check::runs(shown).into_iter().map(|run| runs.shown(&run));
@@ -156,7 +181,11 @@ impl Violation {
             target: target.to_owned(),
             via: via.map(str::to_owned),
             requirement: shown.part.name.clone(),
-            waived: shown.waiver.is_some(),
+            waived: case.waived.is_some(),
+            rests_on: case.rests_on.as_ref().map(|grounds| grounds.iter().map(Assumption::of).collect()),
+            secrets: ids(&case.secrets),
+            messages: ids(&case.messages),
+            is_new: case.change.map(|change| change == Change::New),
             flow,
             grade: flow.and(shown.violation.grade).map(Grade::of),
             witness: shown_runs.next().unwrap_or_default(),

@@ -32,6 +32,7 @@ macro_rules! mirror {
     };
 }
 
+pub mod audit;
 mod check;
 pub mod dataflow;
 mod model;

@@ -7,12 +7,12 @@ use crate::policy;
 use std::path::Path;
 
 /// The files of one model, in any format that the command reads.
-pub struct Model(Vec<Source>);
+pub struct Model(std::sync::Arc<[Source]>);
 
 impl Model {
     /// Reads the files, which together form one model. Faults in their content are found by [`Model::label`].
     pub fn load(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self> {
-        crate::formats::read(paths).map(Self)
+        crate::formats::read(paths).map(|sources| Self(sources.into()))
     }
 
     /// A model that is in memory. `name` stands for its path in errors and certificates.
@@ -33,7 +33,7 @@ impl Model {
     /// As [`Model::label`], within the limits of `options`. Meeting one is an error that has a
     /// [`limit`](crate::Error::limit).
     pub fn label_within(&self, policy: &Policy, options: &Options) -> Result<LabelledModel> {
-        let label = || policy::Labelled::new(formats::compile(&self.0, &policy.0.corrections)?, policy.0.clone());
+        let label = || policy::Labelled::compile(self.0.clone(), policy.0.clone());
         options.run(|budget| budget.reading(label)).map(LabelledModel)
     }
 
@@ -45,7 +45,7 @@ impl Model {
 
 /// What is secret, and from whom. The default leaves a net with the labels in its file.
 #[derive(Clone, Debug, Default)]
-pub struct Policy(policy::Policy);
+pub struct Policy(pub(super) policy::Policy);
 
 impl Policy {
     /// Reads a policy file, and the matrices that it names.

@@ -1,12 +1,16 @@
 //! What holds for one call: its limits, who may cancel it, who hears of its progress, and how to check.
 
 use super::{Criterion, Format, on_deep_stack};
+use crate::analysis::audit::Audit;
 use crate::analysis::certify::{self, Request};
 use crate::budget::Budget;
 use crate::criteria;
 use crate::error::{Error, Result};
+use crate::formats::source::Source;
 use crate::names;
 use crate::net::Classification;
+use crate::policy::Labelled;
+use crate::policy::baseline::Baseline;
 use std::fmt;
 use std::num::NonZeroUsize;
 use std::panic::AssertUnwindSafe;
@@ -57,6 +61,9 @@ pub struct Options {
     evidence: bool,
     first: bool,
     no_grades: bool,
+    strict: bool,
+    /// Its name and its text.
+    baseline: Option<(String, String)>,
     jobs: Option<NonZeroUsize>,
     timeout: Option<Duration>,
     memory_mib: Option<u64>,
@@ -101,6 +108,16 @@ impl Options {
         Self { no_grades: true, ..self }
     }
 
+    /// Gives no pass that may be empty, or that unseen code could overturn, but [questions](crate::Certificate::questions).
+    pub fn strict(self) -> Self {
+        Self { strict: true, ..self }
+    }
+
+    /// Counts only the violations that are new since the certificate `json`. `name` stands for its path.
+    pub fn baseline(self, name: &str, json: &str) -> Self {
+        Self { baseline: Some((name.to_owned(), json.to_owned())), ..self }
+    }
+
     /// The most threads. The default is one for each core.
     pub fn jobs(self, jobs: NonZeroUsize) -> Self {
         Self { jobs: Some(jobs), ..self }
@@ -139,6 +156,15 @@ impl Options {
             budget = budget.watched(move |phase| (progress.0)(phase));
         }
         on_deep_stack(|| work(&budget))
+    }
+
+    pub(super) fn baseline_source(&self) -> Result<Option<Source>> {
+        self.baseline.as_ref().map(|(name, json)| Source::new(name, json.as_str())).transpose()
+    }
+
+    pub(super) fn audit(&self, labelled: &Labelled) -> Result<Audit> {
+        let baseline = self.baseline_source()?.as_ref().map(Baseline::parse).transpose()?;
+        Ok(Audit::new(self.request()?, &labelled.policy, self.strict, baseline))
     }
 
     pub(super) fn request(&self) -> Result<Request> {

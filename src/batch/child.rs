@@ -4,6 +4,7 @@
 use super::lifeline;
 use super::line::Answer;
 use crate::budget::Stop;
+use crate::policy::baseline::Change;
 use crate::verdict::Verdict;
 use serde::de::IgnoredAny;
 use std::io::{self, BufReader, Read, Seek};
@@ -35,9 +36,15 @@ struct Document {
     reason: Option<String>,
     summary: Option<String>,
     states: Option<String>,
-    violations: Option<Vec<IgnoredAny>>,
+    violations: Option<Vec<Violation>>,
+    fixed: Option<Vec<IgnoredAny>>,
     max_tokens_in_place: Option<u64>,
     properties: Option<serde_json::Value>,
+}
+
+#[derive(serde::Deserialize)]
+struct Violation {
+    change: Option<Change>,
 }
 
 /// Runs `command` to its end, or until `abandoned` is set.
@@ -71,10 +78,23 @@ pub(super) fn run(command: &mut Command, limits: Limits, abandoned: &AtomicBool)
 
 impl From<Document> for Answer {
     fn from(
-        Document { verdict, reason, summary, states, violations, max_tokens_in_place, properties }: Document,
+        Document { verdict, reason, summary, states, violations, fixed, max_tokens_in_place, properties }: Document,
     ) -> Self {
+        let new = violations.iter().flatten().filter(|violation| violation.change == Some(Change::New));
+        let (new_count, fixed_count) = fixed.map(|fixed| (new.count(), fixed.len())).unzip();
         let (verdict, violation_count) = (Some(verdict), violations.map(|violations| violations.len()));
-        Self { verdict, error: None, reason, summary, states, violation_count, max_tokens_in_place, properties }
+        Self {
+            verdict,
+            error: None,
+            reason,
+            summary,
+            states,
+            violation_count,
+            new_count,
+            fixed_count,
+            max_tokens_in_place,
+            properties,
+        }
     }
 }
 

@@ -33,6 +33,11 @@ pub(crate) struct Answer {
     pub(crate) states: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) violation_count: Option<usize>,
+    /// Beside a baseline.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) new_count: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) fixed_count: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) max_tokens_in_place: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -1,5 +1,6 @@
 //! One command on many models, each in a process of its own: which models, how each is run, and the stored results.
 
+mod baselines;
 mod child;
 pub(crate) mod discover;
 pub(crate) mod ledger;

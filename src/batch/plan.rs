@@ -1,6 +1,7 @@
 //! What a batch asks of which models: the command line of each, and the fingerprint that says
 //! whether an earlier answer still stands.
 
+use super::baselines::Baselines;
 use super::child::{self, Limits};
 use super::discover;
 use super::line::{Answer, Line, Seat};
@@ -33,6 +34,9 @@ pub(crate) struct Question {
     pub(crate) criteria: Vec<Criterion>,
     pub(crate) classification: Option<Classification>,
     pub(crate) engine: Option<Engine>,
+    pub(crate) strict: bool,
+    /// An earlier batch's folder of reports, or one certificate for all models.
+    pub(crate) baseline: Option<PathBuf>,
     /// The folder for each model's own result.
     pub(crate) reports: Option<PathBuf>,
     pub(crate) evidence: bool,
@@ -45,11 +49,18 @@ pub(crate) struct Plan<'a> {
     program: PathBuf,
     /// The command and its flags, but for files and limits.
     words: Vec<String>,
+    baselines: Baselines,
     seat: Seat,
 }
 
 fn short(digest: Sha256, bytes: usize) -> String {
     digest.finalize().iter().take(bytes).map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// A report has its model's own name, made unique by the path.
+fn report_name(model: &Path) -> (String, String) {
+    let name = model.file_name().unwrap_or("project".as_ref()).to_string_lossy().chars().take(50).collect();
+    (name, short(Sha256::new_with_prefix(model.as_os_str().as_encoded_bytes()), 6))
 }
 
 impl Question {
@@ -58,8 +69,10 @@ impl Question {
     }
 
     fn words(&self) -> Result<Vec<String>> {
-        if self.command != Analysis::Check && (!self.criteria.is_empty() || self.evidence) {
-            return Err(Error::usage("--criteria and --evidence go with --command check"));
+        if self.command != Analysis::Check
+            && (!self.criteria.is_empty() || self.evidence || self.strict || self.baseline.is_some())
+        {
+            return Err(Error::usage("--criteria, --evidence, --strict and --baseline go with --command check"));
         }
         if self.command == Analysis::States && self.policy.is_some() {
             return Err(Error::usage("--policy does not go with --command states"));
@@ -72,6 +85,7 @@ impl Question {
         words.extend(self.classification.map(|classification| format!("--classification={}", word(classification))));
         words.extend(self.engine.map(|engine| format!("--engine={}", word(engine))));
         words.extend(self.evidence.then(|| "--evidence".to_owned()));
+        words.extend(self.strict.then(|| "--strict".to_owned()));
         Ok(words)
     }
 }
@@ -80,6 +94,7 @@ impl<'a> Plan<'a> {
     pub(crate) fn new(question: &'a Question, models: &'a [PathBuf], shards: usize) -> Result<Self> {
         let words = question.words()?;
         Policy::read(question.policy.as_deref())?;
+        let baselines = Baselines::find(question.baseline.as_deref(), question.reports.as_deref())?;
         if let Some(folder) = &question.reports {
             std::fs::create_dir_all(folder).map_err(|e| Error::in_file(folder, format!("cannot be made: {e}")))?;
         }
@@ -89,14 +104,18 @@ impl<'a> Plan<'a> {
         let digest =
             names.fold(Sha256::new_with_prefix(words.join(" ")), |all, name| all.chain_update(name).chain_update("/"));
         let seat = Seat { position: 0, models: models.len(), shards, batch: short(digest, 8) };
-        Ok(Self { question, models, program, words, seat })
+        Ok(Self { question, models, program, words, baselines, seat })
     }
 
-    /// The name is the model's own, made unique by its path.
     fn report(&self, model: &Path) -> Option<PathBuf> {
-        let name: String = model.file_name().unwrap_or("project".as_ref()).to_string_lossy().chars().take(50).collect();
-        let unique = short(Sha256::new_with_prefix(model.as_os_str().as_encoded_bytes()), 6);
+        let (name, unique) = report_name(model);
         Some(self.question.reports.as_ref()?.join(format!("{name}-{unique}.html")))
+    }
+
+    fn baseline(&self, model: &Path) -> Option<PathBuf> {
+        let (name, unique) = report_name(model);
+        let is_alone = || self.models.iter().filter(|other| other.file_name() == model.file_name()).count() == 1;
+        self.baselines.of(&name, &unique, is_alone)
     }
 
     /// The digest of the question and of every file that it reads, unless one cannot be read.
@@ -111,7 +130,12 @@ impl<'a> Plan<'a> {
         if model.is_dir() {
             files = crate::formats::read([model]).ok()?.iter().map(|source| PathBuf::from(&*source.name)).collect();
         }
-        for path in files.iter().cloned().chain(files.iter().flat_map(|file| discover::interfaces_beside(file))) {
+        for path in files
+            .iter()
+            .cloned()
+            .chain(self.baseline(model))
+            .chain(files.iter().flat_map(|file| discover::interfaces_beside(file)))
+        {
             path.metadata().ok().filter(|file| file.is_file() && file.len() <= crate::limits::FILE_BYTES)?;
             let mut file = std::io::BufReader::new(std::fs::File::open(path).ok()?);
             while let piece @ [_, ..] = file.fill_buf().ok()? {
@@ -146,9 +170,10 @@ impl<'a> Plan<'a> {
         let mut command = Command::new(&self.program);
         command.args(&self.words).args(["--format=json".to_owned(), format!("--memory={}", limits.memory)]);
         command.args(limits.timeout.map(|time| format!("--timeout={}", time.as_secs_f64())));
+        let baseline = self.baseline(model).map(|path| ("--baseline=", path));
         let kept =
             report.iter().flat_map(|page| [page.clone(), page.with_extension("json")]).map(|path| ("--also=", path));
-        for (flag, path) in policy.clone().map(|path| ("--policy=", path)).into_iter().chain(kept) {
+        for (flag, path) in policy.clone().map(|path| ("--policy=", path)).into_iter().chain(kept).chain(baseline) {
             command.arg([flag.as_ref(), path.as_os_str()].into_iter().collect::<std::ffi::OsString>());
         }
         let answer = child::run(command.arg("--").arg(model), limits, abandoned);

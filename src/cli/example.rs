@@ -1,9 +1,10 @@
 //! `ifcert example`: the binary carries `models/`, so that it can be tried without a checkout.
 
 use super::common::{self, Common};
-use crate::analysis::certify::{self, Engine, Request};
+use crate::analysis::audit::{self, Audit};
+use crate::analysis::certify::{Engine, Request};
 use crate::error::{Error, Result};
-use crate::formats::{self, source::Source};
+use crate::formats::source::Source;
 use crate::net::{Classification, Note, NoteKind};
 use crate::policy::{Labelled, Policy};
 use crate::report::{Format, check, harmless};
@@ -36,10 +37,11 @@ pub(super) fn run(Arguments { repaired, write, common }: Arguments) -> Result<u8
     let budget = common.budget();
     let model = source(if repaired { "loan-repaired.bpmn" } else { "loan.bpmn" })?;
     let policy = Policy::parse(&source("loan.toml")?)?;
-    let labelled = Labelled::new(formats::compile(&[model], &policy.corrections)?, policy)?;
+    let labelled = Labelled::compile([model].into(), policy)?;
     let request = Request::new(&[], Classification::default(), Engine::default());
-    let certified = certify::certify(&labelled, &request, &budget)?;
-    let mut report = check::report(&certified, common.wants(Format::Json));
+    let audit = Audit::new(request, &labelled.policy, false, None);
+    let audited = audit::check(&labelled, &audit, &budget)?;
+    let mut report = check::report(&audited, common.wants(Format::Json));
     let text = "this model is built in; `ifcert example --write .` writes it and its policy to ./models".to_owned();
     report.notes.push(Note { kind: NoteKind::Note, code: "built-in", text, origin: Default::default() });
     common.emit(&report)

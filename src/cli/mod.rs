@@ -1,5 +1,6 @@
 //! The command line: arguments, files, progress and exit codes.
 
+mod advise;
 mod batch;
 mod check;
 mod common;
@@ -10,6 +11,7 @@ mod dataflow;
 mod diagnose;
 mod example;
 mod explain;
+mod flows;
 mod generate;
 mod man;
 mod monitor;
@@ -42,6 +44,8 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Check(check::Arguments),
+    Flows(flows::Arguments),
+    Advise(advise::Arguments),
     States(states::Arguments),
     Sound(sound::Arguments),
     Verify(verify::Arguments),
@@ -68,6 +72,8 @@ impl Command {
     fn run(self) -> Result<u8> {
         match self {
             Self::Check(arguments) => check::run(arguments),
+            Self::Flows(arguments) => flows::run(arguments),
+            Self::Advise(arguments) => advise::run(arguments),
             Self::States(arguments) => states::run(arguments),
             Self::Sound(arguments) => sound::run(arguments),
             Self::Verify(arguments) => verify::run(arguments),

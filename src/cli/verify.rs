@@ -1,6 +1,6 @@
 //! `ifcert verify`: checks a certificate without the engines that made it.
 
-use super::common::Common;
+use super::common::{Common, Unread};
 use crate::error::Result;
 use crate::formats::source::Source;
 use std::path::PathBuf;
@@ -20,14 +20,22 @@ pub(super) struct Arguments {
     /// The policy that the certificate was made with
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
+    /// The baseline that it was made with [default: the file that it names]
+    #[arg(long, value_name = "CERTIFICATE")]
+    baseline: Option<PathBuf>,
     #[command(flatten)]
     common: Common,
 }
 
 pub(super) fn run(arguments: Arguments) -> Result<u8> {
     let budget = arguments.common.budget();
-    let source = Source::read(&arguments.certificate)?;
-    let labelled = crate::policy::load(&arguments.models, arguments.policy.as_deref())?;
-    let answer = crate::analysis::renewal::verify(&source, &labelled, &budget)?;
+    let read = || {
+        let (source, baseline) =
+            (Source::read(&arguments.certificate)?, arguments.baseline.as_deref().map(Source::read));
+        Ok((source, crate::policy::load(&arguments.models, arguments.policy.as_deref())?, baseline.transpose()?))
+    };
+    let (source, labelled, baseline) =
+        arguments.common.read(Unread::Report("verify"), &arguments.models, &budget, read)?;
+    let answer = crate::analysis::renewal::verify(&source, &labelled, baseline.as_ref(), &budget)?;
     arguments.common.emit(&crate::report::verify::report(&source.name, &answer))
 }

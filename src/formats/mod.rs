@@ -60,7 +60,6 @@ pub(crate) struct Corrections {
 
 impl Corrections {
     /// Whether to build in the unknown that [`crate::net::premises::Premises::record_reshaping`] lists.
-    #[allow(dead_code)]
     pub(crate) fn supposes(&self, code: &'static str, element: &str) -> bool {
         !self.supposed.is_empty() && self.supposed.contains(&(code, element.to_owned()))
     }

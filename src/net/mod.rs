@@ -23,8 +23,9 @@ mod likeness;
 
 pub(crate) mod skeleton;
 
-#[allow(dead_code)]
 pub(crate) mod premises;
+
+pub(crate) mod reach;
 
 pub(crate) mod slack;
 
@@ -69,7 +70,7 @@ pub(crate) struct Element {
     pub(crate) id: String,
     /// The display name with white space collapsed, or empty.
     pub(crate) name: String,
-    /// For one without a name, where to find it, such as "gateway after Pay". No policy or log can use it.
+    /// For one without a name, where to find it, such as "gateway after Pay". A policy can use it, but no log.
     pub(crate) description: Option<Box<str>>,
     pub(crate) origin: Origin,
 }
@@ -82,6 +83,11 @@ impl Element {
     /// What a sentence calls it. A modeller never sees the ids that a tool makes up.
     pub(crate) fn described(&self) -> &str {
         self.description.as_deref().unwrap_or(self.display())
+    }
+
+    /// Whether `pattern` selects it. What reports call it counts too, but not for a wildcard: `*Pay` means no "gateway after Pay".
+    pub(crate) fn is_named(&self, pattern: &crate::names::Pattern) -> bool {
+        pattern.matches(&self.id, &self.name) || self.description.as_deref() == Some(&pattern.text)
     }
 
     /// What text for people shows: the name, else the id.
@@ -295,7 +301,6 @@ pub(crate) struct Net {
     pub(crate) links: Vec<Link>,
     pub(crate) notes: Vec<Note>,
     /// The accesses that the files do not state.
-    #[allow(dead_code)]
     pub(crate) premises: premises::Premises,
     pub(crate) slack: slack::Slack,
     /// Clones of the net share it.

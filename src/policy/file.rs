@@ -1,15 +1,18 @@
 //! The policy file as written: its tables, checked for form but not yet against a model.
 
+use super::denial::Denial;
 use super::document::{Document, Fields, Item};
 use super::levels::{DOWNGRADE, Levels, NEUTRAL, Rank};
+use super::release;
 use super::requirement::{Requirement, Terms};
 use super::waiver::{Breach, Waiver};
 use crate::error::Result;
 use crate::formats::source::Source;
 use crate::formats::{Correction, Corrections, Labels};
 use crate::names::Pattern;
-use crate::net::InputFile;
+use crate::net::{Element, InputFile};
 use std::path::Path;
+use std::sync::Arc;
 
 /// What a line of `[subjects]`, `[data]` or `[activities]` says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +36,11 @@ impl Mark {
 pub(crate) struct Policy {
     /// The policy file, then the matrices that it names.
     pub(crate) files: Vec<InputFile>,
+    pub(crate) text: Arc<str>,
+    /// Every check is as under `--strict`.
+    pub(crate) strict: bool,
+    /// Observers cannot tell how long a step took.
+    pub(crate) untimed: bool,
     pub(crate) corrections: Corrections,
     pub(super) levels: Levels,
     pub(super) subjects: Vec<(Pattern, Mark)>,
@@ -41,12 +49,16 @@ pub(crate) struct Policy {
     pub(super) performers: Vec<(Pattern, Pattern)>,
     pub(super) deletes: Vec<Correction>,
     pub(super) requirements: Vec<Requirement>,
+    pub(super) releases: Vec<release::Terms>,
+    pub(crate) denials: Vec<Denial>,
     pub(crate) waivers: Vec<Waiver>,
     pub(crate) secrets: Vec<super::secrets::Stated>,
 }
 
 const TABLES: &[&str] = &[
     "format",
+    "strict",
+    "timing",
     "levels",
     "subjects",
     "data",
@@ -57,19 +69,42 @@ const TABLES: &[&str] = &[
     "writes",
     "messages",
     "requirement",
+    "release",
+    "deny",
     "waiver",
     "deletes",
     "secret",
 ];
+
+const TIMINGS: [(&str, bool); 2] = [("observable", false), ("unobservable", true)];
 
 impl Policy {
     pub(crate) fn read(path: Option<&Path>) -> Result<Self> {
         path.map_or(Ok(Self::default()), |path| Self::parse(&Source::read(path)?))
     }
 
+    /// As the key `timing` says it.
+    pub(crate) fn timing(&self) -> &'static str {
+        TIMINGS[usize::from(self.untimed)].0
+    }
+
+    /// With its corrections and performers, and nothing else.
+    pub(crate) fn without_labels(self) -> Self {
+        let Self { files, mut corrections, performers, denials, .. } = self;
+        corrections.labels.activities.clear();
+        Self { files, corrections, performers, denials, ..Self::default() }
+    }
+
     /// The first waiver that covers a violation of the part called `requirement`.
     pub(crate) fn waiver(&self, requirement: &str, breach: &Breach) -> Option<&Waiver> {
         self.waivers.iter().find(|waiver| waiver.covers(requirement, breach))
+    }
+
+    /// Likewise, for one that a collapsed pool sees by `messages`: it is also covered if each of those is.
+    pub(crate) fn waiver_by(&self, requirement: &str, breach: &Breach, messages: &[Element]) -> Option<&Waiver> {
+        let of = |message| self.waivers.iter().find(|waiver| waiver.covers_message(requirement, breach, message));
+        let each = || messages.iter().map(of).collect::<Option<Vec<_>>>()?.first().copied();
+        self.waiver(requirement, breach).or_else(each)
     }
 
     /// A matrix is looked for beside `source`.
@@ -91,6 +126,11 @@ impl Policy {
         });
         let mut policy = Self {
             files: [source.input_file()].into_iter().chain(matrices).collect(),
+            text: Arc::from(&*text),
+            strict: tables.optional("strict", Item::flag)?.unwrap_or_default(),
+            untimed: tables.optional("timing", |item| item.choice("timing", &TIMINGS))?.unwrap_or_default(),
+            releases: tables.list("release", release::Terms::read)?,
+            denials: tables.list("deny", Denial::read)?,
             deletes: tables.table("deletes", correction)?,
             requirements,
             waivers: tables.list("waiver", Waiver::read)?,

@@ -6,19 +6,28 @@ use super::file::{Mark, Policy};
 use super::instances::Instances;
 use super::levels::Rank;
 use super::matrix::Column;
+use super::release::{Release, Resolver};
 use super::requirement::{Kind, Requirement, Terms};
+use super::share::{self, Secret, Share};
 use super::tenants::{self, Ownership};
+use super::{Labelled, Part};
 use crate::error::{Origin, Result};
 use crate::net::{Label, Level, Net, Note, NoteKind};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
+/// What stands between a requirement's name and those of a share's first secret and first observer.
+pub(super) const SHARE: &str = " // ";
+
+#[derive(Clone)]
 pub(super) struct Plan {
     pub(super) name: String,
     pub(super) kind: Kind,
     /// What must hold, as a clause.
     pub(super) demand: String,
-    pub(super) strategy: Strategy,
+    pub(super) strategy: Arc<Strategy>,
+    /// Where releases split the strategy's labelling, this plan's piece of it.
+    pub(super) share: Option<Share>,
 }
 
 pub(super) enum Strategy {
@@ -27,6 +36,8 @@ pub(super) enum Strategy {
     Instances(Box<Instances>),
     Tenant(Arc<Ownership>, usize),
     Conflict(Conflict),
+    /// It is made already.
+    Made(Box<Part>),
 }
 
 /// The plans, and what the user should know about them. `net` bears the labels of the first of `cuts`.
@@ -36,7 +47,7 @@ pub(super) fn all(net: &Net, policy: &Policy, cuts: &[Rank]) -> Result<(Vec<Plan
     for requirement in &policy.requirements {
         add(net, requirement, &mut plans, &mut notes)?;
     }
-    let relabels = plans.iter().any(|plan| !matches!(plan.strategy, Strategy::Conflict(_)));
+    let relabels = plans.iter().any(|plan| !matches!(*plan.strategy, Strategy::Conflict(_)));
     let tables = policy.subjects.iter().chain(&policy.data).chain(&policy.activities);
     let tables_label = tables.into_iter().any(|(_, mark)| matches!(mark, Mark::At(_)));
     if plans.is_empty() || (has_high(net) && (tables_label || !relabels)) {
@@ -45,15 +56,47 @@ pub(super) fn all(net: &Net, policy: &Policy, cuts: &[Rank]) -> Result<(Vec<Plan
         let text = "the policy's requirements replace the labels in the model, which were not certified".to_owned();
         notes.push(Note { kind: NoteKind::Warning, code: "labels-replaced", text, origin: Origin::default() });
     }
+    name_apart(&mut plans);
+    Ok((plans, notes))
+}
+
+/// `plans`, each split by the policy's releases, and those with their names resolved.
+pub(super) fn shared(plans: Vec<Plan>, labelled: &Labelled) -> Result<(Vec<Plan>, Vec<Release>)> {
+    if labelled.policy.releases.is_empty() {
+        return Ok((plans, Vec::new()));
+    }
+    let (mut resolver, mut split) = (Resolver::new(&labelled.policy.releases), Vec::new());
+    for plan in plans {
+        let (mut net, labelling) = labelled.labelling(&plan.strategy);
+        labelling.apply(&mut net);
+        let secrets = Secret::all(&net, &labelling);
+        let grants = resolver.grants(&net, &secrets);
+        if grants.iter().all(|grant| grant.secrets.is_empty()) {
+            split.push(plan);
+            continue;
+        }
+        let shares = share::all(&net, &labelling, &secrets, &grants);
+        let several = shares.len() > 1;
+        for share in shares {
+            let observer = share.audience.first().map(|&id| &net.subjects[id].element);
+            let names = [share.group[0].element(&net)].into_iter().chain(observer).filter(|_| several);
+            let name = names.fold(plan.name.clone(), |name, element| name + SHARE + element.described());
+            split.push(Plan { name, share: Some(share), ..plan.clone() });
+        }
+    }
+    name_apart(&mut split);
+    Ok((split, resolver.finish(&labelled.net)?))
+}
+
+fn name_apart(plans: &mut [Plan]) {
     let mut uses: FxHashMap<String, usize> = FxHashMap::default();
-    for plan in &mut plans {
+    for plan in plans {
         while let Some(count) = uses.get_mut(&plan.name) {
             *count += 1;
             plan.name = format!("{}#{count}", plan.name);
         }
         uses.insert(plan.name.clone(), 1);
     }
-    Ok((plans, notes))
 }
 
 fn has_high(net: &Net) -> bool {
@@ -71,14 +114,14 @@ fn of_cut(policy: &Policy, cut: Rank) -> Plan {
         ),
         false => ("labels".to_owned(), "nothing High reaches a Low subject".to_owned()),
     };
-    Plan { name, kind: Kind::Labels, demand, strategy: Strategy::Cut(cut) }
+    Plan { name, kind: Kind::Labels, demand, strategy: Arc::new(Strategy::Cut(cut)), share: None }
 }
 
 fn add(net: &Net, requirement: &Requirement, plans: &mut Vec<Plan>, notes: &mut Vec<Note>) -> Result<()> {
     let Requirement { name, origin, terms } = requirement;
     let mut plan = |member: Option<&str>, kind, demand: String, strategy| {
         let name = member.map_or(name.clone(), |member| format!("{name}:{member}"));
-        plans.push(Plan { name, kind, demand, strategy });
+        plans.push(Plan { name, kind, demand, strategy: Arc::new(strategy), share: None });
     };
     match terms {
         Terms::AccessMatrix { sheet, readers } => {

@@ -71,7 +71,8 @@ impl<'a, I: Id> Catalogue<'a, I> {
             let (incidental, meant): (Vec<_>, Vec<_>) = matched.copied().partition(|at| self.last_resorts.contains(at));
             if meant.is_empty() { incidental } else { meant }
         } else {
-            self.by_word.get(pattern.text.as_str()).cloned().unwrap_or_default()
+            let described = || (0..self.elements.len()).filter(|&at| self.elements[at].1.is_named(pattern)).collect();
+            self.by_word.get(pattern.text.as_str()).cloned().unwrap_or_else(described)
         };
         positions.sort_unstable();
         positions.dedup();

@@ -11,6 +11,7 @@ use crate::net::{ActivityId, ColourId, Element, Label, Level, Net, Phase, Subjec
 use rustc_hash::FxHashMap;
 
 /// Each element's level, before any cut.
+#[derive(Clone, Default)]
 pub(super) struct Marks {
     subjects: Table<SubjectId, Option<Mark>>,
     data: Table<ColourId, Option<Mark>>,
@@ -38,6 +39,13 @@ impl Marks {
             activities[transition.activity] = activities[transition.activity].or(own);
         }
         Ok(Self { subjects, data, activities })
+    }
+
+    /// Clears `subject` Low, unless something is said of it.
+    pub(super) fn make_observer(&mut self, subject: SubjectId) -> bool {
+        let is_open = self.subjects[subject].is_none();
+        self.subjects[subject].get_or_insert(Mark::At(Level::Low.into()));
+        is_open
     }
 
     pub(super) fn used(&self) -> Vec<Rank> {

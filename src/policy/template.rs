@@ -1,15 +1,19 @@
-//! A policy to start from. As written it changes nothing; each line that starts with `# "` is a
+//! A policy to start from. As written it only asks for a strict check; each line that starts with `# "` is a
 //! valid entry once the `#` is taken off, and under the correcting tables it states what is assumed now.
 
 use super::select::{self, Catalogue, INCIDENTAL};
-use crate::names::{self, Pattern};
-use crate::net::{ActivityId, BLACK, ColourId, Element, Id, Net, Note, NoteKind, PlaceKind, Table};
+use super::spelling::{key, quote};
+use crate::names;
+use crate::net::{ActivityId, BLACK, ColourId, Element, Net, Note, NoteKind, PlaceKind, Table};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 
 const OPENING: &str = "\
 Say who must not learn (a Low subject) and what is secret (High data or activities), then run `ifcert check MODEL \
 --policy FILE`. Take the # off a line to use it. A name is an id or a display name, and * is a wildcard.";
+
+const STRICT: &str = "\
+No pass that may be empty, or that code which the files do not show could overturn: the check asks its questions instead.";
 
 const SUBJECTS: &str = "\
 Clearances. Low is an observer, who must learn no secret. A neutral subject may read secrets, and what it writes is \
@@ -22,9 +26,18 @@ Labels of data and messages. High is secret. Low is public, so nothing secret ma
 gets one when it is first written.";
 
 const ACTIVITIES: &str = "\
-High: the fact that it happens is secret. Downgrade: it is trusted, and releases all that happened before it.";
+High: the fact that it happens is secret. Downgrade: it is trusted, and releases all that happened before it \
+to everybody; a [[release]] is narrower.";
 
 const CLOSING: &str = r#"
+# What an observer is meant to learn (`ifcert advise` proposes these):
+#
+#   [[release]]
+#   data = ["Credit report"]
+#   at = ["Decide on loan"]
+#   to = ["Applicant"]
+#   reason = "The answer may depend on the report."
+#
 # Further requirements, each certified on its own:
 #
 #   [[requirement]]
@@ -37,7 +50,7 @@ const CLOSING: &str = r#"
 #   shared = ["Ticket"]
 #
 # The other kinds are tenants, separation-of-duty and chinese-wall. The manual's page on the policy
-# describes them, and also [levels] and [[waiver]].
+# describes them, and also timing, [levels], [[deny]] and [[waiver]].
 "#;
 
 const READS: [&str; 1] = ["assumed-reads"];
@@ -49,7 +62,9 @@ pub(crate) fn template(net: &Net) -> String {
     let files: Vec<_> = net.files.iter().map(|file| file.path.as_str()).collect();
     page.comment(&format!("A policy for {}.", files.join(", ")));
     page.comment(OPENING);
-    page.text += "\nformat = 1\n";
+    page.text += "\nformat = 1\n\n";
+    page.comment(STRICT);
+    page.text += "strict = true\n";
     page.labels();
     page.corrections();
     let placed = |note: &&Note| [&READS[..], &GUARDS, &MESSAGES].concat().contains(&note.code);
@@ -61,20 +76,8 @@ pub(crate) fn template(net: &Net) -> String {
     page.text + CLOSING
 }
 
-/// A TOML string. JSON's escapes are TOML's.
-fn quote(text: &str) -> String {
-    names::spelt(&serde_json::Value::from(text).to_string(), |c| format!("\\u{:04X}", u32::from(c))).into_owned()
-}
-
 fn printable(text: &str) -> String {
     names::spelt(text, |c| if c.is_ascii_whitespace() { " ".into() } else { c.escape_unicode().collect() }).into_owned()
-}
-
-/// The display name if that selects nothing else, else the id.
-fn key<I: Id>(catalogue: &Catalogue<I>, element: &Element) -> String {
-    let name = element.display();
-    let others = |name| catalogue.find(&Pattern::new(name, Default::default())).iter().any(|(_, e)| e.id != element.id);
-    quote(if name.contains('*') || others(name) { &element.id } else { name })
 }
 
 /// The notes with `codes`, each at the activity that it is about, and those that are about none.

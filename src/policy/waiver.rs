@@ -1,6 +1,7 @@
 //! A known leak that the policy accepts, with the reason.
 
 use super::document::Item;
+use super::requirement_of;
 use crate::criteria::Criterion;
 use crate::error::{Origin, Result};
 use crate::names::Pattern;
@@ -38,6 +39,8 @@ pub(crate) struct Breach<'a> {
     pub(crate) source: &'a Element,
     pub(crate) target: &'a Element,
     pub(crate) via: Option<&'a Element>,
+    /// The gateway, where `via` is one of its flows.
+    pub(crate) decision: Option<&'a Element>,
 }
 
 impl<'a> Breach<'a> {
@@ -57,11 +60,12 @@ pub(crate) struct Waiver {
     source: Vec<Pattern>,
     target: Vec<Pattern>,
     via: Vec<Pattern>,
+    message: Vec<Pattern>,
 }
 
 impl Waiver {
     pub(super) fn read(item: &Item) -> Result<Self> {
-        let fields = item.fields(&["criterion", "requirement", "source", "target", "via", "reason"])?;
+        let fields = item.fields(&["criterion", "requirement", "source", "target", "via", "message", "reason"])?;
         let names: Vec<_> = Rule::all().map(|rule| (rule.to_string(), rule)).collect();
         let names: Vec<_> = names.iter().map(|(name, rule)| (name.as_str(), *rule)).collect();
         let waiver = Self {
@@ -72,28 +76,59 @@ impl Waiver {
             source: fields.patterns("source")?,
             target: fields.patterns("target")?,
             via: fields.patterns("via")?,
+            message: fields.patterns("message")?,
         };
-        if waiver.source.is_empty() && waiver.target.is_empty() && waiver.via.is_empty() {
-            return Err(item
-                .origin
-                .error("a waiver needs a 'source', a 'target' or a 'via', or it would hide new leaks too"));
+        if waiver.names().next().is_none() {
+            return Err(item.origin.error(
+                "a waiver needs a 'source', a 'target', a 'via' or a 'message', or it would hide new leaks too",
+            ));
         }
         Ok(waiver)
     }
 
-    /// A waiver of a strong criterion covers the weak one, which is the same leak.
+    /// Those of elements.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &Pattern> {
+        [&self.source, &self.target, &self.via, &self.message].into_iter().flatten()
+    }
+
+    pub(crate) fn names_messages(&self) -> bool {
+        !self.message.is_empty()
+    }
+
+    pub(crate) fn targets(&self, element: &Element) -> bool {
+        self.target.iter().any(|name| element.is_named(name))
+    }
+
+    /// Whether it covers nothing but reads of data that it names.
+    pub(crate) fn is_for_one_read(&self) -> bool {
+        self.rules == [Rule::Flow(Criterion::NoRead)] && !self.source.is_empty()
+    }
+
+    /// Whether it covers the violation, by whichever messages that is seen.
     pub(crate) fn covers(&self, requirement: &str, breach: &Breach) -> bool {
+        self.message.is_empty() && self.fits(requirement, breach)
+    }
+
+    pub(crate) fn covers_message(&self, requirement: &str, breach: &Breach, message: &Element) -> bool {
+        self.message.iter().any(|name| message.is_named(name)) && self.fits(requirement, breach)
+    }
+
+    /// A waiver of a strong criterion covers the weak one, which is the same leak.
+    fn fits(&self, requirement: &str, breach: &Breach) -> bool {
         let strong = match breach.rule {
             Rule::Flow(criterion) => Rule::Flow(criterion.strong()),
             other => other,
         };
+        // A violation is listed once, whichever of its requirement's labellings have it.
+        let requirement = requirement_of(requirement);
+        let is_meant = |name: &Pattern| name.matches(requirement, "") || requirement_of(&name.text) == requirement;
         let selects = |patterns: &[Pattern], element: Option<&Element>| {
-            patterns.is_empty() || element.is_some_and(|e| patterns.iter().any(|p| p.matches(&e.id, &e.name)))
+            patterns.is_empty() || element.is_some_and(|e| patterns.iter().any(|p| e.is_named(p)))
         };
         (self.rules.is_empty() || self.rules.contains(&breach.rule) || self.rules.contains(&strong))
-            && (self.requirement.is_empty() || self.requirement.iter().any(|name| name.matches(requirement, "")))
+            && (self.requirement.is_empty() || self.requirement.iter().any(|name| is_meant(name)))
             && selects(&self.source, Some(breach.source))
             && selects(&self.target, Some(breach.target))
-            && selects(&self.via, breach.via)
+            && (selects(&self.via, breach.via) || selects(&self.via, breach.decision))
     }
 }

@@ -1,5 +1,6 @@
 //! Results in words. Each command has a module that fills a [`Report`], and `forms` writes any report out.
 
+pub(crate) mod advice;
 #[cfg(feature = "cli")]
 pub(crate) mod batch;
 mod briefing;
@@ -10,6 +11,7 @@ pub(crate) mod criteria;
 pub(crate) mod dataflow;
 mod escape;
 pub(crate) mod explain;
+pub(crate) mod flows;
 mod forms;
 pub(crate) mod opacity;
 mod picture;
@@ -87,6 +89,8 @@ pub(crate) struct Finding<'a> {
     pub(crate) learns: Option<[String; 3]>,
     /// The reason for which the policy accepts it.
     pub(crate) waived: Option<String>,
+    /// It needs an assumption: the files alone do not have it.
+    pub(crate) assumed: bool,
     /// Beside a baseline: `new` or `unchanged`.
     pub(crate) change: Option<&'static str>,
     /// The position among the report's `checks` of the one that it fails, where its rule does not say.
@@ -128,6 +132,8 @@ pub(crate) struct Report<'a> {
     /// What a baseline had, and is gone.
     pub(crate) fixed: Vec<Finding<'a>>,
     pub(crate) notes: Vec<Note>,
+    /// The findings name the assumptions that they need, so a terminal is spared a long list of all.
+    pub(crate) grounded: bool,
     /// The command's own JSON fields.
     pub(crate) fields: Vec<(&'static str, Box<RawValue>)>,
     /// Texts of the model with marks on their lines, for coverage.
@@ -151,6 +157,7 @@ impl<'a> Report<'a> {
             findings: Vec::new(),
             fixed: Vec::new(),
             notes: Vec::new(),
+            grounded: false,
             fields: Vec::new(),
             listings: Vec::new(),
         }

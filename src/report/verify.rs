@@ -9,7 +9,19 @@ use crate::verify::document::Accepted;
 const RULE: &str = "certificate";
 
 /// The fields of a certificate that no acceptance covers. Of the notes, the assumptions and bounds are covered.
-const UNCHECKED: [&str; 8] = ["grade", "states", "statistics", "notes", "summary", "reason", "engine", "version"];
+const UNCHECKED: [&str; 11] = [
+    "grade",
+    "rests_on",
+    "secrets",
+    "messages",
+    "states",
+    "statistics",
+    "notes",
+    "summary",
+    "reason",
+    "engine",
+    "version",
+];
 
 /// Whoever wrote the certificate chose its question, and a narrow one makes a pass easy.
 fn narrowing(question: &Question) -> String {
@@ -56,7 +68,7 @@ pub(crate) fn report(path: &str, answer: &Result<Accepted, Fault>) -> Report<'st
             ("Left unchecked", unchecked.join(", ")),
         ];
     }
-    if let Some(Accepted { outdated, renewed, premises, .. }) = accepted {
+    if let Some(Accepted { outdated, renewed, premises, audit, .. }) = accepted {
         let note = |kind, code, text: &str| Note { kind, code, text: text.to_owned(), origin: Default::default() };
         let text =
             "an earlier translation made the certificate, so its list was checked with new witnesses and evidence";
@@ -65,6 +77,12 @@ pub(crate) fn report(path: &str, answer: &Result<Accepted, Fault>) -> Report<'st
         report
             .notes
             .extend((*outdated && !premises.is_empty()).then(|| note(NoteKind::Warning, "outdated-notes", text)));
+        let text = "no evidence covers the questions of a strict check, or what a baseline or a waiver of messages \
+                    accepts, so the engine decided these again";
+        report.notes.extend(audit.as_ref().map(|_| note(NoteKind::Note, "audited-again", text)));
+        if let Some(baseline) = audit.as_ref().and_then(|audit| audit.baseline.as_ref()) {
+            report.headline += &format!(" It counts as waived what the baseline {} has.", baseline.path);
+        }
         report.notes.extend(premises.iter().cloned());
         report.headline += if *renewed { " Its evidence was renewed." } else { "" };
     }

@@ -4,16 +4,17 @@ use super::evidence::Evidence;
 use super::requirement::{Claims, Renewed};
 use super::{Fault, refuse};
 use crate::budget::{Budget, Stop};
-use crate::certificate::{Certificate, Entry, File, Requirement, TRANSLATION};
+use crate::certificate::{Certificate, Entry, File, Release, Requirement, TRANSLATION};
 use crate::criteria::Question;
 use crate::error::Error;
 use crate::formats::source::Source;
 use crate::net::{InputFile, Note, NoteKind};
+use crate::policy::baseline::Key;
 use crate::policy::{Kind, Labelled, Part};
 use crate::verdict::Verdict;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// What a certificate says, when nothing in it was found to be false.
 pub(crate) struct Accepted {
@@ -28,6 +29,16 @@ pub(crate) struct Accepted {
     pub(crate) renewed: bool,
     /// The assumptions, abstractions and bounds that its verdict rests on.
     pub(crate) premises: Vec<Note>,
+    /// Set if its verdict also rests on what no evidence covers.
+    pub(crate) audit: Option<AuditClaims>,
+}
+
+/// What a strict check, a baseline or a waiver of messages adds to a certificate. Only an engine can confirm it.
+pub(crate) struct AuditClaims {
+    /// For a strict check: whether it has questions.
+    pub(crate) asks: Option<bool>,
+    pub(crate) baseline: Option<File>,
+    pub(crate) waived: BTreeMap<Key, Option<String>>,
 }
 
 /// Finds a part's violations anew, for the certificate's question.
@@ -88,14 +99,17 @@ fn check(
     if requirements.len() != labelled.parts().len() || ![0, requirements.len()].contains(&evidence.len()) {
         return refuse("its requirements are not those of the policy, or not those of its evidence");
     }
-    if let Some(stray) = violations.iter().find(|entry| requirements.iter().all(|r| r.name != entry.requirement)) {
+    let audit = audit_claims(certificate, labelled)?;
+    let all = || violations.iter().chain(&certificate.repeated);
+    if let Some(stray) = all().find(|entry| requirements.iter().all(|r| r.name != entry.requirement)) {
         return refuse(format!("it has no requirement '{}'", stray.requirement));
     }
     let complete = requirements.iter().all(|requirement| requirement.reason.is_none());
     if certificate.complete != complete {
         return refuse("its field `complete` contradicts its requirements");
     }
-    same_verdict(certificate.verdict, violations, complete)?;
+    let is_open = certificate.strict && certificate.verdict == Verdict::Unknown;
+    same_verdict(certificate.verdict, violations, complete && !is_open)?;
 
     let is_premise = |note: &&Note| matches!(note.kind, NoteKind::Assumption | NoteKind::Abstraction | NoteKind::Bound);
     let premises: Vec<Note> = labelled.net.notes.iter().chain(&labelled.notes).filter(is_premise).cloned().collect();
@@ -118,10 +132,17 @@ fn check(
             return refuse("nothing in the model is labelled, so there was nothing to certify");
         }
         budget.phase(&part.name);
-        let entries: Vec<_> = violations.iter().filter(|entry| entry.requirement == part.name).collect();
+        let entries: Vec<_> = all().filter(|entry| entry.requirement == part.name).collect();
         same_verdict(requirement.verdict, entries.iter().copied(), requirement.reason.is_none())?;
         let evidence = evidence.get(position).and_then(Option::as_ref);
-        let claims = Claims { labelled, part: &part, question: part.question(&asked), entries, budget };
+        let claims = Claims {
+            labelled,
+            part: &part,
+            question: part.question(&asked),
+            entries,
+            audited: audit.is_some(),
+            budget,
+        };
         let checked = claims.check(&requirement.bounds, evidence);
         let is_stale = match checked {
             // A net is not translated, so only its evidence can go out of date.
@@ -151,7 +172,34 @@ fn check(
         outdated,
         renewed,
         premises,
+        audit,
     })
+}
+
+/// Compares the releases, the timing and the strictness with the policy's.
+fn audit_claims(certificate: &Certificate, labelled: &Labelled) -> Result<Option<AuditClaims>, Fault> {
+    let (Certificate { violations, strict, baseline, .. }, policy) = (certificate, &labelled.policy);
+    labelled.admits(certificate.classification).or_else(|error| refuse(error.to_string()))?;
+    if certificate.releases != Release::all(&labelled.releases) {
+        return refuse("the releases that it lists are not those of the policy");
+    }
+    if certificate.timing.as_deref().map_or(policy.untimed, |timing| timing != policy.timing()) {
+        return refuse("its timing is not that of the policy");
+    }
+    if policy.strict && !strict {
+        return refuse("the policy asks for a strict check, and it is not of one");
+    }
+    let waived: BTreeMap<_, _> = violations.iter().map(|entry| (entry.identity(), entry.waived.clone())).collect();
+    if waived.len() < violations.len() {
+        return refuse("a violation is listed twice");
+    }
+    if certificate.repeated.iter().any(|entry| waived.get(&entry.identity()) != Some(&entry.waived)) {
+        return refuse("a repeated violation is not among its violations");
+    }
+    let is_gate = *strict && certificate.verdict != Verdict::Violated;
+    let asks = strict.then(|| certificate.questions.as_ref().is_some_and(|questions| !questions.is_empty()));
+    let claims = AuditClaims { asks, baseline: baseline.clone(), waived };
+    Ok((is_gate || baseline.is_some() || policy.waivers.iter().any(|waiver| waiver.names_messages())).then_some(claims))
 }
 
 fn lack(requirement: &Requirement, evidence: Option<&Evidence>) -> Option<Stop> {

@@ -52,7 +52,7 @@ pub(crate) fn describe(part: &Part, leak: &Leak) -> String {
     describe_key(part.breach(leak).key())
 }
 
-fn describe_key((rule, source, target, via): (Rule, &str, &str, Option<&str>)) -> String {
+pub(crate) fn describe_key((rule, source, target, via): (Rule, &str, &str, Option<&str>)) -> String {
     let via = via.map(|via| format!(" via '{via}'")).unwrap_or_default();
     format!("{rule} from '{source}' to '{target}'{via}")
 }

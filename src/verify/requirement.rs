@@ -16,6 +16,8 @@ pub(super) struct Claims<'a> {
     pub(super) part: &'a Part,
     pub(super) question: Question,
     pub(super) entries: Vec<&'a Entry<'a>>,
+    /// Which of the entries are waived is checked later, with the rest of an audit's claims.
+    pub(super) audited: bool,
     pub(super) budget: &'a Budget,
 }
 
@@ -72,7 +74,7 @@ impl Claims<'_> {
                 return Err(fault(entry, "is listed twice, or its criterion is not among those checked"));
             }
             let waiver = self.labelled.policy.waiver(&self.part.name, &self.part.breach(leak));
-            if entry.waived.as_ref() != waiver.map(|waiver| &waiver.reason) {
+            if !self.audited && entry.waived.as_ref() != waiver.map(|waiver| &waiver.reason) {
                 return Err(fault(entry, "is not waived as the policy waives it"));
             }
         }

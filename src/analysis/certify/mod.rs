@@ -106,10 +106,6 @@ impl Decided<'_> {
             |part| self.violations.iter().map(move |(violation, waiver)| Shown { part, violation, waiver: *waiver });
         self.part.iter().flat_map(of)
     }
-
-    pub(crate) fn violated(&self) -> bool {
-        self.violations.iter().any(|(_, waiver)| waiver.is_none())
-    }
 }
 
 impl Certified<'_> {
@@ -130,6 +126,7 @@ impl Certified<'_> {
 }
 
 pub(crate) fn certify<'a>(labelled: &'a Labelled, request: &'a Request, budget: &Budget) -> Result<Certified<'a>> {
+    labelled.admits(request.question.classification)?;
     let notes = labelled.notes.clone();
     let mut certified = Certified { labelled, request, parts: Vec::new(), downgraders: BTreeMap::new(), notes };
     let several = labelled.parts().len() > 1;

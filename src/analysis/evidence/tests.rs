@@ -36,8 +36,8 @@ fn with_check<T>(part: &Part, question: &Question, work: impl FnOnce(Check) -> T
 impl Case {
     fn new(net: Net, question: Question) -> Self {
         let mut outcome = explicit::flow::check(&net, &question, &Budget::default());
-        let (name, demand, derived) = (net.name.clone(), String::new(), Default::default());
-        let part = Part { name, kind: Kind::Labels, demand, net, derived, monitor: None };
+        let (name, (demand, derived, secrets, released)) = (net.name.clone(), Default::default());
+        let part = Part { name, kind: Kind::Labels, demand, net, derived, secrets, released, monitor: None };
         let evidence = with_check(&part, &question, |check| collect(&part, check, &mut outcome));
         let evidence = evidence.unwrap_or_else(|stop| panic!("{}: {stop}", part.name));
         Self { part, question, violations: outcome.violations, evidence }

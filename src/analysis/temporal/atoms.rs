@@ -307,7 +307,7 @@ impl AtomParser<'_, '_> {
         all: impl Iterator<Item = (I, &'e Element)> + Clone,
     ) -> Result<Vec<I>> {
         let pattern = Pattern::new(&name.text, Origin::default());
-        let found: Vec<I> = all.clone().filter(|(_, e)| pattern.matches(&e.id, &e.name)).map(|(id, _)| id).collect();
+        let found: Vec<I> = all.clone().filter(|(_, e)| e.is_named(&pattern)).map(|(id, _)| id).collect();
         if found.is_empty() {
             let known = all.flat_map(|(_, element)| [element.name.as_str(), element.id.as_str()]);
             return Err(self.refusal(name, &names::unknown(kind, &pattern.text, known)));

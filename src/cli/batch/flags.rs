@@ -25,6 +25,12 @@ pub(super) struct Flags {
     /// As for `check` and `states`
     #[arg(long, value_enum, ignore_case = true)]
     engine: Option<Engine>,
+    /// As for `check`
+    #[arg(long)]
+    strict: bool,
+    /// Count only what is new since the batch that had this folder as --reports, or since this one certificate
+    #[arg(long, value_name = "PATH")]
+    baseline: Option<PathBuf>,
     /// Keep each model's own result in this folder, as HTML and as JSON
     #[arg(long, value_name = "FOLDER")]
     reports: Option<PathBuf>,
@@ -41,9 +47,20 @@ pub(super) struct Flags {
 
 impl Flags {
     pub(super) fn question(&self) -> Question {
-        let Self { command, policy, criteria, classification, engine, reports, evidence, timeout, memory } =
-            self.clone();
+        let Self {
+            command,
+            policy,
+            criteria,
+            classification,
+            engine,
+            strict,
+            baseline,
+            reports,
+            evidence,
+            timeout,
+            memory,
+        } = self.clone();
         let limits = Limits { timeout, memory };
-        Question { command, policy, criteria, classification, engine, reports, evidence, limits }
+        Question { command, policy, criteria, classification, engine, strict, baseline, reports, evidence, limits }
     }
 }

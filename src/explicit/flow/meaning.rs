@@ -48,7 +48,7 @@ fn holds(net: &Net, criteria: &[Criterion]) -> bool {
 }
 
 /// The net's graph, if it is small enough for the brute force.
-fn small_graph(net: &Net) -> Option<Graph> {
+pub(crate) fn small_graph(net: &Net) -> Option<Graph> {
     Graph::explore_up_to(net, Classification::Dynamic, &Budget::default(), 80).ok().filter(Graph::is_complete)
 }
 
@@ -58,38 +58,53 @@ fn bits(colours: &[ColourId]) -> u32 {
 }
 
 /// An arbitrary function, fixed by its first argument.
-fn arbitrary(seed: u64, arguments: impl Hash) -> bool {
+pub(crate) fn arbitrary(seed: u64, arguments: impl Hash) -> bool {
     fastrand::Rng::with_seed(FxBuildHasher.hash_one((seed, arguments))).bool()
 }
 
-/// Whether Low subjects see the same whatever the High colours first hold, and without the secrets.
-fn low_view_is_constant(net: &Net, graph: &Graph, seed: u64) -> bool {
-    let step = |mode: ModeId, to: usize, values: u32, with_secrets: bool| {
-        let guard = bits(&net.transition_of(mode).guard);
-        let allowed = guard == 0 || arbitrary(seed, (net.modes[mode].transition, values & guard));
-        let read = values & bits(&net.modes[mode].reads);
-        let write = |values: u32, colour: ColourId| {
-            values & !bits(&[colour]) | u32::from(arbitrary(seed, (mode, colour, read))) << colour.0
+/// A net whose data have values, which its steps compute by arbitrary functions of what they read.
+pub(crate) struct World<'a> {
+    pub(crate) net: &'a Net,
+    pub(crate) graph: &'a Graph,
+    pub(crate) seed: u64,
+    /// Whether a mode may fire, given the values of its guard if it has one.
+    pub(crate) allows: &'a dyn Fn(ModeId, Option<u32>) -> bool,
+    /// The observer sees these modes, with the values that they read.
+    pub(crate) sees: &'a dyn Fn(ModeId) -> bool,
+}
+
+impl World<'_> {
+    /// Whether the observer sees the same whatever `data` first hold, and without the `secret` modes.
+    pub(crate) fn hides(&self, data: &[ColourId], secret: &dyn Fn(ModeId) -> bool) -> bool {
+        let Self { net, graph, seed, allows, sees } = *self;
+        let step = |mode: ModeId, to: usize, values: u32, with_secrets: bool| {
+            let guard = bits(&net.transition_of(mode).guard);
+            let allowed = allows(mode, (guard != 0).then_some(values & guard));
+            let read = values & bits(&net.modes[mode].reads);
+            let write = |values: u32, colour: ColourId| {
+                values & !bits(&[colour]) | u32::from(arbitrary(seed, (mode, colour, read))) << colour.0
+            };
+            let after = (to, net.written_and_given(mode).fold(values, write), with_secrets);
+            (allowed && (with_secrets || !secret(mode))).then_some((sees(mode).then_some((mode, read)), after))
         };
-        let shown = (net.clearance_of(mode) == Some(Level::Low)).then_some((mode, read));
-        let after = (to, net.written_and_given(mode).fold(values, write), with_secrets);
-        (allowed && (with_secrets || net.role(mode) != Role::Secret)).then_some((shown, after))
+        let steps = |(state, values, with_secrets)| {
+            let firings = graph.firings_from(state).iter();
+            firings.filter_map(|firing| step(firing.mode, firing.to(), values, with_secrets)).collect()
+        };
+        let (high, values) = (bits(data), fastrand::Rng::with_seed(seed).u32(..1 << net.colours.len()));
+        let flipped = (1..=high).filter(|flips| flips & !high == 0).map(|flips| (0, values ^ flips, true));
+        let without = net.modes.ids().any(secret).then_some((0, values, false));
+        flipped.chain(without).all(|other| same_sequences((0, values, true), other, steps))
+    }
+}
+
+fn low_view_is_constant(net: &Net, graph: &Graph, seed: u64) -> bool {
+    let allows = |mode: ModeId, guard: Option<u32>| {
+        guard.is_none_or(|values| arbitrary(seed, (net.modes[mode].transition, values)))
     };
-    let steps = |(state, values, with_secrets)| {
-        graph
-            .firings_from(state)
-            .iter()
-            .filter_map(|firing| step(firing.mode, firing.to(), values, with_secrets))
-            .collect()
-    };
-    let high =
-        bits(&Vec::from_iter(net.colours.ids().filter(|&colour| net.colours[colour].label == Some(Level::High))));
-    let values = fastrand::Rng::with_seed(seed).u32(..1 << net.colours.len());
-    let mut others = (0..=high)
-        .filter(|flips| flips & !high == 0)
-        .map(|flips| (0, values ^ flips, true))
-        .chain([(0, values, false)]);
-    others.all(|other| same_sequences((0, values, true), other, steps))
+    let sees = |mode| net.clearance_of(mode) == Some(Level::Low);
+    let high = Vec::from_iter(net.colours.ids().filter(|&colour| net.colours[colour].label == Some(Level::High)));
+    World { net, graph, seed, allows: &allows, sees: &sees }.hides(&high, &|mode| net.role(mode) == Role::Secret)
 }
 
 #[test]

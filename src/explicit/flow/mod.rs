@@ -9,7 +9,7 @@ mod covert;
 mod data;
 mod fate;
 #[cfg(test)]
-mod meaning;
+pub(crate) mod meaning;
 pub(super) mod room;
 mod ties;
 

@@ -48,7 +48,7 @@ fn replace(decision: &mut Decision, guard: &[DatumId]) {
 }
 
 fn selects(pattern: &Pattern, element: &Element) -> bool {
-    pattern.matches(&element.id, &element.name)
+    element.is_named(pattern)
 }
 
 fn basic_activities(model: &Model, pattern: &Pattern) -> Result<Vec<Node>> {

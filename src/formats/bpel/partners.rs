@@ -193,7 +193,7 @@ impl Partners {
         let select = |pattern: &Pattern, is: fn(&Kind) -> bool| -> Vec<Node> {
             let fits = |&node: &Node| {
                 let activity = &model.activities[node];
-                is(&activity.kind) && pattern.matches(&activity.element.id, &activity.element.name)
+                is(&activity.kind) && activity.element.is_named(pattern)
             };
             (0..model.activities.len()).filter(fits).collect()
         };

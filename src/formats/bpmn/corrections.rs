@@ -23,7 +23,7 @@ pub(super) fn assign<'c>(
     let nodes: Vec<(NodeId, &Element)> = nodes.map(|node| (node, model.element(node))).collect();
     let mut best: BTreeMap<NodeId, ((bool, bool), Vec<&Pattern>)> = BTreeMap::new();
     for Correction { key, values } in lines {
-        let mut selected = nodes.iter().filter(|(_, element)| key.matches(&element.id, &element.name)).peekable();
+        let mut selected = nodes.iter().filter(|(_, element)| element.is_named(key)).peekable();
         if selected.peek().is_none() {
             return Err(key.unmatched(kind, nodes.iter().flat_map(|(_, e)| [e.name.as_str(), e.id.as_str()])));
         }
@@ -45,7 +45,7 @@ pub(super) fn assign<'c>(
 pub(super) fn downgraders(model: &Model, labels: &Labels) -> FxHashSet<NodeId> {
     let is_trusted = |&node: &NodeId| {
         let element = model.element(node);
-        let lines = labels.activities.iter().filter(|(line, _)| line.matches(&element.id, &element.name));
+        let lines = labels.activities.iter().filter(|(line, _)| element.is_named(line));
         let best = lines.max_by_key(|(line, trusts)| (line.text == element.id, line.text == element.name, !trusts));
         best.is_some_and(|&(_, trusts)| trusts)
     };
@@ -60,7 +60,8 @@ fn words(colour: &Colour) -> impl Iterator<Item = &str> {
 pub(super) fn matching(model: &Model, pattern: &Pattern) -> Data {
     let is_plain = !pattern.text.contains('*');
     let fits = |word: &str| if is_plain { word == pattern.text } else { !word.is_empty() && pattern.matches(word, "") };
-    let selects = |colour: &Colour| words(colour).any(fits);
+    let selects =
+        |colour: &Colour| words(colour).any(fits) || colour.element.description.as_deref() == Some(&pattern.text);
     model.net.colours.entries().filter(|&(id, colour)| id != BLACK && selects(colour)).map(|(id, _)| id).collect()
 }
 

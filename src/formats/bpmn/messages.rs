@@ -116,7 +116,7 @@ impl<'a> Pairing<'_, 'a> {
             names.extend(self.messages_of(node).into_iter().chain([self.model.nodes[node].xml]));
             for value in values {
                 let model = &*self.model;
-                let matches = |element: &Element| value.matches(&element.id, &element.name);
+                let matches = |element: &Element| element.is_named(value);
                 let nodes =
                     (0..model.nodes.len()).filter(|&n| n != node && eligible(model, n) && matches(model.element(n)));
                 let (fitting, others): (Vec<_>, Vec<_>) = nodes.partition(|&n| receives(model, n) != inbound);

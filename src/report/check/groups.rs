@@ -1,70 +1,93 @@
 //! Findings that an auditor can work through. One secret and one gateway easily give twenty
-//! violations, so those with one source, one observing subject and one decision form a group.
+//! violations. So those that go back to one secret and have one observer form a *cause*. Within it,
+//! those that take one *way*, such as one decision, are shown as one finding.
 
-use super::provenance;
 use super::sentences::{self, quoted};
-use crate::analysis::certify::{Certified, Decided, Shown};
+use super::{audit, provenance};
+use crate::analysis::audit::{Audited, Case, observer};
+use crate::analysis::certify::Shown;
 use crate::criteria::{Criterion, Leak, Node};
-use crate::net::{ActivityId, Id, Net, SubjectId, Table};
+use crate::net::{ActivityId, Id, Net, Table};
+use crate::policy::baseline::Change;
+use crate::policy::requirement_of;
 use crate::report::Finding;
 use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Cause {
-    source: Node,
-    learner: Option<SubjectId>,
-    /// One branch stands for its whole decision.
-    decision: Option<ActivityId>,
-}
+type Member<'a> = (Shown<'a>, &'a Case);
 
-struct Group<'a> {
-    waived: bool,
+/// Violations that differ only in their branch, their copy of the secret, or the step that observes.
+struct Way<'a> {
+    /// The one to show first.
+    members: Vec<Member<'a>>,
+    decision: Option<String>,
     rejoins: bool,
+}
+
+struct Cause<'a> {
+    waived: bool,
     heading: String,
-    members: Vec<Shown<'a>>,
+    ways: Vec<Way<'a>>,
 }
 
-pub(super) fn findings<'a>(certified: &'a Certified) -> Vec<Finding<'a>> {
-    let several = certified.parts.len() > 1;
-    let weak_known = certified.request.question.asks(Criterion::WeakCond);
-    let mut groups: Vec<_> = certified.parts.iter().flat_map(|part| groups(part, several, weak_known)).collect();
-    groups.sort_by_key(|group| (group.waived, group.rejoins));
-    groups.iter().flat_map(|group| group.findings()).collect()
+/// What the files show comes before what is assumed.
+fn is_assumed((_, case): &Member) -> bool {
+    case.assumed
 }
 
-fn groups<'a>(decided: &'a Decided, several: bool, weak_known: bool) -> Vec<Group<'a>> {
-    let Some(part) = decided.violations().next().map(|shown| shown.part) else { return Vec::new() };
-    let decisions = Decisions::of(&part.net);
-    let mut by_cause: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for shown in decided.violations() {
-        let leak = &shown.violation.leak;
-        let source = match leak.criterion {
-            Criterion::NoWriteHigh => leak.target,
-            _ => part.alarm(leak).map_or(leak.source, |alarm| alarm.first),
+pub(super) fn findings<'a>(audited: &'a Audited) -> Vec<Finding<'a>> {
+    let certified = &audited.certified;
+    let requirements: Vec<&str> = certified.parts.iter().map(|part| requirement_of(&part.name)).collect();
+    let several = requirements.iter().any(|name| *name != requirements[0]);
+    let weak_known = certified.request.question.asks(Criterion::WeakCond) && certified.stop().is_none();
+    let mut decisions: FxHashMap<&str, Decisions> = FxHashMap::default();
+    let mut by_cause: BTreeMap<_, BTreeMap<_, Vec<Member>>> = BTreeMap::new();
+    for (shown, case) in audited.violations().map(|(shown, case)| (case.told(shown), case)) {
+        let (part, leak) = (shown.part, &shown.violation.leak);
+        let known = decisions.entry(&part.name).or_insert_with(|| Decisions::of(&part.net));
+        let way = match (leak.criterion.strong(), branch(leak)) {
+            (_, Some(branch)) => Some(Node::Activity(known.leader[branch])),
+            (Criterion::StrongCausal, _) => None,
+            (Criterion::StrongUsage, _) => leak.via,
+            (Criterion::NoRead, _) if sentences::at_pool(shown) => Some(leak.source),
+            _ => Some(leak.target),
         };
-        let decision = branch(leak).map(|branch| decisions.leader[branch]);
-        let cause = Cause { source, learner: sentences::party(shown), decision };
-        by_cause.entry((cause, shown.waiver.is_some())).or_default().push(shown);
+        // Who writes a secret down tells all who read there.
+        let writes = [Criterion::NoWriteHigh, Criterion::NoWriteNeutral].contains(&leak.criterion);
+        let requirement = requirements.iter().position(|&name| name == requirement_of(&part.name));
+        let cause = (case.waived.is_some(), requirement, &case.secret.id, writes, observer(shown));
+        by_cause.entry(cause).or_default().entry((leak.criterion.strong(), way)).or_default().push((shown, case));
     }
-    let group = |((cause, waived), mut members): ((Cause, bool), Vec<Shown<'a>>)| {
-        members.sort_by_key(|shown| (shown.violation.witness.run.len(), shown.violation.leak));
-        let branches = cause.decision.map(|leader| &decisions.branches[&leader][..]);
-        let rejoins = weak_known && decided.stop.is_none() && branches.is_some_and(|all| rejoin(all, &members));
-        let mut heading = sentences::heading(members[0]);
-        if let Some(branches) = branches {
-            heading += &format!(" through {}", decision_name(&part.net, branches));
-        }
-        if rejoins {
-            heading += ", whose branches all rejoin first";
+    let way = |mut members: Vec<Member<'a>>| {
+        members.sort_by_key(|member| {
+            let (leak, run) = (member.0.violation.leak, &member.0.violation.witness.run);
+            let is_copy = leak.source.element(&member.0.part.net).id != member.1.secret.id;
+            (leak.criterion != leak.criterion.strong(), is_assumed(member), is_copy, run.len(), leak)
+        });
+        let (part, leak) = (members[0].0.part, &members[0].0.violation.leak);
+        let known = &decisions[&*part.name];
+        let branches = branch(leak).and_then(|branch| known.branches.get(&known.leader[branch]));
+        let rejoins = weak_known && branches.is_some_and(|all| rejoin(all, &members));
+        Way { decision: branches.map(|branches| decision_name(&part.net, branches)), rejoins, members }
+    };
+    let cause = |ways: BTreeMap<_, Vec<Member<'a>>>| {
+        let mut ways: Vec<Way> = ways.into_values().map(way).collect();
+        ways.sort_by_key(Way::rank);
+        let (shown, case) = ways[0].members[0];
+        let mut heading = sentences::heading(shown, &case.secret);
+        if let [Way { decision: Some(decision), .. }] = &ways[..] {
+            heading += &format!(" through {decision}");
         }
         if several {
-            heading += &format!(" [{}]", part.name);
+            heading += &format!(" [{}]", requirement_of(&shown.part.name));
         }
-        Group { waived, rejoins, heading, members }
+        Cause { waived: case.waived.is_some(), heading, ways }
     };
-    by_cause.into_iter().map(group).collect()
+    let mut causes: Vec<Cause> = by_cause.into_values().map(cause).collect();
+    causes.sort_by_key(|cause| (cause.waived, is_assumed(&cause.ways[0].members[0]), cause.ways[0].rejoins));
+    let assumes = !certified.labelled.net.premises.all().is_empty();
+    causes.iter().flat_map(|cause| cause.findings(assumes)).collect()
 }
 
 /// The guarded activity of a conditional violation.
@@ -76,14 +99,14 @@ fn branch(leak: &Leak) -> Option<ActivityId> {
 }
 
 /// Whether every branch leads to each observed step, and none of those depends on one branch.
-fn rejoin(branches: &[ActivityId], members: &[Shown]) -> bool {
+fn rejoin(branches: &[ActivityId], members: &[Member]) -> bool {
     let mut by_target: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
-    for &shown in members {
+    for &(shown, _) in members {
         if shown.violation.leak.criterion != Criterion::StrongCond || shown.violation.witness.alternative.is_some() {
             return false;
         }
         // A collapsed pool is one activity, with a transition for each message that it can tell apart.
-        let step = sentences::last_firing(shown).map(|mode| &shown.part.net.modes[mode]);
+        let step = crate::analysis::audit::last_firing(shown).map(|mode| &shown.part.net.modes[mode]);
         by_target
             .entry((shown.violation.leak.target, step.filter(|_| sentences::at_pool(shown)).map(|m| m.transition)))
             .or_default()
@@ -131,23 +154,55 @@ fn decision_name(net: &Net, branches: &[ActivityId]) -> String {
     }
 }
 
-impl<'a> Group<'a> {
-    /// A weak violation is folded into its strong one, and each label is explained once.
-    fn findings(&self) -> Vec<Finding<'a>> {
-        let key = |shown: &Shown<'a>, criterion| shown.part.breach(&Leak { criterion, ..shown.violation.leak }).key();
-        let is_weak = |shown: &&Shown| shown.violation.leak.criterion != shown.violation.leak.criterion.strong();
-        let as_strong = |shown: &Shown<'a>| key(shown, shown.violation.leak.criterion.strong());
-        let strong: FxHashSet<_> = self.members.iter().filter(|shown| !is_weak(shown)).map(as_strong).collect();
-        let weak: FxHashMap<_, _> = self.members.iter().filter(is_weak).map(|weak| (as_strong(weak), *weak)).collect();
-        let mut said = FxHashSet::default();
-        let mut findings = Vec::new();
-        for shown in &self.members {
-            let folded = is_weak(&shown) && strong.contains(&as_strong(shown));
-            let mut finding = sentences::finding(*shown, weak.get(&as_strong(shown)).copied());
-            if !folded {
-                finding.details.extend(provenance::of(*shown).into_iter().filter(|line| said.insert(line.clone())));
+impl Way<'_> {
+    fn rank(&self) -> impl Ord + use<> {
+        let (first, violation) = (&self.members[0], self.members[0].0.violation);
+        (is_assumed(first), self.rejoins, violation.witness.run.len(), violation.leak)
+    }
+
+    fn rejoining(&self) -> Option<String> {
+        let decision = self.decision.as_ref().filter(|_| self.rejoins)?;
+        Some(format!("All branches of {decision} rejoin first, so it may show only in the timing."))
+    }
+
+    /// The other steps that observe in this way.
+    fn also(&self) -> Option<String> {
+        let mut seen = FxHashSet::from_iter([sentences::sighting(self.members[0].0)]);
+        let messages = self.members.iter().flat_map(|(_, case)| &case.messages).map(sentences::a_message);
+        let targets = self.members.iter().map(|&(shown, _)| sentences::sighting(shown));
+        let others: Vec<String> = targets.chain(messages).filter(|name| seen.insert(name.clone())).collect();
+        (!others.is_empty()).then(|| format!("It also shows in {}.", audit::some_of(others)))
+    }
+}
+
+impl<'a> Cause<'a> {
+    /// The first of each way is shown; a weak violation is a remark on its strong one, and each label is explained once.
+    fn findings(&self, assumes: bool) -> Vec<Finding<'a>> {
+        let as_strong = |shown: &Shown<'a>| {
+            let leak = shown.violation.leak;
+            shown.part.breach(&Leak { criterion: leak.criterion.strong(), ..leak }).key()
+        };
+        let (mut said, mut findings) = (FxHashSet::default(), Vec::new());
+        for way in &self.ways {
+            let weak = way.members.iter().map(|&(shown, _)| shown);
+            let weak = weak.filter(|shown| shown.violation.leak.criterion != shown.violation.leak.criterion.strong());
+            let weak: FxHashMap<_, _> = weak.map(|weak| (as_strong(&weak), weak)).collect();
+            for (position, &(shown, case)) in way.members.iter().enumerate() {
+                let mut finding = sentences::finding(shown, weak.get(&as_strong(&shown)).copied());
+                if position == 0 {
+                    finding.details.extend(provenance::of(shown).into_iter().filter(|line| said.insert(line.clone())));
+                    finding.details.extend(way.also().into_iter().chain(way.rejoining()));
+                }
+                finding.details.extend(audit::remarks(case, assumes));
+                findings.push(Finding {
+                    heading: Some(self.heading.clone()),
+                    folded: position > 0,
+                    waived: case.waived.clone(),
+                    assumed: case.assumed,
+                    change: case.change.map(|change| if change == Change::New { "new" } else { "unchanged" }),
+                    ..finding
+                });
             }
-            findings.push(Finding { heading: Some(self.heading.clone()), folded, ..finding });
         }
         findings
     }

@@ -1,12 +1,12 @@
 //! Where the labels of a violation came from, if nobody gave them outright: by inheritance, or
 //! from a firing in its witness.
 
-use super::sentences::{self, quoted, subject_name};
+use super::sentences::{quoted, subject_name};
+use crate::analysis::audit::{labellings, observer};
 use crate::analysis::certify::Shown;
 use crate::criteria::{Criterion, Node};
-use crate::net::{Classification, ColourId, Label, Level, ModeId, Net, SubjectId};
+use crate::net::{ColourId, Label, ModeId, SubjectId};
 use crate::policy::Part;
-use rustc_hash::FxHashMap;
 
 /// A chain of copies is followed back so far.
 const COPIES: usize = 6;
@@ -25,7 +25,7 @@ pub(super) fn of(shown: Shown) -> Vec<String> {
             lines.extend(datum(shown, colour));
         }
     }
-    lines.extend(sentences::party(shown).and_then(|subject| lane(part, subject)));
+    lines.extend(observer(shown).and_then(|subject| lane(part, subject)));
     lines
 }
 
@@ -50,22 +50,6 @@ fn lane(part: &Part, subject: SubjectId) -> Option<String> {
         own.clearance?,
         pool.element.described()
     ))
-}
-
-/// A firing that gave a datum its label, and the High datum that it read, if that was the cause.
-type Labelling = (ModeId, Level, Option<ColourId>);
-
-fn labellings(net: &Net, initial: usize, run: &[ModeId]) -> FxHashMap<ColourId, Labelling> {
-    let mut state = net.initial_state(initial);
-    let mut labellings = FxHashMap::default();
-    for &mode in run {
-        let high = net.modes[mode].reads.iter().copied().find(|&colour| state.labels[colour] == Some(Level::High));
-        let copied = high.filter(|_| net.imposed_label(mode).is_none());
-        let blank: Vec<_> = net.written_and_given(mode).filter(|&colour| state.labels[colour].is_none()).collect();
-        net.fire(&mut state, mode, Classification::Dynamic);
-        labellings.extend(blank.into_iter().filter_map(|colour| Some((colour, (mode, state.labels[colour]?, copied)))));
-    }
-    labellings
 }
 
 fn datum(shown: Shown, mut colour: ColourId) -> Vec<String> {

@@ -1,5 +1,6 @@
 //! A violation in plain words: who learns what, and how, by display names.
 
+use crate::analysis::audit::{last_firing, observer};
 use crate::analysis::certify::Shown;
 use crate::criteria::{Criterion, Grade, Node, Violation};
 use crate::net::{Element, ModeId, Net, SubjectId};
@@ -14,12 +15,6 @@ pub(super) fn subject_name(net: &Net, subject: Option<SubjectId>) -> &str {
     subject.map_or("A neutral party", |subject| net.subjects[subject].element.described())
 }
 
-/// The firing that observes, or that breaks a data criterion.
-pub(super) fn last_firing(shown: Shown) -> Option<ModeId> {
-    let witness = &shown.violation.witness;
-    witness.alternative.as_ref().unwrap_or(&witness.run).last().copied()
-}
-
 /// Whether the target is a collapsed pool, whose only steps are its receipts.
 pub(super) fn at_pool(shown: Shown) -> bool {
     matches!(shown.violation.leak.target, Node::Activity(target) if shown.part.net.activities[target].kind == "pool")
@@ -28,15 +23,31 @@ pub(super) fn at_pool(shown: Shown) -> bool {
 /// The message by which a collapsed pool observes.
 fn received(shown: Shown<'_>) -> Option<&Element> {
     let (net, mode) = (&shown.part.net, last_firing(shown).filter(|_| at_pool(shown))?);
-    Some(&net.colours[*net.modes[mode].reads.first()?].element)
+    Some(&net.colours[net.received(mode)?].element)
 }
 
-/// The subject that learns the secret, or that writes it down.
-pub(super) fn party(shown: Shown) -> Option<SubjectId> {
-    match shown.part.alarm(&shown.violation.leak) {
-        Some(alarm) => Some(alarm.subject),
-        None => shown.part.net.transition_of(last_firing(shown)?).subject,
+pub(super) fn a_message(message: &Element) -> String {
+    format!("the message {}", quoted(message))
+}
+
+/// A branch means nothing without its decision.
+fn step(shown: Shown, node: Node) -> String {
+    let net = &shown.part.net;
+    match node {
+        Node::Activity(id) if shown.part.decider(id) != id => {
+            format!(
+                "the branch {} of {}",
+                quoted(node.element(net)),
+                quoted(&net.activities[shown.part.decider(id)].element)
+            )
+        }
+        _ => quoted(node.element(net)),
     }
+}
+
+/// The step or the message in which a violation shows.
+pub(super) fn sighting(shown: Shown) -> String {
+    received(shown).map_or_else(|| Words::of(shown).target, a_message)
 }
 
 /// A violation's elements, as a sentence names them.
@@ -51,22 +62,26 @@ struct Words<'a> {
 impl<'a> Words<'a> {
     fn of(shown: Shown<'a>) -> Self {
         let breach = shown.part.breach(&shown.violation.leak);
-        let (source, target) = (quoted(breach.source), quoted(breach.target));
+        let (source, leak) = (quoted(breach.source), &shown.violation.leak);
+        let (target, via) = match shown.part.monitor {
+            Some(_) => (quoted(breach.target), breach.via.map(quoted)),
+            None => (step(shown, leak.target), leak.via.map(|via| step(shown, via))),
+        };
         let target = if at_pool(shown) { format!("a message to {target}") } else { target };
-        let who = subject_name(&shown.part.net, party(shown));
-        Self { breach, who, source, target, via: breach.via.map(quoted).unwrap_or_default() }
+        let who = subject_name(&shown.part.net, observer(shown));
+        Self { breach, who, source, target, via: via.unwrap_or_default() }
     }
 }
 
-/// What the violations of one group have in common.
-pub(super) fn heading(shown: Shown) -> String {
-    let Words { breach, who, source, target, .. } = Words::of(shown);
+/// What the violations of one cause have in common.
+pub(super) fn heading(shown: Shown, secret: &Element) -> String {
+    let (Words { breach, who, .. }, secret) = (Words::of(shown), quoted(secret));
     match breach.rule {
-        Rule::SeparationOfDuty => format!("{who} combines {source} with a separate duty"),
-        Rule::ChineseWall => format!("{who} learns {source} and crosses the wall"),
-        Rule::Flow(Criterion::NoWriteHigh) => format!("{who} writes down into {target}"),
-        Rule::Flow(Criterion::NoWriteNeutral) => format!("{who} passes {source} on to Low data"),
-        Rule::Flow(_) => format!("{who} learns of {source}"),
+        Rule::SeparationOfDuty => format!("{who} combines {secret} with a separate duty"),
+        Rule::ChineseWall => format!("{who} learns {secret} and crosses the wall"),
+        Rule::Flow(Criterion::NoWriteHigh) => format!("{who} writes down into Low data"),
+        Rule::Flow(Criterion::NoWriteNeutral) => format!("{who} passes {secret} on to Low data"),
+        Rule::Flow(_) => format!("{who} learns of {secret}"),
     }
 }
 
@@ -86,9 +101,15 @@ fn message(shown: Shown) -> String {
         Rule::Flow(criterion) => criterion.strong(),
     };
     let received = received(shown);
-    let target = received.map_or(target, |message| format!("the message {}", quoted(message)));
+    let target = received.map_or(target, a_message);
+    let (decision, outcome) = match (breach.decision, breach.via) {
+        (Some(decision), Some(branch)) if decision != branch => {
+            (quoted(decision), format!(", and its branch {}", quoted(branch)))
+        }
+        _ => (via.clone(), " and".to_owned()),
+    };
     match criterion {
-        Criterion::NoRead if received.is_some() => format!("{who} receives the secret {source}."),
+        Criterion::NoRead if received == Some(breach.source) => format!("{who} receives the secret {source}."),
         Criterion::NoRead => format!("{who} reads the secret {source} in {target}."),
         Criterion::NoWriteHigh => format!(
             "{who} is cleared High and writes the Low datum {target} in {source}, so its readers can learn what {who} knows."
@@ -116,11 +137,13 @@ fn message(shown: Shown) -> String {
         Criterion::StrongUsage => format!(
             "{who} learns that the secret {source} has happened, because it leads to the loss of what {target} needs from {via}."
         ),
-        _ if leak.via == Some(leak.target) => format!("{who} decides on the secret {source} itself, in {target}."),
+        _ if leak.via == Some(leak.target) => format!("{who} decides on the secret {source} itself, in {decision}."),
         _ if robs => format!(
-            "{who} learns about the secret {source}, because {via} depends on it and can keep {target} from happening."
+            "{who} learns about the secret {source}, because {decision} depends on it{outcome} can keep {target} from happening."
         ),
-        _ => format!("{who} learns about the secret {source}, because {via} depends on it and leads to {target}."),
+        _ => format!(
+            "{who} learns about the secret {source}, because {decision} depends on it{outcome} leads to {target}."
+        ),
     }
 }
 
@@ -141,6 +164,10 @@ fn grade_remark(shown: Shown) -> Option<String> {
     let Words { source, target, via, .. } = Words::of(shown);
     let leak = &shown.violation.leak;
     let (event, when) = match leak.criterion.strong() {
+        // That a step follows itself says nothing.
+        Criterion::StrongCausal | Criterion::StrongCond if leak.via.unwrap_or(leak.source) == leak.target => {
+            return None;
+        }
         Criterion::StrongCausal => (target.as_str(), format!(" after {source}")),
         Criterion::StrongCond => (target.as_str(), format!(" after {via}")),
         _ => ("this", String::new()),
@@ -213,7 +240,6 @@ pub(super) fn finding<'a>(shown: Shown<'a>, weak: Option<Shown>) -> Finding<'a> 
         runs: runs(shown),
         learns: learns(shown).map(|learns| way::at_its_source(&shown.part.net, &way, learns)),
         way,
-        waived: shown.waiver.map(|waiver| waiver.reason.clone()),
         ..Finding::default()
     }
 }

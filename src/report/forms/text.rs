@@ -33,7 +33,7 @@ pub(super) fn render(report: &Report, coloured: bool, out: &mut dyn Write) -> Re
         page.listing(listing, out)?;
     }
     page.facts(&report.facts, out)?;
-    page.notes(&report.notes, out)
+    page.notes(&report.notes, report.grounded, out)
 }
 
 /// Every text of the user's passes through [`Page::paint`] or [`harmless`].
@@ -195,11 +195,19 @@ impl Page {
         Ok(())
     }
 
-    fn notes(&self, notes: &[Note], out: &mut dyn Write) -> Result<()> {
+    fn notes(&self, notes: &[Note], grounded: bool, out: &mut dyn Write) -> Result<()> {
         if !notes.is_empty() {
             writeln!(out)?;
         }
         let mut notes: Vec<&Note> = notes.iter().collect();
+        let assumed = notes.iter().filter(|note| note.kind == NoteKind::Assumption).count();
+        if grounded && assumed > ALIKE {
+            notes.retain(|note| note.kind != NoteKind::Assumption);
+            writeln!(
+                out,
+                "Each finding names the assumptions that it needs. All {assumed} are in --format html and json."
+            )?;
+        }
         notes.sort_by_key(|note| (note.kind, note.code));
         for alike in notes.chunk_by(|a, b| (a.kind, a.code) == (b.kind, b.code)) {
             for note in alike.iter().take(ALIKE) {

@@ -22,7 +22,7 @@ fn what_has_no_name_is_described_by_its_neighbours() {
     let text = check("").stdout;
     for words in [
         "through the decision 'exclusive gateway after Rate'",
-        "because 'flow to Warn' depends on it and leads to the message 'message from Warn'",
+        "and its branch 'flow to Warn' leads to the message 'message from Warn'",
         "start event before Rate (Bank)",
         "Warn (lane of Bank)",
         "Public reads 'message from Warn'",
@@ -32,15 +32,15 @@ fn what_has_no_name_is_described_by_its_neighbours() {
 }
 
 #[test]
-fn a_description_is_no_name_for_a_policy() {
+fn a_description_is_a_name_for_a_policy_but_fits_no_wildcard() {
     assert_eq!(check("activities.'*Rate' = 'Downgrade'\ndecisions.xor1 = 'Secret'").code, 1);
-    assert_eq!(check("activities.'flow to Warn' = 'Downgrade'").code, 2);
+    assert_eq!(check("activities.'flow to Warn' = 'Downgrade'").code, 0);
 }
 
 #[test]
 fn the_lead_up_to_a_finding_is_printed_once() {
-    let diagram = "pool P { lane Public one two; start -> a -> b -> plot -> one; plot -> two }";
-    let text = check_diagram(&diagram::xml(diagram), "activities.plot = 'High'").stdout;
-    assert_eq!((text.matches("2. a (P)").count(), text.matches("steps 1 to 3 as above").count()), (1, 1), "{text}");
-    assert_eq!(text.matches("> 4. plot (P)").count(), 2);
+    let diagram =
+        "pool P {; lane Public one two; task one <x; task two <x; start -> a -> b -> plot -> one; plot -> two; }";
+    let text = check_diagram(&diagram::xml(diagram), "data.x = 'High'").stdout;
+    assert_eq!((text.matches("2. a (P)").count(), text.matches("steps 1 to 4 as above").count()), (1, 1), "{text}");
 }

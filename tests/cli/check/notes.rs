@@ -31,7 +31,8 @@ fn each_doubt_about_a_pass_is_told() {
     ];
     for (net, policy, expected) in cases {
         let (code, certificate) = Setup::new(&net, &policy).check(&[]);
-        assert_eq!((code, note_codes(&certificate)), (0, expected), "{net}");
+        let codes = note_codes(&certificate).into_iter().filter(|&code| code != "open-questions");
+        assert_eq!((code, Vec::from_iter(codes)), (0, expected), "{net}");
     }
 }
 
@@ -55,10 +56,9 @@ fn decisions_whose_branches_rejoin_come_last() {
     let setup = Setup::new(&pnml("a p d.s", &transitions), LABELS);
     let text = setup.run(&[]).stdout;
     let at = |heading: &str| text.find(heading).unwrap_or_else(|| panic!("{heading} in {text}"));
-    let rejoining =
-        at("lo learns of 's' through the decision between 'left' and 'right', whose branches all rejoin first");
-    assert!(at("lo learns of 's' through the decision between 'yes' and 'no'\n") < rejoining);
-    assert!(text.contains("4 violations, from 2 causes."), "{text}");
+    assert!(at("leads to 'told'") < at("leads to 'after'"));
+    assert!(at("leads to 'after'") < at("All branches of the decision between 'left' and 'right' rejoin first"));
+    assert!(text.contains("2 findings, from 1 cause (4 violations in the certificate)."), "{text}");
     let sarif = setup.run(&["--format", "sarif"]).json();
     assert_eq!(sarif["runs"][0]["results"].as_array().unwrap().len(), 4);
 }

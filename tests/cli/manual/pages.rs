@@ -65,23 +65,31 @@ fn each_command_in_a_shell_block_has_flags_that_exist() {
 fn the_tutorial_can_be_followed() {
     let (desk, page) = (Desk::new(), include_str!("../../../docs/tutorial.md"));
     let (scripts, edits) = (blocks(page, "sh"), blocks(page, "toml"));
-    let ([fetch, init, check, certify, job], [assumed, labels, release]) = (&scripts[..], &edits[..]) else {
+    let ([fetch, init, check, advise, keep, job, change], [labels, answers]) = (&scripts[..], &edits[..]) else {
         panic!("the tutorial has other steps");
     };
     assert_eq!((desk.run(fetch).code, desk.run(init).code), (0, 0));
-    let policy = desk.0.path("loan.toml");
-    assert!(fs::read_to_string(&policy).unwrap().contains(assumed.trim_start_matches("[decisions]\n")));
-    for (edit, causes) in [(labels, "from 4 causes"), (release, "from 1 cause")] {
-        // Each line takes the place of the first one that the file has for its name.
-        for (line, (name, _)) in edit.lines().filter_map(|line| Some((line, line.split_once(" = ")?))) {
-            let old = Regex::new(&format!("(?m)^(# )?{name} = .*")).unwrap();
-            fs::write(&policy, &*old.replace(&fs::read_to_string(&policy).unwrap(), line)).unwrap();
-        }
-        let output = desk.run(check);
-        assert!(output.code == 1 && output.stdout.contains(causes), "{}", output.stdout);
+    let path = desk.0.path("claims.toml");
+    let mut policy = fs::read_to_string(&path).unwrap();
+    // Each line takes the place of the first one that the file has for its name.
+    for (line, (name, _)) in labels.lines().filter_map(|line| Some((line, line.split_once(" = ")?))) {
+        policy = Regex::new(&format!("(?m)^(# )?{name} = .*")).unwrap().replace(&policy, line).into_owned();
     }
-    assert_eq!((desk.run(certify).code, desk.run(job).code), (0, 0));
-    assert_eq!(desk.run(&job.replace("loan-repaired.bpmn", "loan.bpmn")).code, 1);
+    let mut shown = blocks(page, "text").into_iter();
+    for (policy, script) in [(policy.clone(), check), (policy.clone(), advise), (policy + answers, check)] {
+        fs::write(&path, policy).unwrap();
+        let (output, shown) = (desk.run(script), shown.next().unwrap());
+        let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let lacking = shown.lines().find(|line| !words(&output.stdout).contains(&words(line.trim_end_matches("..."))));
+        assert_eq!((output.code, lacking), (1, None), "{}", output.stdout);
+    }
+    assert_eq!([keep, job, change].map(|script| desk.run(script).code), [1, 0, 0]);
+    let output = desk.run(job);
+    assert!(
+        output.code == 1 && output.stdout.contains(shown.next().unwrap().lines().next().unwrap()),
+        "{}",
+        output.stdout
+    );
 }
 
 #[test]

@@ -71,7 +71,7 @@ fn branches_that_send_a_collapsed_pool_different_messages_do_not_rejoin() {
     let model = model.replace("</collaboration>", "<participant id='Client'/></collaboration>");
     let policy = "subjects.Client = 'Low'\ndata.Score = 'High'\nreads.rate = ['Score']";
     let text = Setup::new(&model, policy).run(&[]).stdout.split_whitespace().collect::<Vec<_>>().join(" ");
-    assert!(text.contains("leads to the message 'Refusal'") && !text.contains("rejoin"), "{text}");
+    assert!(text.contains("the message 'Refusal'") && !text.contains("rejoin"), "{text}");
 }
 
 #[test]

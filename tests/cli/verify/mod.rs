@@ -51,7 +51,7 @@ fn the_text_says_what_was_left_unchecked() {
     let output = ifcert(&["verify", &path, &model]);
     assert_eq!(output.code, 0);
     assert!(
-        output.stdout.contains("are true of this model") && output.stdout.contains("grade, states"),
+        output.stdout.contains("are true of this model") && output.stdout.contains("grade, rests_on"),
         "{}",
         output.stdout
     );

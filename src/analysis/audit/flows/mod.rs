@@ -1,0 +1,232 @@
+//! Who can learn what, before anything is labelled: each pair of a datum and a subject that `check`
+//! would fault if that datum alone were High and that subject alone Low.
+//!
+//! A check for each pair would be thousands of checks. So the net's graph first rules out what it can,
+//! and random runs confirm what they can, for all data at once. Only the rest goes to the engine.
+
+mod runs;
+
+use super::trail;
+use super::trials::{Trials, unless_stopped};
+use crate::analysis::certify::Request;
+use crate::analysis::parallel::in_parallel;
+use crate::budget::{Budget, Stop};
+use crate::criteria::{Criterion, Node};
+use crate::error::{Error, Result};
+use crate::net::reach::Reach;
+use crate::net::{BLACK, Colour, ColourId, Element, Level, Net, SubjectId, Table};
+use crate::policy::{Labelled, Part, Secret};
+use fixedbitset::FixedBitSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum How {
+    /// It reads the datum, or a copy of it.
+    Reads,
+    /// Any other criterion is broken.
+    Infers,
+}
+
+pub(crate) struct Flows {
+    pub(crate) data: Vec<Element>,
+    pub(crate) subjects: Vec<Element>,
+    /// By subject.
+    columns: Vec<Column>,
+    /// Why some pairs are undecided.
+    pub(crate) stop: Option<Stop>,
+}
+
+impl Flows {
+    /// What is known of a pair, by their positions.
+    pub(crate) fn how(&self, datum: usize, subject: usize) -> Option<How> {
+        let Column { reads, learns, .. } = &self.columns[subject];
+        learns.contains(datum).then(|| if reads.contains(datum) { How::Reads } else { How::Infers })
+    }
+
+    /// An undecided pair may flow although none is known, or be read although it is only known to be inferred.
+    pub(crate) fn is_decided(&self, datum: usize, subject: usize) -> bool {
+        let Column { reads, learns, may_read, may_learn, .. } = &self.columns[subject];
+        reads[datum] == may_read[datum] && learns[datum] == may_learn[datum]
+    }
+}
+
+/// One subject, with sets of data. What is shown grows, and what is not ruled out shrinks, until they meet.
+struct Column {
+    /// The subject and its lanes.
+    members: Table<SubjectId, bool>,
+    reads: FixedBitSet,
+    learns: FixedBitSet,
+    may_read: FixedBitSet,
+    may_learn: FixedBitSet,
+}
+
+impl Column {
+    fn is_settled(&self) -> bool {
+        self.reads == self.may_read && self.learns == self.may_learn
+    }
+
+    fn has(&self, subject: Option<SubjectId>) -> bool {
+        subject.is_some_and(|id| self.members[id])
+    }
+}
+
+/// The model without any label. Colours that share an id are one datum.
+struct Blank {
+    part: Part,
+    data: Vec<Vec<ColourId>>,
+}
+
+/// `labelled` has a policy that [`crate::policy::Policy::without_labels`] gave.
+pub(crate) fn flows(labelled: &Labelled, request: &Request, budget: &Budget) -> Result<Flows> {
+    let blank = Blank::new(labelled.part(None)?.unlabelled());
+    let (net, reach) = (&blank.part.net, Reach::new(&blank.part.net));
+    let mut columns = blank.columns(&reach);
+    let jobs = request.options.jobs;
+    let mut decide = || {
+        budget.phase("playing runs");
+        runs::confirm(&blank, &reach, &mut columns, jobs, budget).map_err(Error::stopped)?;
+        budget.phase("checking the pairs that are left");
+        let mut alone = Trials::new(request, None, budget).request(&Criterion::ALL);
+        alone.options.jobs = 1;
+        let trials = Trials::new(&alone, None, budget);
+        let settled = in_parallel(&mut columns, jobs, |column| blank.settle(&reach, column, &trials));
+        settled.map_err(Error::stopped)?.into_iter().collect::<Result<()>>()
+    };
+    let stop = unless_stopped(decide())?.err();
+    let data = blank.data.iter().map(|colours| net.colours[colours[0]].element.clone()).collect();
+    Ok(Flows { data, subjects: net.subjects.iter().map(|subject| subject.element.clone()).collect(), columns, stop })
+}
+
+impl Blank {
+    fn new(part: Part) -> Self {
+        let (mut data, mut by_id) = (Vec::<Vec<ColourId>>::new(), FxHashMap::default());
+        for (id, colour) in part.net.colours.entries().filter(|&(id, _)| id != BLACK) {
+            let at = *by_id.entry(&colour.element.id).or_insert(data.len());
+            data.resize(data.len().max(at + 1), Vec::new());
+            data[at].push(id);
+        }
+        Self { part, data }
+    }
+
+    /// With all that the graph leaves room for.
+    fn columns(&self, reach: &Reach) -> Vec<Column> {
+        let (net, none) = (&self.part.net, FixedBitSet::with_capacity(self.data.len()));
+        let around = |id: SubjectId| std::iter::successors(Some(id), |&id| net.subjects[id].parent);
+        let column = |pool| {
+            let members = net.subjects.ids().map(|id| around(id).any(|outer| outer == pool)).collect();
+            Column {
+                members,
+                reads: none.clone(),
+                learns: none.clone(),
+                may_read: none.clone(),
+                may_learn: none.clone(),
+            }
+        };
+        let mut columns: Vec<Column> = net.subjects.ids().map(column).collect();
+        for (datum, colours) in self.data.iter().enumerate() {
+            let copies = reach.copies(colours.iter().copied());
+            let owners = self.owners(reach, datum, &copies);
+            let copies = || net.colours.ids().filter(|&colour| copies[colour]);
+            let performer = |&mode| net.transition_of(mode).subject;
+            for reader in copies().flat_map(|colour| reach.readers(colour)).filter_map(performer).flat_map(around) {
+                columns[reader.0 as usize].may_read.insert(datum);
+                columns[reader.0 as usize].may_learn.insert(datum);
+            }
+            let chains = reach.chains(copies().flat_map(|colour| reach.deciders(colour)).copied());
+            let viewers =
+                net.modes.ids().filter(|&mode| chains[mode]).filter_map(|mode| net.transition_of(mode).subject);
+            owners.chain(viewers).flat_map(around).for_each(|id| columns[id.0 as usize].may_learn.insert(datum));
+        }
+        columns
+    }
+
+    fn labelled(&self, data: impl IntoIterator<Item = usize>, column: &Column) -> Labelled {
+        Labelled::alone(self.part_for(data, column))
+    }
+
+    fn part_for(&self, data: impl IntoIterator<Item = usize>, column: &Column) -> Part {
+        let mut part = self.part.clone();
+        let net: &mut Net = &mut part.net;
+        net.subjects
+            .ids()
+            .filter(|&id| column.members[id])
+            .for_each(|id| net.subjects[id].clearance = Some(Level::Low));
+        net.colours.iter_mut().for_each(|colour| colour.label = column.has(colour.label_from).then_some(Level::Low));
+        data.into_iter().flat_map(|datum| &self.data[datum]).for_each(|&id| net.colours[id].label = Some(Level::High));
+        part
+    }
+
+    fn settle(&self, reach: &Reach, column: &mut Column, trials: &Trials) -> Result<()> {
+        // More High data can only add reads, so one check rules out all that are left, or shows some to be read.
+        let request = trials.request(&[Criterion::NoRead]);
+        while column.reads != column.may_read {
+            let labelled = self.labelled(column.may_read.difference(&column.reads), column);
+            let roots: Vec<_> = trials.run(&labelled, &request, |found| {
+                found.violations().flat_map(|shown| trail::of(shown).secrets).collect()
+            })?;
+            let is_root = |colours: &Vec<ColourId>| colours.iter().any(|&id| roots.contains(&Secret::Datum(id)));
+            column.reads.extend((0..self.data.len()).filter(|&datum| is_root(&self.data[datum])));
+            if roots.is_empty() {
+                column.may_read.clone_from(&column.reads);
+            }
+            column.learns.union_with(&column.reads);
+        }
+        let doubted = Vec::from_iter(column.may_learn.difference(&column.learns));
+        let copies: Vec<_> = doubted.iter().map(|&datum| reach.copies(self.data[datum].iter().copied())).collect();
+        let steering = if doubted.len() > 1 { Some(self.steering(&copies, column, trials)?) } else { None };
+        for (datum, copies) in doubted.into_iter().zip(copies) {
+            let steers = steering.as_ref().is_none_or(|steering| steering.iter().any(|&colour| copies[colour]));
+            let overwrites = self.owners(reach, datum, &copies).any(|owner| column.members[owner]);
+            let criteria = [(steers, Criterion::StrongCond), (overwrites, Criterion::NoWriteNeutral)];
+            let criteria: Vec<_> =
+                criteria.into_iter().filter_map(|(possible, criterion)| possible.then_some(criterion)).collect();
+            let request = Request { first: true, ..trials.request(&criteria) };
+            let check =
+                || trials.run(&self.labelled([datum], column), &request, |found| found.violations().next().is_some());
+            let learns = !criteria.is_empty() && check()?;
+            column.learns.set(datum, learns);
+            column.may_learn.set(datum, learns);
+        }
+        Ok(())
+    }
+
+    /// Those of `copies` on which a decision can steer what the subject does. One check finds them all: in each
+    /// guard a High twin stands beside its colour, which stays unlabelled and so ends no chain.
+    fn steering(&self, copies: &[Table<ColourId, bool>], column: &Column, trials: &Trials) -> Result<Vec<ColourId>> {
+        let (mut part, mut twins) = (self.part_for([], column), FxHashMap::default());
+        let Net { transitions, colours, .. } = &mut part.net;
+        for guard in transitions.iter_mut().map(|transition| &mut transition.guard) {
+            for colour in guard.clone().into_iter().filter(|&colour| copies.iter().any(|copies| copies[colour])) {
+                let twin = || Colour {
+                    element: Element::new(format!("\0{}", colour.0), "", Default::default()),
+                    label: Some(Level::High),
+                    ..Colour::default()
+                };
+                guard.push(*twins.entry(colour).or_insert_with(|| colours.push(twin())));
+            }
+            guard.sort_unstable();
+        }
+        if twins.is_empty() {
+            return Ok(Vec::new());
+        }
+        trials.run(&Labelled::alone(part), &trials.request(&[Criterion::StrongCond]), |found| {
+            let sources: FxHashSet<Node> = found.violations().map(|shown| shown.violation.leak.source).collect();
+            twins
+                .into_iter()
+                .filter(|&(_, twin)| sources.contains(&Node::Colour(twin)))
+                .map(|(colour, _)| colour)
+                .collect()
+        })
+    }
+
+    /// The subjects that write or say one of the `copies` of `datum`. Theirs would be Low, and must not get a secret.
+    fn owners(&self, reach: &Reach, datum: usize, copies: &Table<ColourId, bool>) -> impl Iterator<Item = SubjectId> {
+        let net = &self.part.net;
+        let others = net.colours.ids().filter(move |colour| copies[*colour] && !self.data[datum].contains(colour));
+        others.flat_map(move |colour| {
+            let writers = reach.writers(colour).iter().filter_map(|&mode| net.transition_of(mode).subject);
+            writers.chain(net.colours[colour].label_from)
+        })
+    }
+}

@@ -1,0 +1,132 @@
+//! Confirming flows by random runs.
+//!
+//! Labels never disable a step, so one run serves every labelling. It is played once for each subject,
+//! with a set of data where a check has a label: the set says for which data, as the only secret, the
+//! label would be High. Only threshold and writing ties are followed, so this misses flows, but invents none.
+
+use super::{Blank, Column};
+use crate::analysis::parallel::in_parallel;
+use crate::budget::{Budget, Stop};
+use crate::net::reach::Reach;
+use crate::net::{Classification, ModeId, Net};
+use fixedbitset::FixedBitSet;
+
+/// Runs are played so many at a time, until some rounds in a row show nothing new.
+const RUNS: u64 = 16;
+const IDLE_ROUNDS: usize = 2;
+const MOST_ROUNDS: u64 = 200;
+
+/// A firing, with how many tokens each cell that it adds to held before.
+type Step = (ModeId, Vec<u32>);
+
+pub(super) fn confirm(
+    blank: &Blank,
+    reach: &Reach,
+    columns: &mut [Column],
+    jobs: usize,
+    budget: &Budget,
+) -> Result<(), Stop> {
+    let known =
+        |columns: &[Column]| columns.iter().map(|it| it.reads.count_ones(..) + it.learns.count_ones(..)).sum::<usize>();
+    let mut idle = 0;
+    for round in 0..MOST_ROUNDS {
+        if idle == IDLE_ROUNDS || columns.iter().all(Column::is_settled) {
+            break;
+        }
+        let before = known(columns);
+        let runs: Vec<_> = (0..RUNS).map(|run| random_run(&blank.part.net, reach, round * RUNS + run)).collect();
+        let open = columns.iter_mut().filter(|column| !column.is_settled());
+        let play =
+            |column: &mut Column| runs.iter().try_for_each(|run| budget.check().map(|()| play(blank, column, run)));
+        in_parallel(open, jobs, play)?.into_iter().collect::<Result<(), Stop>>()?;
+        idle = if known(columns) == before { idle + 1 } else { 0 };
+    }
+    Ok(())
+}
+
+/// Some runs stay with one party for long, so that it gets far before the others start.
+fn random_run(net: &Net, reach: &Reach, seed: u64) -> Vec<Step> {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let (mut state, stickiness) =
+        (net.initial_state(rng.usize(..net.initial.len())), [0.0, 0.8, 0.95, 0.99][seed as usize % 4]);
+    let (mut pending, mut is_pending) = (Vec::from_iter(net.modes.ids()), net.modes.map(|_| true));
+    pending.retain(|&mode| net.enabled(&state, mode) || !std::mem::replace(&mut is_pending[mode], false));
+    rng.shuffle(&mut pending);
+    let mut run = Vec::new();
+    while !pending.is_empty() && run.len() < 100 + 4 * net.modes.len() {
+        let at = if rng.f64() < stickiness { pending.len() - 1 } else { rng.usize(..pending.len()) };
+        let mode = pending.swap_remove(at);
+        is_pending[mode] = false;
+        if !net.enabled(&state, mode) {
+            continue;
+        }
+        let deltas = net.modes[mode].deltas();
+        run.push((mode, deltas.clone().filter(|&(_, delta)| delta > 0).map(|(cell, _)| state.tokens[cell]).collect()));
+        net.fire(&mut state, mode, Classification::Static);
+        let changed = deltas.map(|(cell, _)| cell).chain(net.modes[mode].resets.iter().copied());
+        let start = pending.len();
+        let woken = changed.flat_map(|cell| reach.users(cell)).copied().chain([mode]);
+        pending
+            .extend(woken.filter(|&next| net.enabled(&state, next) && !std::mem::replace(&mut is_pending[next], true)));
+        rng.shuffle(&mut pending[start..]);
+    }
+    run
+}
+
+fn play(blank: &Blank, column: &mut Column, run: &[Step]) {
+    let (net, none) = (&blank.part.net, FixedBitSet::with_capacity(blank.data.len()));
+    // For which data each colour is High or Low, and for which a chain has written it.
+    let (mut high, mut low, mut written) =
+        (net.colours.map(|_| none.clone()), net.colours.map(|_| none.clone()), net.colours.map(|_| none.clone()));
+    blank
+        .data
+        .iter()
+        .enumerate()
+        .for_each(|(datum, colours)| colours.iter().for_each(|&colour| high[colour].insert(datum)));
+    for colour in net.colours.ids().filter(|&colour| column.has(net.colours[colour].label_from)) {
+        lower(&mut low[colour], &high[colour]);
+    }
+    // For which data the last step that added to a cell was on a chain, and what the cell held before it.
+    let mut filled = net.cells.map(|_| None::<(FixedBitSet, u32)>);
+    let (mut read, mut chain, mut scratch) = (none.clone(), none.clone(), none);
+    for (id, before) in run {
+        let (mode, transition) = (&net.modes[*id], net.transition_of(*id));
+        read.clear();
+        chain.clear();
+        mode.reads.iter().for_each(|&colour| read.union_with(&high[colour]));
+        transition.guard.iter().for_each(|&colour| chain.union_with(&high[colour]));
+        mode.reads.iter().chain(&transition.guard).for_each(|&colour| chain.union_with(&written[colour]));
+        for &(cell, needed) in &mode.takes {
+            filled[cell].iter().filter(|(_, held)| *held < needed).for_each(|(data, _)| chain.union_with(data));
+        }
+        let observes = column.has(transition.subject);
+        if observes {
+            column.reads.union_with(&read);
+            column.learns.union_with(&read);
+            column.learns.union_with(&chain);
+        }
+        for colour in net.written_and_given(*id) {
+            if observes {
+                lower(&mut low[colour], &high[colour]);
+                continue;
+            }
+            column.learns.extend(read.intersection(&low[colour]));
+            scratch.clone_from(&read);
+            scratch.difference_with(&low[colour]);
+            high[colour].union_with(&scratch);
+            scratch.clone_from(&chain);
+            scratch.difference_with(&high[colour]);
+            written[colour].union_with(&scratch);
+        }
+        for ((cell, _), &held) in mode.deltas().filter(|&(_, delta)| delta > 0).zip(before) {
+            filled[cell] = (!chain.is_clear()).then(|| (chain.clone(), held));
+        }
+        mode.resets.iter().for_each(|&cell| filled[cell] = None);
+    }
+}
+
+/// What is not High by now is Low for good.
+fn lower(low: &mut FixedBitSet, high: &FixedBitSet) {
+    low.insert_range(..);
+    low.difference_with(high);
+}

@@ -1,0 +1,194 @@
+//! Which assumptions, or unknowns, a violation needs.
+//!
+//! Replaying its witness with fewer and fewer of them gives a good guess at no cost in search. Checks
+//! of the model under that guess, and without each part of it, then make it sure. Violations with one
+//! cause need the same checks, so each is made once.
+
+use super::cases::key;
+use super::trials::{Trials, minimal, unless_stopped};
+use crate::analysis::certify::{Certified, Shown};
+use crate::budget::Stop;
+use crate::criteria::{Violation, replay::replay};
+use crate::error::{Error, Result};
+use crate::net::premises::{Basis, Claim, Fact, Premise};
+use crate::net::{Element, Net, TransitionId};
+use crate::policy::baseline::Key;
+use crate::policy::{Labelled, Part, Spelling, quote};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::Arc;
+
+/// The checks that one search for grounds may make: so many modes in all, but never fewer than `CHECKS`.
+const MODES: usize = 200_000;
+const CHECKS: usize = 16;
+
+/// Something that is assumed or unknown, in the terms of the user's file.
+#[derive(Clone, Debug)]
+pub(crate) struct Ground {
+    pub(crate) premise: Premise,
+    pub(crate) element: Element,
+    pub(crate) data: Option<Element>,
+    /// The element's name in a policy, in quotes.
+    pub(crate) name: String,
+    /// Likewise the datum's.
+    data_name: Option<String>,
+}
+
+impl Ground {
+    pub(super) fn of(fact: &Fact, net: &Net, spelling: &Spelling) -> Self {
+        Self {
+            premise: fact.premise,
+            element: net.activities[fact.premise.element].element.clone(),
+            data: fact.datum.map(|datum| net.colours[datum].element.clone()),
+            name: spelling.activity(fact.premise.element),
+            data_name: fact.datum.map(|datum| spelling.datum(datum)),
+        }
+    }
+
+    /// Whether the two differ at most in their datum.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        self.premise == other.premise
+    }
+
+    /// The `[[deny]]` table for `grounds`, which are alike. Unseen code is one question, whatever it may touch.
+    pub(crate) fn table(grounds: &[Self]) -> String {
+        let (Self { premise, name, .. }, data) = (&grounds[0], grounds.iter().filter_map(|it| it.data_name.as_deref()));
+        let (code, data) = (format!("code = {}", quote(premise.code)), Vec::from_iter(data).join(", "));
+        let terms = match premise.claim {
+            _ if premise.is_unseen() || data.is_empty() => code,
+            Claim::Reads => format!("reads = [{data}]"),
+            Claim::Writes => format!("writes = [{data}]"),
+            Claim::Decides => format!("decides = [{data}]"),
+            Claim::Other(_) => format!("{code}\ndata = [{data}]"),
+        };
+        format!("[[deny]]\nelement = {name}\n{terms}\n")
+    }
+}
+
+/// How a violation stands to the assumptions.
+#[derive(Clone, Default)]
+pub(super) struct Footing {
+    /// Empty if the files alone show it; `None` if that was not asked, or a limit was met first.
+    pub(crate) rests_on: Option<Vec<Ground>>,
+    /// Whether it is known to need an assumption, even if not which.
+    pub(crate) assumed: bool,
+    /// The same violation in the net without assumptions. Its own witness may take a needless way through them.
+    pub(super) stated: Option<(Arc<Part>, Violation)>,
+}
+
+/// One for each violation; none if a limit is met at once.
+pub(super) fn of(certified: &Certified, trials: &Trials) -> Result<Vec<Footing>> {
+    let labelled = certified.labelled;
+    let facts = labelled.facts(Basis::Assumed);
+    if facts.is_empty() {
+        return Ok(certified
+            .violations()
+            .map(|_| Footing { rests_on: Some(Vec::new()), ..Footing::default() })
+            .collect());
+    }
+    trials.budget.phase("finding what the violations rest on");
+    let request = trials.request(&trials.asked.question.criteria);
+    let stated = trials.run(&labelled.supposing(&facts, [])?, &request, |found| {
+        let mut stated = FxHashMap::default();
+        for decided in &found.parts {
+            let mut part = None;
+            for shown in decided.violations() {
+                let part = Arc::clone(part.get_or_insert_with(|| Arc::new(shown.part.clone())));
+                stated.entry(key(shown)).or_insert((part, shown.violation.clone()));
+            }
+        }
+        stated
+    });
+    let Ok(mut stated) = unless_stopped(stated)? else { return Ok(Vec::new()) };
+    let spelling = Spelling::new(&labelled.net);
+    let mut supports = Supports::new(labelled, facts.iter().collect(), trials);
+    supports.checked.insert(Vec::new(), stated.keys().cloned().collect());
+    let grounds =
+        |needed: Vec<&Fact>| needed.into_iter().map(|fact| Ground::of(fact, &labelled.net, &spelling)).collect();
+    let footing = |shown: Shown| {
+        let rests_on = unless_stopped(supports.needed(shown))?.ok().map(grounds);
+        let stated =
+            stated.remove(&key(shown)).map(|(part, own)| (part, Violation { grade: shown.violation.grade, ..own }));
+        Ok(Footing { assumed: rests_on.as_ref().is_none_or(|it: &Vec<_>| !it.is_empty()), rests_on, stated })
+    };
+    certified.violations().map(footing).collect()
+}
+
+/// Finds those of `facts` that the violations of `labelled`, which has them all, need.
+pub(super) struct Supports<'a> {
+    labelled: &'a Labelled,
+    facts: Vec<&'a Fact>,
+    trials: &'a Trials<'a>,
+    by_transition: FxHashMap<TransitionId, Vec<usize>>,
+    /// The net of the part with this name, without any of the facts.
+    bare: Option<(String, Net)>,
+    /// The violations under each choice of facts that was checked.
+    checked: FxHashMap<Vec<usize>, FxHashSet<Key>>,
+    stop: Option<Stop>,
+}
+
+impl<'a> Supports<'a> {
+    pub(super) fn new(labelled: &'a Labelled, facts: Vec<&'a Fact>, trials: &'a Trials) -> Self {
+        let mut by_transition: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for (at, fact) in facts.iter().enumerate() {
+            fact.uses.iter().for_each(|&(transition, _)| by_transition.entry(transition).or_default().push(at));
+        }
+        Self { labelled, facts, trials, by_transition, bare: None, checked: FxHashMap::default(), stop: None }
+    }
+
+    /// Those that the witness needs. That is a guess at what the violation needs: it may have other witnesses.
+    pub(super) fn guess(&mut self, shown: Shown) -> Vec<&'a Fact> {
+        self.of_witness(shown).into_iter().map(|at| self.facts[at]).collect()
+    }
+
+    fn of_witness(&mut self, shown: Shown) -> Vec<usize> {
+        let (part, leak, witness) = (shown.part, &shown.violation.leak, &shown.violation.witness);
+        if self.bare.as_ref().is_none_or(|(name, _)| *name != part.name) {
+            let mut net = part.net.clone();
+            self.facts.iter().for_each(|fact| net.suppose(fact, false));
+            self.bare = Some((part.name.clone(), net));
+        }
+        let Some((_, net)) = &mut self.bare else { return Vec::new() };
+        let fired =
+            witness.run.iter().chain(witness.alternative.iter().flatten()).map(|&mode| part.net.modes[mode].transition);
+        let mut used: Vec<usize> = fired.filter_map(|id| self.by_transition.get(&id)).flatten().copied().collect();
+        used.sort_unstable();
+        used.dedup();
+        let classification = part.question(&self.trials.asked.question).classification;
+        let mut replays = |chosen: &[usize]| {
+            chosen.iter().for_each(|&at| net.suppose(self.facts[at], true));
+            let replayed = replay(net, classification, leak, witness).is_ok();
+            chosen.iter().for_each(|&at| net.suppose(self.facts[at], false));
+            replayed
+        };
+        if replays(&[]) || !replays(&used) {
+            return Vec::new();
+        }
+        minimal(&used, |chosen| Ok(replays(chosen))).unwrap_or_default()
+    }
+
+    /// Facts with which the violation is there, none of them needless.
+    pub(super) fn needed(&mut self, shown: Shown) -> Result<Vec<&'a Fact>> {
+        let key = key(shown);
+        if self.has(&key, &[])? {
+            return Ok(Vec::new());
+        }
+        let guess = self.of_witness(shown);
+        let enough = if self.has(&key, &guess)? { guess } else { (0..self.facts.len()).collect() };
+        Ok(minimal(&enough, |chosen| self.has(&key, chosen))?.into_iter().map(|at| self.facts[at]).collect())
+    }
+
+    fn has(&mut self, violation: &Key, chosen: &[usize]) -> Result<bool> {
+        if !self.checked.contains_key(chosen) {
+            if self.checked.len() >= CHECKS.max(MODES / self.labelled.net.modes.len().max(1)) {
+                self.stop = Some(Stop::Limit("the assumptions need too many checks".to_owned()));
+            }
+            self.stop.clone().map_or(Ok(()), |stop| Err(Error::stopped(stop)))?;
+            let variant =
+                self.labelled.supposing(self.facts.iter().copied(), chosen.iter().map(|&at| self.facts[at]))?;
+            let request = self.trials.request(&self.trials.asked.question.criteria);
+            let found = self.trials.run(&variant, &request, |found| found.violations().map(key).collect());
+            self.checked.insert(chosen.to_vec(), found.inspect_err(|error| self.stop.clone_from(&error.stop))?);
+        }
+        Ok(self.checked[chosen].contains(violation))
+    }
+}
