@@ -1,6 +1,6 @@
 //! Between Rodin's files and Event-B text.
 
-use super::files::opens_a_component;
+use super::files::{folder_files, opens_a_component};
 use super::project::Project;
 use super::rodin;
 use crate::error::Result;
@@ -11,7 +11,7 @@ use rossi::Component;
 use std::io::{Cursor, Write};
 use std::path::Path;
 
-/// Whether `path` is a folder, an archive, a Rodin file or Event-B text.
+/// Whether `path` is a folder that is no project of processes, an archive, a Rodin file or Event-B text.
 pub(crate) fn is_model(path: &Path) -> bool {
     let by_content = |source: Source| match source.is_xml() {
         true => {
@@ -20,8 +20,9 @@ pub(crate) fn is_model(path: &Path) -> bool {
         }
         false => source.bytes.starts_with(b"PK\x03\x04") || source.text().is_ok_and(|text| opens_a_component(&text)),
     };
+    let is_project = || folder_files(path).is_ok_and(|files| files.is_empty()) && crate::formats::read([path]).is_ok();
     // A pipe can be read only once, and that is left to the readers of nets.
-    path.is_dir() || (path.is_file() && Source::read(path).is_ok_and(by_content))
+    (path.is_dir() && !is_project()) || (path.is_file() && Source::read(path).is_ok_and(by_content))
 }
 
 /// Every component, each after those that it needs.

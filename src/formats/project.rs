@@ -25,6 +25,12 @@ pub(super) fn is_attachment(source: &Source) -> bool {
     ends_with(&source.name, &RESOURCES) || ends_with(&source.name, &[".form"])
 }
 
+/// Whether a project's folder has a file of this name as a part, whatever it holds.
+#[cfg(feature = "cli")]
+pub(crate) fn is_part(file: &Path) -> bool {
+    [PROCESSES, DEFINITIONS].iter().any(|endings| ends_with(&file.to_string_lossy(), endings))
+}
+
 /// The files of one model. A folder stands for those of its project.
 pub(crate) fn read(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Vec<Source>> {
     let mut sources = Vec::new();

@@ -3,6 +3,7 @@
 //! On Linux the file has no name until it is complete, so no signal can leave a piece behind.
 
 use crate::error::{Error, Result};
+use crate::formats::project;
 use atomic_write_file::AtomicWriteFile;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
@@ -28,8 +29,9 @@ pub(in crate::cli) fn make_folder(path: &Path) -> Result<()> {
 /// Refuses an `output` that is one of `inputs`.
 pub(in crate::cli) fn spare(output: &Path, mut inputs: impl Iterator<Item = impl AsRef<Path>>) -> Result<()> {
     let existing = output.canonicalize().ok().filter(|path| path.is_file());
+    let holds = |input: &Path, output: &Path| input == output || output.starts_with(input) && project::is_part(output);
     if existing
-        .is_some_and(|output| inputs.any(|input| input.as_ref().canonicalize().is_ok_and(|input| input == output)))
+        .is_some_and(|output| inputs.any(|input| input.as_ref().canonicalize().is_ok_and(|it| holds(&it, &output))))
     {
         return Err(Error::in_file(output, "this file is an input; name another one for the result"));
     }

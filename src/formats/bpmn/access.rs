@@ -49,7 +49,7 @@ impl BlackBox {
 #[derive(Clone, Default)]
 pub(super) struct Engine {
     pub(super) has_mapping: bool,
-    /// The variables of its input mappings.
+    /// The variables that its mappings and expressions read.
     pub(super) inputs: Data,
     /// Of what it catches, only what its output mapping names becomes a variable.
     pub(super) filters: bool,
@@ -57,6 +57,8 @@ pub(super) struct Engine {
     pub(super) passes_all: bool,
     /// Its code asks for all variables.
     pub(super) gets_all: bool,
+    /// Its unseen code may be at work in any process.
+    pub(super) roams: bool,
     /// What a call hands to this start. It reads that, but no assumption builds on it.
     pub(super) handed: Data,
     /// The messages that it would be assumed to read, had it no input mapping.
@@ -96,6 +98,8 @@ pub(super) struct Access {
     pub(super) has_drawn_conditions: bool,
     /// It runs code that no file shows.
     pub(super) unseen: Option<Gap>,
+    /// It is a gateway with code that writes, or that no file shows.
+    pub(super) has_listener: bool,
     /// It takes its message before it sends one.
     pub(super) receives_first: bool,
     pub(super) engine: Engine,

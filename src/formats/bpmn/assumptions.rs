@@ -23,7 +23,7 @@ const BORDER: Gap = Gap::new("pool-border", "that message comes from no element 
 pub(super) type Corrected = FxHashMap<NodeId, Data>;
 
 pub(super) fn settle(model: &mut Model, policy: &Corrections) -> Result<()> {
-    let acts = |model: &Model, node: NodeId| model.nodes[node].works() || model.nodes[node].access.unseen.is_some();
+    let acts = |model: &Model, node: NodeId| model.nodes[node].works();
     let reads = corrected(model, &policy.reads, "activity or event", acts)?;
     let writes = corrected(model, &policy.writes, "activity or event", acts)?;
     let decisions = corrected(model, &policy.decisions, "decision", |model, node| {
@@ -32,15 +32,12 @@ pub(super) fn settle(model: &mut Model, policy: &Corrections) -> Result<()> {
     for (how, table) in [(Use::Write, &writes), (Use::Read, &reads)] {
         for (&id, data) in table {
             let node = &mut model.nodes[id];
-            let how = if how == Use::Read && !node.works() { Use::Guard } else { how };
-            match how {
-                Use::Guard => node.access.state(how, data.iter().copied()),
-                _ => node.access.correct(node.activity, how, data),
-            }
+            node.access.correct(node.activity, how, data);
         }
     }
     let reaches = unknowns::reaches(model);
     unknowns::order_exchanges(model, policy);
+    unknowns::throw_unseen_errors(model, policy);
     let loose = Loose::of(model);
     travel::read_all(model, &reaches, &reads);
     settle_reads(model, &reads, &loose);

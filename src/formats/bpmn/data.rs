@@ -3,12 +3,13 @@
 //! Objects, stores, inputs, outputs and properties are drawn data. Variables come on top of them.
 
 use super::access::Engine;
+use super::engines::extensions::names_variable;
 use super::engines::library::Library;
 use super::engines::{Mappings, declared};
 use super::files::{Files, Key, children, filled, key, refuse};
-use super::model::{Data, Model, NodeId, ScopeId};
+use super::model::{Data, Event, Model, NodeId, ScopeId};
 use super::variables::Variables;
-use super::{associations, declarations, travel, uses};
+use super::{associations, declarations, throws, travel, uses};
 use crate::error::Result;
 use crate::formats::Corrections;
 use crate::formats::xml::Xml;
@@ -45,7 +46,11 @@ pub(super) fn read<'a>(
         let access = &mut reader.model.nodes[node].access;
         let engine = std::mem::take(&mut access.engine);
         access.engine = Engine { has_mapping, filters, passes_all, gets_all, unseen_condition, ..engine };
+        access.engine.roams = own.roams;
         access.unseen = own.unseen;
+        if own.throws {
+            throws::guess_catchers(reader.model, node, Event::Error);
+        }
     }
     associations::read(files, reader.model, &reader.drawn, &reader.variables);
     travel::deliver_all(reader.model, &reader.variables);
@@ -178,7 +183,7 @@ impl<'a> Reader<'_, 'a> {
     fn ends(&self, association: &Xml, end: &str) -> Result<Data> {
         let mut data = Data::new();
         let written = association.all(end).map(Xml::text).chain(filled(association, end));
-        for reference in written.filter(|reference| !reference.is_empty()) {
+        for reference in written.filter(|end| !end.is_empty() && !names_variable(self.files, association, end)) {
             let missing = || refuse(association, format!("has the {end} '{reference}', but nothing has that id"));
             let datum = self.drawn.get(&key(self.files.find(association, reference).ok_or_else(missing)?));
             data.extend(datum.into_iter().flat_map(|&datum| self.variables.whole(datum)));

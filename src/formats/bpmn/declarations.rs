@@ -2,7 +2,7 @@
 
 use super::code::expression::{fold, variables as named};
 use super::code::names::{occurrences, words};
-use super::code::script::{Calls, free_names, receivers};
+use super::code::script::{Calls, Effect, free_names, receivers};
 use super::corrections;
 use super::engines::{Mappings, Role};
 use super::model::{Model, NodeId, ScopeId};
@@ -31,8 +31,13 @@ pub(super) fn declare(model: &mut Model, variables: &mut Variables, mappings: &[
         own.with_role(mapped).for_each(|text| by_expression(model, variables, node, own, text, &[]));
     }
     for (node, own) in mappings.iter().enumerate() {
-        // An object that only has its methods called is more likely a bean than a variable.
-        own.with_role(shown).for_each(|text| by_expression(model, variables, node, own, text, &receivers(text)));
+        for text in own.with_role(shown) {
+            // An object that only has its methods called is more likely a bean than a variable, unless it keeps things.
+            let calls = receivers(text);
+            let objects = calls.iter().map(|call| call.0);
+            let beans: Vec<&str> = objects.filter(|&object| !calls.contains(&(object, Effect::Keeps))).collect();
+            by_expression(model, variables, node, own, text, &beans);
+        }
         let asked = own.with_role(|role| role != Role::Foreign).flat_map(|text| Calls::of(text).gets);
         for name in asked.map(base).chain(own.fields.iter().map(|path| base(path))) {
             if !own.locals.contains(&name) {
@@ -44,18 +49,11 @@ pub(super) fn declare(model: &mut Model, variables: &mut Variables, mappings: &[
     by_policy(model, variables, mappings, policy);
 }
 
-fn by_expression(
-    model: &mut Model,
-    all: &mut Variables,
-    node: NodeId,
-    own: &Mappings,
-    text: &str,
-    but: &[(&str, bool)],
-) {
+fn by_expression(model: &mut Model, all: &mut Variables, node: NodeId, own: &Mappings, text: &str, but: &[&str]) {
     let root = model.root_of(node);
     for name in named(text, |key| all.knows(root, key)) {
         let is_local = own.locals.iter().any(|local| base(local) == name);
-        if !is_local && but.iter().all(|&(object, _)| object != name) {
+        if !is_local && !but.contains(&name.as_str()) {
             all.declare(model, node, &name);
         }
     }
@@ -91,10 +89,22 @@ fn by_policy(model: &mut Model, variables: &mut Variables, mappings: &[Mappings]
     let latent: FxHashMap<String, &str> = bases.flat_map(|name| keys(name).map(move |key| (key, name))).collect();
     for (node, own) in mappings.iter().enumerate().filter(|_| !latent.is_empty()) {
         let root = model.root_of(node);
-        for found in own.with_role(|_| true).flat_map(|text| occurrences(text, |key| latent.contains_key(key))) {
-            if !variables.knows(root, &found.key) && variables.messages(root, &found.key).next().is_none() {
-                variables.declare(model, node, latent[&found.key]);
+        let texts = own.with_role(|_| true).chain(own.fields.iter().map(String::as_str));
+        for found in texts.flat_map(|text| occurrences(text, |key| latent.contains_key(key))) {
+            let name = latent[&found.key];
+            let is_new = !variables.knows(root, &found.key);
+            // A variable that differs only in case is one datum with it, and must get its label.
+            if is_new && variables.messages(root, &found.key).next().is_none() || !is_new && found.spelling == name {
+                variables.declare(model, node, name);
             }
+        }
+    }
+    let wildcards: Vec<&Pattern> =
+        policy.labels.data.iter().filter(|line| !is_plain(line) && line.text != "*").collect();
+    for (node, own) in mappings.iter().enumerate().filter(|_| !wildcards.is_empty()) {
+        let free = own.with_role(|role| role == Role::Script).flat_map(free_names);
+        for name in free.filter(|name| wildcards.iter().any(|line| line.matches(name, ""))) {
+            variables.declare(model, node, name);
         }
     }
     for name in declared().filter(|name| !name.text.contains('.')) {

@@ -106,7 +106,7 @@ pub(super) struct Node<'a> {
     pub(super) body: Option<ScopeId>,
     pub(super) repeat: Option<Repeat<'a>>,
     pub(super) raises: Vec<Raise>,
-    /// An error or an escalation whose code is computed may come to it.
+    /// An error or an escalation may come to it that no event is seen to throw there.
     pub(super) guessed: bool,
     /// The activities that it has undone, in that order.
     pub(super) undoes: Vec<NodeId>,
@@ -128,7 +128,7 @@ impl Node<'_> {
 
     /// Whether it can read and write. A gateway does only through a listener.
     pub(super) fn works(&self) -> bool {
-        !self.kind.is_gateway() || !self.access.writes.is_empty()
+        !self.kind.is_gateway() || self.access.has_listener
     }
 
     /// Whether it sends when it starts and receives when it ends.

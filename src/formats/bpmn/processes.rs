@@ -1,5 +1,6 @@
 //! Pools, lanes and processes to scopes. A called process is copied into each of its calls.
 
+use super::code::expression::constant;
 use super::files::{Files, Key, children, filled, key, refuse};
 use super::model::{Kind, Model, NodeId, Scope, ScopeId};
 use super::unfolding::{RECURSION, Unfolding};
@@ -66,7 +67,8 @@ fn starts_by_itself_too(process: &Xml) -> bool {
 
 fn called_name(call: &Xml) -> Option<&str> {
     let by_engine = || call.child("extensionElements")?.child("calledElement")?.attribute("processId");
-    (&*call.name == "callActivity").then(|| filled(call, "calledElement").or_else(by_engine))?
+    let name = (&*call.name == "callActivity").then(|| filled(call, "calledElement").or_else(by_engine))??;
+    Some(constant(name).unwrap_or(name))
 }
 
 /// The process or global task that `call` calls, by its id or else by its name.

@@ -38,8 +38,16 @@ pub(super) fn settle(files: &Files, model: &mut Model, scope: ScopeId) -> Result
         starts = those(|node| !node.has(Event::Link));
     }
     let entered: FxHashSet<NodeId> = starts.iter().copied().collect();
+    let is_ad_hoc = model.scopes[scope].xml.attribute("adHoc") == Some("true");
     for node in sources {
-        if !entered.contains(&node) && model.nodes[node].kind != Kind::Start {
+        if entered.contains(&node) || model.nodes[node].kind == Kind::Start {
+            continue;
+        }
+        if is_ad_hoc && !model.nodes[node].has(Event::Link) {
+            let clause = "can be started at will in jBPM's ad-hoc process: it runs once, at any time";
+            model.note(node, NoteKind::Bound, "runs", clause);
+            starts.push(node);
+        } else {
             model.note(node, NoteKind::Warning, "unconnected", "has no incoming flow, so it never runs");
         }
     }
@@ -48,6 +56,7 @@ pub(super) fn settle(files: &Files, model: &mut Model, scope: ScopeId) -> Result
         let text = format!("'{}' has no node to start with, so nothing in it runs", element.display());
         model.net.note(NoteKind::Warning, "unconnected", &element.origin, text);
     }
+    starts.sort_unstable();
     model.scopes[scope].starts = starts;
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! Who catches what: errors, escalations and cancellations by nesting, signals by name, and
 //! compensation by the activities that can be undone.
 
+use super::code::expression::constant;
 use super::files::{Files, filled};
 use super::model::{Event, Kind, Model, NodeId, Raise, ScopeId, Uncaught};
 use super::order;
@@ -16,6 +17,11 @@ pub(super) fn pair(files: &Files, model: &mut Model) {
                     throw(files, model, id, event, definition);
                 }
                 (Kind::Throw, Event::Compensate) => model.nodes[id].undoes = undone(files, model, id, definition),
+                // In Flowable and Activiti it ends the whole instance, from any depth.
+                (Kind::Throw, Event::Terminate) if definition.attribute("terminateAll") == Some("true") => {
+                    let raise = Raise { catcher: None, scope: model.root_of(id), uncaught: Uncaught::Aborts };
+                    model.nodes[id].raises.push(raise);
+                }
                 (Kind::Boundary, Event::Cancel) => {
                     let transaction = model.nodes[id].attached_to.and_then(|host| model.nodes[host].body);
                     model.nodes[id].undoes = transaction.map(|body| undoable(model, body)).unwrap_or_default();
@@ -65,14 +71,18 @@ fn uncaught(files: &Files, definition: &Xml) -> Uncaught {
     }
 }
 
-/// A computed code may be that of any catcher around the thrower.
-fn guess_catchers(model: &mut Model, thrower: NodeId, event: Event) {
+pub(super) fn catchers_around(model: &Model, thrower: NodeId, event: Event) -> Vec<NodeId> {
     let around = |inner: NodeId| {
         let bodies = model.handlers(model.nodes[inner].scope).filter_map(|handler| model.nodes[handler].body);
         bodies.flat_map(|body| &model.scopes[body].starts).chain(&model.nodes[inner].boundaries).copied()
     };
-    for catcher in model.outwards(thrower).flat_map(around).collect::<Vec<_>>() {
-        model.nodes[catcher].guessed |= model.nodes[catcher].has(event);
+    model.outwards(thrower).flat_map(around).filter(|&catcher| model.nodes[catcher].has(event)).collect()
+}
+
+/// A code that is computed, or that a script throws, may be that of any catcher around the thrower.
+pub(super) fn guess_catchers(model: &mut Model, thrower: NodeId, event: Event) {
+    for catcher in catchers_around(model, thrower, event) {
+        model.nodes[catcher].guessed = true;
     }
 }
 
@@ -144,7 +154,8 @@ fn pair_signals(files: &Files, model: &mut Model) {
     for id in 0..model.nodes.len() {
         for (_, definition) in model.nodes[id].events.clone().into_iter().filter(|(e, _)| *e == Event::Signal) {
             let declared = files.follow(definition, "signalRef").map(|signal| files.element(signal));
-            let name = declared.as_ref().map(|signal| signal.display().to_owned());
+            let name =
+                declared.as_ref().map(|signal| constant(signal.display()).unwrap_or(signal.display()).to_owned());
             let name = name.or_else(|| filled(definition, "signalRef").map(str::to_owned));
             let bare = || Element::new(name.as_deref().unwrap_or("signal"), "", definition.origin());
             let element = declared.unwrap_or_else(bare);

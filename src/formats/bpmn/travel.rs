@@ -1,6 +1,7 @@
 //! Variables travel: what a message, a signal, an error or a call carries becomes the receiver's variables.
 
 use super::assumptions::Corrected;
+use super::code::expression::fold;
 use super::engines::Mappings;
 use super::model::{Data, Kind, Model, NodeId, ScopeId};
 use super::unknowns::Reach;
@@ -48,18 +49,22 @@ pub(super) fn deliver(model: &Model, mappings: &mut [Mappings]) {
     }
 }
 
-/// The same for senders that hand over all their variables, once it is known which those are.
+/// The same for senders that hand over their drawn inputs or all their variables, once it is known which those are.
 pub(super) fn deliver_all(model: &mut Model, variables: &Variables) {
     for [senders, receivers] in routes(model) {
-        let givers = senders.into_iter().filter(|&sender| model.nodes[sender].access.engine.passes_all);
-        for from in givers.map(|sender| model.root_of(sender)).collect::<FxHashSet<_>>() {
-            for &receiver in &receivers {
-                let to = model.root_of(receiver);
-                let data = if from == to { Data::new() } else { variables.shared(from, to) };
-                let access = &mut model.nodes[receiver].access;
-                access.unsure_writes.extend(data.difference(&access.writes));
-                access.state(Use::Write, data);
-            }
+        let givers = senders.iter().filter(|&&sender| model.nodes[sender].access.engine.passes_all);
+        let givers: FxHashSet<ScopeId> = givers.map(|&sender| model.root_of(sender)).collect();
+        let drawn = senders.iter().flat_map(|&sender| &model.nodes[sender].access.reads);
+        let drawn: FxHashSet<String> = drawn.map(|&datum| fold(&model.net.colours[datum].element.name)).collect();
+        for &receiver in &receivers {
+            let to = model.root_of(receiver);
+            let namesakes = drawn.iter().flat_map(|key| variables.lookup(to, key));
+            let namesakes = namesakes.filter(|datum| model.variables.contains(datum));
+            let mut data: Data = namesakes.flat_map(|datum| variables.whole(datum)).collect();
+            data.extend(givers.iter().filter(|&&from| from != to).flat_map(|&from| variables.shared(from, to)));
+            let access = &mut model.nodes[receiver].access;
+            access.unsure_writes.extend(data.difference(&access.writes));
+            access.state(Use::Write, data);
         }
     }
 }

@@ -4,18 +4,20 @@ use super::access::{Gap, Ground};
 use super::assumptions::Corrected;
 use super::engines::COMPUTED;
 use super::guards::from_outside;
-use super::model::{Data, Kind, Model, NodeId, ScopeId};
+use super::model::{Data, Event, Kind, Model, NodeId, ScopeId};
+use super::throws;
 use super::travel::{self, Loose};
 use crate::formats::Corrections;
 use crate::net::premises::{Basis, Claim, Premise, Use};
 use crate::net::{ActivityId, ColourId};
 use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 const UNSTATED_SEND: Gap = Gap::new("unstated-send", "it does not say what it sends");
 const MAY_NOT_SEND: Gap = Gap::new("pool-may-not-send", "a collapsed pool chooses whether it sends at all");
 const RECEIVES_FIRST: Gap = Gap::new("receives-first", "it both sends and receives, in an order that is not drawn");
-
+const UNSEEN_ERROR: Gap = Gap::new("unseen-error", "code that no file shows may throw its error");
 const KEY: Gap = Gap::new("correlation-key", "whether a message is accepted tells about its key");
 const LOOSE: Gap = Gap::new("message-variables", "what it catches may bring variables of any name");
 const ANY_NAME: Gap = Gap::new(COMPUTED.code, "a computed name may bring it any message or signal");
@@ -83,9 +85,15 @@ pub(super) fn list(model: &mut Model, reaches: &FxHashMap<ScopeId, Reach>, loose
     let [all_sent, computed] = sent(model);
     let of = |reach: &Reach| reach.variables.iter().copied().filter(|datum| loose.variables.contains(datum)).collect();
     let brought: FxHashMap<ScopeId, Arc<[ColourId]>> = reaches.iter().map(|(&root, reach)| (root, of(reach))).collect();
+    let whole = |part: fn(&Reach) -> &[ColourId]| reaches.values().flat_map(part).copied().collect::<Data>();
+    let everything = Reach {
+        variables: whole(|reach| &reach.variables).into_iter().collect(),
+        readable: whole(|reach| &reach.readable).into_iter().collect(),
+    };
     for id in 0..model.nodes.len() {
         let (root, node) = (model.root_of(id), &model.nodes[id]);
-        let (reach, access, engine) = (&reaches[&root], &node.access, &node.access.engine);
+        let (access, engine) = (&node.access, &node.access.engine);
+        let reach = if engine.roams { &everything } else { &reaches[&root] };
         let [reads, writes, decides] = answered.map(|table| !table.contains_key(&id));
         let mut found = Found { element: node.activity, grounds: Vec::new() };
         let is_blank = !node.sends.is_empty() && node.body.is_none() && !access.has_drawn_input && !engine.has_mapping;
@@ -104,8 +112,7 @@ pub(super) fn list(model: &mut Model, reaches: &FxHashMap<ScopeId, Reach>, loose
             let data = if engine.names.is_some() { &all_sent } else { &computed };
             [Use::Read, Use::Guard].into_iter().for_each(|how| found.add(ANY_NAME, how, Some("catches"), data.clone()));
         }
-        // Such a gateway has no step but its decision.
-        let working = if !node.works() && model.branches(id) { Vec::new() } else { std::mem::take(&mut found.grounds) };
+        let working = std::mem::take(&mut found.grounds);
         if let Some(gap) = engine.unseen_condition.filter(|_| decides) {
             found.add(gap, Use::Guard, None, reach.readable.clone());
         }
@@ -124,6 +131,22 @@ pub(super) fn order_exchanges(model: &mut Model, policy: &Corrections) {
         let premise = RECEIVES_FIRST.premise(Basis::Unknown, model.nodes[id].activity, Use::Read);
         model.net.premises.record_reshaping(Premise { claim: Claim::Other("receives before it sends"), ..premise });
         model.nodes[id].access.receives_first = policy.supposes(RECEIVES_FIRST.code, &model.element(id).id);
+    }
+}
+
+/// A catcher that an event throws to waits for that event, unless unseen code is asked to throw there too.
+pub(super) fn throw_unseen_errors(model: &mut Model, policy: &Corrections) {
+    let prompted: BTreeSet<NodeId> =
+        model.nodes.iter().flat_map(|node| &node.raises).filter_map(|r| r.catcher).collect();
+    let unseen = (0..model.nodes.len()).filter(|&id| model.nodes[id].access.unseen.is_some());
+    let around: BTreeSet<NodeId> = unseen.flat_map(|id| throws::catchers_around(model, id, Event::Error)).collect();
+    for &id in around.intersection(&prompted) {
+        if !model.nodes[id].guessed {
+            let premise = UNSEEN_ERROR.premise(Basis::Unknown, model.nodes[id].activity, Use::Guard);
+            let claim = Claim::Other("catches an error that no event throws");
+            model.net.premises.record_reshaping(Premise { claim, ..premise });
+            model.nodes[id].guessed = policy.supposes(UNSEEN_ERROR.code, &model.element(id).id);
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use super::access::Gap;
 use super::assumptions::{assume, listed};
 use super::code::expression::{fold, variables as named};
 use super::code::names::occurrences;
-use super::code::script::{Calls, free_names, receivers};
+use super::code::script::{Calls, Effect, free_names, receivers};
 use super::declarations::base;
 use super::engines::{Mappings, Role};
 use super::model::{Data, Kind, Model, NodeId, ScopeId};
@@ -38,18 +38,18 @@ impl Names<'_> {
         named(text, |key| self.variables.knows(self.root, key))
     }
 
-    /// The data whose names occur anywhere in `text`, but for the `hidden` names.
-    fn data(self, text: &str, hidden: &[&str]) -> Data {
+    /// The data whose names occur anywhere in `text`, but for the parts of it that are `hidden`.
+    fn data(self, text: &str, hidden: impl Fn(&str) -> bool) -> Data {
         let Self { variables, root } = self;
-        let found = occurrences(text, |key| variables.knows(root, key) && hidden.iter().all(|name| fold(name) != key));
-        let touched = found.iter().flat_map(|found| {
+        let found = occurrences(text, |key| variables.knows(root, key));
+        let touched = found.iter().filter(|found| !hidden(found.spelling)).flat_map(|found| {
             variables.lookup(root, &found.key).flat_map(|colour| variables.touched(colour, &found.path))
         });
         touched.collect()
     }
 
     /// The same, with the received messages of those names, and with names too long to be searched for.
-    fn read(self, text: &str, hidden: &[&str]) -> Data {
+    fn read(self, text: &str, hidden: impl Fn(&str) -> bool) -> Data {
         let Self { variables, root } = self;
         let messages = occurrences(text, |key| variables.messages(root, key).next().is_some());
         let mut data = self.data(text, hidden);
@@ -61,8 +61,15 @@ impl Names<'_> {
         data
     }
 
+    /// The data of any process whose names occur in `text`.
+    fn anywhere(self, text: &str) -> Data {
+        let found = occurrences(text, |key| !self.variables.anywhere(key).is_empty());
+        let named = found.into_iter().flat_map(|found| self.variables.anywhere(&found.key));
+        named.flat_map(|colour| self.variables.whole(colour)).collect()
+    }
+
     fn all<'t>(self, texts: impl Iterator<Item = &'t str>) -> Data {
-        texts.flat_map(|text| self.read(text, &[])).collect()
+        texts.flat_map(|text| self.read(text, |_| false)).collect()
     }
 }
 
@@ -78,6 +85,8 @@ pub(super) fn resolve(model: &mut Model, variables: &Variables, mappings: &[Mapp
         state_guards(model, names, node, own, &mapped);
         assume_uses(model, names, node, own);
         let node = &mut model.nodes[node];
+        let has_code = !node.access.writes.is_empty() || node.access.unseen.is_some();
+        node.access.has_listener = node.kind.is_gateway() && has_code;
         if !node.works() && node.kind != Kind::EventBased {
             let reads = std::mem::take(&mut node.access.reads);
             node.access.state(Use::Guard, reads);
@@ -90,7 +99,7 @@ fn state_writes(model: &mut Model, names: Names, id: NodeId, own: &Mappings) -> 
     let node = &mut model.nodes[id];
     let (access, mut mapped) = (&mut node.access, names.paths(own.writes.iter().chain(&own.results)));
     let (sure, set) = (access.writes.clone(), names.paths(&own.sets));
-    let changed = own.with_role(|role| role == Role::Target).flat_map(|text| names.data(text, &[]));
+    let changed = own.with_role(|role| role == Role::Target).flat_map(|text| names.data(text, |_| false));
     access.state(Use::Write, mapped.iter().chain(&set).copied().chain(changed));
     // A performer may leave a field as it is, and nothing need use all that a message brings.
     let optional = names.paths(own.fields.iter().chain(&own.results).chain(&own.writes[own.own_writes..]));
@@ -113,14 +122,17 @@ fn state_reads(model: &mut Model, names: Names, id: NodeId, own: &Mappings) {
             Role::Mention => {}
             _ => sure.extend(names.paths(names.plain(text))),
         }
-        reads.extend(names.read(text, if role == Role::Shown { &own.inputs } else { &[] }));
+        reads
+            .extend(names.read(text, |part| role == Role::Shown && own.inputs.contains(&part) || own.is_comment(part)));
     }
-    reads.extend(names.paths(own.fields.iter().filter(|path| !own.inputs.contains(&base(path)))));
+    for path in own.fields.iter().filter(|path| !own.inputs.contains(&base(path))) {
+        reads.extend(names.path(path).into_iter().chain(names.data(path, |_| false)));
+    }
+    let shown = names.paths(&own.fields);
     let (sure, access) = (&sure - &names.paths(&own.sets), &mut model.nodes[id].access);
     access.unsure.extend(reads.difference(&access.reads).filter(|colour| !sure.contains(colour)));
+    access.engine.inputs = &(&sure | &shown) & &reads;
     access.state(Use::Read, reads);
-    let inputs = own.with_role(|role| role == Role::Input).flat_map(|text| names.paths(names.plain(text)));
-    access.engine.inputs = inputs.collect();
     access.engine.keys = names.all(own.with_role(|role| role == Role::Key));
     access.engine.names = own.with_role(|role| role == Role::Name).next().map(|_| Data::new());
     access.engine.names.iter_mut().for_each(|data| *data = names.all(own.with_role(|role| role == Role::Name)));
@@ -148,18 +160,26 @@ fn state_guards(model: &mut Model, names: Names, id: NodeId, own: &Mappings, map
     }
 }
 
-/// A script may change whatever it names, and so may an expression that reaches into its engine. Any other
-/// expression may change an object whose method it calls.
+/// A script may change whatever it names, unless a parser shows otherwise, and so may an expression that reaches
+/// into its engine. Any other expression may change an object whose method it calls.
 fn assume_uses(model: &mut Model, names: Names, id: NodeId, own: &Mappings) {
     let (mut changed, mut foreign) = (Data::new(), Data::new());
     for &(role, text) in &own.texts {
         match role {
             Role::Condition | Role::Key | Role::Target => {}
-            Role::Foreign => foreign.extend(names.data(text, &[])),
-            _ if role == Role::Script || Calls::of(text).computes => changed.extend(names.data(text, &[])),
-            _ => changed.extend(names.paths(receivers(text).into_iter().filter(|call| call.1).map(|call| call.0))),
+            Role::Foreign => foreign.extend(names.data(text, |_| false)),
+            _ if own.roams && Calls::of(text).roams() => changed.extend(names.anywhere(text)),
+            Role::Script => {}
+            _ if Calls::of(text).computes => changed.extend(names.data(text, |_| false)),
+            _ => {
+                let calls = receivers(text).into_iter().filter(|call| call.1 != Effect::Looks);
+                changed.extend(names.paths(calls.map(|call| call.0)));
+            }
         }
     }
+    changed.extend(own.changeable.iter().flat_map(|text| names.data(text, |part| own.is_comment(part))));
+    // A call of a process that is chosen as it runs may hand its inputs to any.
+    changed.extend(own.inputs.iter().filter(|_| own.roams).flat_map(|name| names.anywhere(name)));
     let access = &model.nodes[id].access;
     let (changed, odd) = (&changed - &access.writes, &foreign - &(&access.reads & &access.writes));
     if !changed.is_empty() {

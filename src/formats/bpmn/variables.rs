@@ -19,6 +19,8 @@ struct Field {
 pub(super) struct Variables {
     /// By root scope and key. Stores are in no scope, and known in all.
     visible: FxHashMap<Option<ScopeId>, FxHashMap<String, Data>>,
+    /// The same by key alone.
+    namesakes: FxHashMap<String, Data>,
     /// The messages and signals that each root scope takes in, by the key of their name.
     received: FxHashMap<ScopeId, FxHashMap<String, Data>>,
     /// The exact spellings that mean drawn data.
@@ -51,7 +53,10 @@ impl Variables {
 
     fn bind(&mut self, root: Option<ScopeId>, colour: ColourId, name: &str) {
         let visible = self.visible.entry(root).or_default();
-        keys(name).for_each(|key| _ = visible.entry(key).or_default().insert(colour));
+        for key in keys(name) {
+            self.namesakes.entry(key.clone()).or_default().insert(colour);
+            visible.entry(key).or_default().insert(colour);
+        }
     }
 
     pub(super) fn is_drawn_as(&self, colour: ColourId, name: &str) -> bool {
@@ -72,8 +77,7 @@ impl Variables {
 
     /// The data of that name in any process.
     pub(super) fn anywhere(&self, name: &str) -> Data {
-        let key = fold(name);
-        self.visible.values().filter_map(|visible| visible.get(&key)).flatten().copied().collect()
+        self.namesakes.get(&fold(name)).cloned().unwrap_or_default()
     }
 
     /// The data of `to` that have a namesake in `from`.

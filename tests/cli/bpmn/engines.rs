@@ -34,7 +34,7 @@ pub fn model(nodes: &[&str]) -> String {
 }
 
 #[track_caller]
-fn leaks_only_the_secret(model: &str, policy: &str) {
+pub fn leaks_only_the_secret(model: &str, policy: &str) {
     assert_eq!(["pay", "age"].map(|name| exit_code(&model.replace('@', name), policy)), [1, 0], "{model}");
 }
 

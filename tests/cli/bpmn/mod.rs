@@ -15,6 +15,9 @@ mod projects;
 mod refusals;
 mod releases;
 mod rules;
+#[cfg(feature = "scripts")]
+mod scripts;
+mod side_ways;
 mod wording;
 
 use crate::support::{Output, Scratch, ifcert};

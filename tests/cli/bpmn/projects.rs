@@ -63,6 +63,7 @@ fn a_task_shows_what_its_form_names() {
     for component in [
         r#"{"type": "text", "text": "Your pay is {{ @ }}"}"#,
         r#"{"type": "group", "path": "@", "components": [{"key": "net"}]}"#,
+        r#"{"type": "dynamiclist", "path": "@", "components": [{"type": "text", "text": "{{net}}"}]}"#,
         r#"{"type": "select", "key": "choice", "valuesKey": "@"}"#,
         r#"{"type": "image", "conditional": {"hide": "=@ > 5"}}"#,
     ] {
@@ -74,6 +75,8 @@ fn a_task_shows_what_its_form_names() {
     for html in ["<input readonly cam-variable-name=\"@\">", "<p>pay: {{@}}</p>", "<script>load('@')</script>"] {
         leaks_only_the_secret(&[&by_key("embedded:app:forms/see.html")], "web/forms/see.html", html);
     }
+    let page = "<h2>pay</h2><p>${@}<input name='copy'>";
+    leaks_only_the_secret(&[&by_key("see.form").replace("look", "fill"), LOOK], "see.form", page);
 }
 
 #[test]
@@ -87,7 +90,8 @@ fn a_form_writes_only_its_editable_fields() {
 #[test]
 fn an_input_mapping_stands_in_for_the_variable_of_its_name() {
     let task = "<userTask id='look' c:formRef='see'>[[<z:input source='=0' target='pay'/>]]</userTask>";
-    assert_eq!(check(&[("p.bpmn", &model(&[task])), ("a.form", &FORM.replace('@', "pay"))], &[]).code, 0);
+    let code = |task: &str| check(&[("p.bpmn", &model(&[task])), ("a.form", &FORM.replace('@', "pay"))], &[]).code;
+    assert_eq!([code(task), code(&task.replace("'pay'", "'Pay'"))], [0, 1]);
 }
 
 #[test]
@@ -137,6 +141,21 @@ fn the_certificate_hashes_every_file_that_was_read() {
     assert_eq!(verify(&[&files[2], &files[1], &files[0]]), 0);
     scratch.file("app/src/a.dmn", table("pay", "1"));
     assert_eq!(verify(&[&folder]), 1);
+}
+
+#[test]
+fn other_commands_take_a_folder_and_spare_its_files() {
+    let (scratch, process) = (Scratch::new(), model(&[SEE]));
+    let folder = project(&scratch, "app", &[("p.bpmn", &process), ("a.form", &FORM.replace('@', "shown"))]);
+    for command in [&["convert"][..], &["policy", "init"]] {
+        assert!(ifcert(&[command, &[&folder]].concat()).stdout.contains("shown"), "{command:?}");
+    }
+    for command in ["states", "sound", "dataflow"] {
+        assert_eq!(ifcert(&[command, &folder]).code, 0, "{command}");
+    }
+    let file = format!("{folder}/p.bpmn");
+    assert!(ifcert(&["convert", &folder, "--output", &file]).stderr.contains("is an input"));
+    assert_eq!(std::fs::read_to_string(file).unwrap(), process);
 }
 
 #[test]

@@ -5,6 +5,8 @@ use super::expression::{LONGEST_NAME, fold};
 pub(in super::super) struct Occurrence<'t> {
     /// The key under which the name is known.
     pub(in super::super) key: String,
+    /// The part of the text that has it.
+    pub(in super::super) spelling: &'t str,
     /// The fields that follow it: `address` and `city` in `applicant.address.city`.
     pub(in super::super) path: Vec<&'t str>,
 }
@@ -49,7 +51,7 @@ pub(in super::super) fn occurrences(text: &str, known: impl Fn(&str) -> bool) ->
             let (name, rest) = text[offset..].split_at(last + word.len() - offset);
             let key = marked_key(name).unwrap_or_else(|| fold(name));
             if known(&key) {
-                found.push(Occurrence { key, path: path(rest) });
+                found.push(Occurrence { key, spelling: name, path: path(rest) });
             }
         }
     }

@@ -15,6 +15,8 @@ const HANDLES: &str = "execution delegateExecution task delegateTask kcontext va
 /// What a handle tells without touching a variable, in lower case and without `get` or `set`.
 const HARMLESS: &str = "id name processinstanceid processdefinitionid currentactivityid currentactivityname tenantid \
     activityinstanceid businesskey processbusinesskey processinstancebusinesskey eventname assignee executionid";
+/// What leads from a handle to other instances and processes.
+const SERVICES: [&str; 5] = ["untimeService", "askService", "istoryService", "KieRuntime", "KnowledgeRuntime"];
 /// The functions that run a text as code, or hand out all variables.
 const REFLECTIVE: &str = "eval exec evaluate Function with globals locals vars";
 const BUILT_IN: &str = "print println printf console log logger out java javax org com groovy it this self import from \
@@ -22,7 +24,11 @@ const BUILT_IN: &str = "print println printf console log logger out java javax o
     double float boolean typeof elif pass lambda raise except connector response";
 /// How the methods that only look at their object begin.
 const LOOKING: &str = "get is has size length contains equals compare to starts ends index matches prop json string \
-    number bool value elements sub trim format concat split replace plus minus";
+    number bool value elements substring trim format concat split plus minus";
+/// Likewise, those by which collections and documents keep their arguments.
+const KEEPING: &str = "add put set append push offer insert";
+/// The name of the datum for an instance's business key, which is no variable to its engine.
+pub(in super::super) const BUSINESS_KEY: &str = "businessKey";
 
 /// What a text asks of its engine.
 #[derive(Default)]
@@ -33,6 +39,8 @@ pub(in super::super) struct Calls<'t> {
     pub(in super::super) gets_all: bool,
     /// It may reach variables that it does not name.
     pub(in super::super) computes: bool,
+    /// It names a service by which it can reach other processes.
+    pub(in super::super) has_service: bool,
     /// The message that it sends.
     pub(in super::super) message: Option<&'t str>,
 }
@@ -90,8 +98,14 @@ impl<'t> Calls<'t> {
         calls
     }
 
+    /// Whether it may start or change any other process.
+    pub(in super::super) fn roams(&self) -> bool {
+        self.computes && self.has_service && self.message.is_none()
+    }
+
     fn word(&mut self, word: &'t str, before: Option<Token>, rest: &[Token<'t>]) {
         let is_member = before == Some(Token::Mark("."));
+        self.has_service |= SERVICES.iter().any(|service| word.ends_with(service));
         if rest.first() == Some(&Token::Mark("(")) {
             self.computes |= !is_member && is_among(REFLECTIVE, word);
             self.call(word, rest);
@@ -121,6 +135,8 @@ impl<'t> Calls<'t> {
             }
         } else if method.starts_with("getVariables") || method == "getProcessVariables" {
             self.all_variables(rest.get(2..).unwrap_or_default());
+        } else if method.starts_with("set") && method.ends_with("BusinessKey") {
+            self.sets.push(BUSINESS_KEY);
         } else if sends.contains(&method) || method == "messageEventReceived" {
             self.message = self.message.or(arguments(rest).first().copied().flatten());
         }
@@ -167,16 +183,35 @@ pub(in super::super) fn assigned(script: &str) -> impl Iterator<Item = &str> {
     targets.filter(|target| !is_among(HANDLES, target.split('.').next().unwrap_or_default()))
 }
 
-/// The objects on which a text calls a method, each with whether that may change it. In `a.b.put(…)` it is `a`.
-pub(in super::super) fn receivers(text: &str) -> Vec<(&str, bool)> {
+/// What a method may do to its object.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in super::super) enum Effect {
+    Looks,
+    Changes,
+    /// It has the name of one that stores its arguments.
+    Keeps,
+}
+
+/// The objects on which a text calls a method. In `a.b.put(…)` it is `a`.
+pub(in super::super) fn receivers(text: &str) -> Vec<(&str, Effect)> {
     let (mut object, mut found) = ("", Vec::new());
-    let Some(last) = text.rfind('(') else { return found };
-    for call in scan(&text[..=last]).windows(3) {
-        match (call[0].1, call[1].1, call[2].1) {
-            (Token::Mark("."), Token::Word(method), Token::Mark("(")) if !object.is_empty() => {
-                found.push((object, !LOOKING.split_whitespace().any(|start| method.starts_with(start))));
+    if !text.contains('(') {
+        return found;
+    }
+    let tokens: Vec<Token> = scan(text).into_iter().map(|(_, token)| token).collect();
+    for at in 0..tokens.len() {
+        match tokens[at..] {
+            [Token::Mark("."), Token::Word(method), Token::Mark("("), ..] if !object.is_empty() => {
+                let effect = match method.split(char::is_uppercase).next().unwrap_or(method) {
+                    // Camunda's Spin gets and sets a property by one method.
+                    "prop" if arguments(&tokens[at + 2..]).len() > 1 => Effect::Keeps,
+                    verb if is_among(KEEPING, verb) => Effect::Keeps,
+                    verb if is_among(LOOKING, verb) => Effect::Looks,
+                    _ => Effect::Changes,
+                };
+                found.push((object, effect));
             }
-            (Token::Word(word), Token::Mark("." | "["), _) if !text[..call[0].0].trim_end().ends_with('.') => {
+            [Token::Word(word), Token::Mark("." | "[" | "?"), ..] if tokens[..at].last() != Some(&Token::Mark(".")) => {
                 object = if is_among(HANDLES, word) { "" } else { word };
             }
             _ => {}
@@ -185,9 +220,23 @@ pub(in super::super) fn receivers(text: &str) -> Vec<(&str, bool)> {
     found
 }
 
+/// The tokens that seem to stand outside comments.
+fn uncommented(script: &str) -> Vec<(usize, Token<'_>)> {
+    let (mut tokens, mut end) = (scan(script), 0);
+    tokens.retain(|&(at, _)| {
+        let rest = &script[at..];
+        let marks = [("//", "\n"), ("# ", "\n"), ("/*", "*/")];
+        if let Some((_, close)) = marks.into_iter().find(|(open, _)| at >= end && rest.starts_with(open)) {
+            end = at + rest.find(close).unwrap_or(rest.len());
+        }
+        at >= end
+    });
+    tokens
+}
+
 /// The words that a script uses as values without declaring them. Its engine must supply those.
 pub(in super::super) fn free_names(script: &str) -> Vec<&str> {
-    let tokens = scan(script);
+    let tokens = uncommented(script);
     let (mut own, mut free) = (FxHashSet::default(), Vec::new());
     for (at, &(_, token)) in tokens.iter().enumerate() {
         let (before, after) = (at.checked_sub(1).map(|at| tokens[at].1), tokens.get(at + 1).map(|next| next.1));
@@ -205,12 +254,15 @@ pub(in super::super) fn free_names(script: &str) -> Vec<&str> {
                 own.insert(word);
             }
             (Some(Token::Mark(".")), ..) | (.., Some(Token::Mark("("))) => {}
+            // A class, as in `Math.max` and `List<String> names`.
+            (_, Token::Word(word), Some(Token::Word(_) | Token::Mark("." | "<" | ">" | ")")))
+                if word.starts_with(char::is_uppercase) => {}
             (_, Token::Word(word), _) => free.push(word),
             _ => {}
         }
     }
     let is_given = |word: &str| is_keyword(word) || is_among(BUILT_IN, word) || is_among(HANDLES, word);
-    free.retain(|word| !word.starts_with(|c: char| c.is_uppercase() || c.is_numeric()));
+    free.retain(|word| !word.starts_with(char::is_numeric));
     free.retain(|word| !own.contains(word) && !is_given(word));
     free
 }
@@ -245,7 +297,12 @@ mod tests {
     fn finds_assignments_calls_and_free_names() {
         let script = "var own = 1; total += own\nif (a == b) order.sum = 2; else list[0] = 3\nn++; f(x => x)";
         assert_eq!(assigned(script).collect::<Vec<_>>(), ["total", "order.sum", "list", "n"]);
-        assert_eq!(receivers("order.items.offer(x); rates.get(y)"), [("order", true), ("rates", false)]);
+        assert_eq!(
+            receivers("order.items.submit(x); rates.get(y)"),
+            [("order", Effect::Changes), ("rates", Effect::Looks)]
+        );
+        assert_eq!(receivers("a.prop('b').prop('c', d)"), [("a", Effect::Looks), ("a", Effect::Keeps)]);
+        assert_eq!(free_names("/* the sum */ Sum = a // the rest"), ["Sum", "a"]);
         assert_eq!(free_names("String s = Math.max(a.b, 2); println \"$note\" + s"), ["a", "note"]);
     }
 }

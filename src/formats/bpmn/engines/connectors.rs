@@ -1,10 +1,11 @@
 //! The tasks and events that an engine makes senders or receivers, though BPMN does not draw them so.
 
 use super::super::code::expression::constant;
+use super::super::code::is_among;
 use super::super::code::script::Calls;
 use super::super::files::children;
-use super::Visitor;
 use super::extensions::attribute;
+use super::{Role, Visitor};
 use crate::formats::xml::Xml;
 
 /// What Flowable's HTTP task appends to its prefix, to name its results.
@@ -74,7 +75,9 @@ pub(in super::super) fn awaited_name(node: &Xml) -> Option<&str> {
 }
 
 pub(in super::super) fn sends(node: &Xml) -> bool {
-    let can_send = node.name.ends_with("ask") || ["endEvent", "intermediateThrowEvent"].contains(&&*node.name);
+    // An agent's connector runs an ad-hoc subprocess, and is told all that its tools find.
+    let can_send =
+        node.name.ends_with("ask") || is_among("endEvent intermediateThrowEvent adHocSubProcess", &node.name);
     can_send && (connects(node) || given_name(node).is_some())
 }
 
@@ -88,6 +91,9 @@ impl Visitor<'_, '_> {
             self.is_implemented |= is_job;
         }
         self.name(given_name(xml));
+        self.found.passes_all |= attribute(xml, "type") == Some("camel");
+        // A mail's text may be given by the name of a variable.
+        self.found.add(Role::Input, ["textVar", "htmlVar"].into_iter().filter_map(|name| field(xml, name)));
         for name in ["responseVariableName", "outputVariable", "errorCodeVariable", "exceptionVariableName"] {
             self.found.write(field(xml, name));
         }

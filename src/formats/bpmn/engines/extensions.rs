@@ -3,7 +3,8 @@
 
 use super::super::code::expression::{embedded, keys, templates};
 use super::super::code::is_among;
-use super::super::code::script::receivers;
+use super::super::code::script::{BUSINESS_KEY, receivers};
+use super::super::files::Files;
 use super::connectors::{field, is_connector, value};
 use super::{CODE, COMPUTED, Role, Visitor};
 use crate::formats::xml::Xml;
@@ -63,6 +64,12 @@ fn named(value: &str) -> Vec<&str> {
     Some(embedded(value)).filter(|found| !found.is_empty()).unwrap_or_else(|| vec![value])
 }
 
+/// Whether the end of a data association is a variable, as it may be in Flowable and jBPM, and not an id.
+pub(in super::super) fn names_variable(files: &Files, from: &Xml, reference: &str) -> bool {
+    let has_variables = || ["flowable.org", "activiti.org"].iter().any(|vendor| files.declares(from, vendor));
+    !reference.is_empty() && files.find(from, reference).is_none() && (reference.contains('{') || has_variables())
+}
+
 impl<'a> Visitor<'_, 'a> {
     /// Gives whether its children are still to be visited.
     pub(super) fn visit(&mut self, xml: &'a Xml) -> bool {
@@ -85,10 +92,23 @@ impl<'a> Visitor<'_, 'a> {
         true
     }
 
+    /// Whether an attribute of that name is an extension that is not understood.
+    pub(super) fn is_odd(&self, xml: &'a Xml, attribute: &str) -> bool {
+        let (prefix, local) = attribute.split_once(':').unwrap_or(("", attribute));
+        !["", "xsi", "xml", "xmlns"].contains(&prefix)
+            && !is_among(PLAIN_ATTRIBUTES, local)
+            && !DRAWING_TOOLS.iter().any(|tool| self.files.namespace(xml, prefix).contains(tool))
+    }
+
     /// Finds the expressions in its values. Of one that is `foreign`, the rest is searched too.
     fn search(&mut self, xml: &'a Xml, foreign: bool) {
         for (name, value) in xml.attributes.iter().filter(|(name, _)| !name.starts_with("xmlns")) {
-            let (prefix, local) = name.split_once(':').unwrap_or(("", name));
+            let local = name.rsplit(':').next().unwrap_or(name);
+            // Mostly a call just hands on the key that it has.
+            if local == BUSINESS_KEY && !value.contains("BusinessKey") && !value.trim().is_empty() {
+                self.found.sets.push(BUSINESS_KEY);
+                self.found.locals.push(BUSINESS_KEY);
+            }
             if is_among(RESULTS, local) {
                 self.found.write(Some(value.trim()).filter(|value| !value.is_empty()));
                 continue;
@@ -97,10 +117,7 @@ impl<'a> Visitor<'_, 'a> {
             if !expressions.is_empty() && attribute(xml, "name") == Some("correlationKeyExpression") {
                 continue;
             }
-            let is_odd = !["", "xsi", "xml"].contains(&prefix)
-                && !is_among(PLAIN_ATTRIBUTES, local)
-                && !DRAWING_TOOLS.iter().any(|tool| self.files.namespace(xml, prefix).contains(tool));
-            if expressions.is_empty() && (is_odd || foreign && local != "id") {
+            if expressions.is_empty() && (self.is_odd(xml, name) || foreign && local != "id") {
                 self.found.add(Role::Foreign, [value.as_str()]);
             }
             self.found.add(if local == "delegateExpression" { Role::Mention } else { Role::Template }, expressions);
@@ -131,7 +148,7 @@ impl<'a> Visitor<'_, 'a> {
             "juel" => self.found.add(Role::Template, named(script)),
             "feel" => self.found.add(Role::Template, [script]),
             format if format.ends_with("/feel") => self.found.add(Role::Template, [script]),
-            _ => self.found.add(Role::Script, [script]),
+            format => self.found.script(format, script),
         }
     }
 
@@ -159,6 +176,8 @@ impl<'a> Visitor<'_, 'a> {
         if is_job && !is_connector(kind) || xml.attributes.iter().any(is_delegate) || calls_bean || runs_all {
             self.found.unseen = Some(CODE);
         }
+        let is_extension = xml.namespace != self.element.namespace;
+        self.found.throws |= is_extension && is_among("errorEventDefinition mapException", &xml.name);
         if std::ptr::eq(xml, self.element) {
             self.is_implemented |= effect.is_some() || !kind.is_empty();
             self.resource(xml, attribute(xml, "scriptFormat").unwrap_or_default());
@@ -203,15 +222,33 @@ impl<'a> Visitor<'_, 'a> {
             }
             "inputParameter" | "outputParameter" => self.parameter(xml),
             "header" | "property" if xml.namespace != self.element.namespace => return self.setting(xml),
+            // A delegate may take a field for a variable's name. The tasks that have a type are understood.
+            "field" if attribute(self.element, "type").is_none() && get("name") != Some("messageName") => {
+                let is_plain = |value: &&str| embedded(value).is_empty() && get("name") != Some("script");
+                found.add(Role::Foreign, value(xml).filter(is_plain));
+            }
             "calledElement" => {
                 found.passes_all |= get("propagateAllParentVariables") != Some("false");
                 self.name(get("processId"));
             }
             "callActivity" => {
                 found.passes_all |= get("inheritVariables") == Some("true");
+                // jBPM names a call's inputs and outputs as the variables of what it calls.
+                let interface = || xml.all("ioSpecification").filter(|_| self.files.declares(xml, "drools"));
+                let names = |side| interface().flat_map(move |all| all.all(side)).map(|it| attribute(it, "name"));
+                names("dataInput").for_each(|name| found.input(name));
+                found.add(Role::Mention, names("dataOutput").flatten());
                 self.name(get("calledElement"));
             }
-            "dataInputAssociation" => found.has_input_mapping |= xml.child("assignment").is_some(),
+            "dataInputAssociation" => {
+                let variables = xml.all("sourceRef").filter(|end| names_variable(self.files, end, end.text()));
+                found.has_input_mapping |= xml.child("assignment").is_some() || variables.clone().next().is_some();
+                found.add(Role::Input, variables.flat_map(|end| named(end.text())));
+            }
+            "dataOutputAssociation" => {
+                let variables = xml.all("targetRef").filter(|end| names_variable(self.files, end, end.text()));
+                variables.flat_map(|end| named(end.text())).for_each(|name| found.write(Some(name)));
+            }
             "transformation" | "from" | "text" => {
                 found.add(Role::Mention, [xml.text()]);
                 found.add(Role::Input, templates(xml.text()));

@@ -1,6 +1,7 @@
 //! Forms: a task shows what its form names, and writes the fields that can be edited.
 
 use super::super::code::expression::{embedded, templates};
+use super::super::code::is_among;
 use super::extensions::attribute;
 use super::{MISSING_FORM, Role, Visitor};
 use crate::formats::xml::Xml;
@@ -62,8 +63,14 @@ impl<'a> Visitor<'_, 'a> {
         while let Some((value, mut prefix, mut is_editable, list)) = open.pop() {
             match value {
                 Value::String(text) => {
-                    self.found.add(Role::Shown, embedded(text));
-                    self.found.add(Role::Shown, mustaches(text).map(|inner| inner.trim_start_matches(['#', '/'])));
+                    let opening = mustaches(text).filter(|inner| !inner.starts_with('/'));
+                    let mut expressions = embedded(text);
+                    expressions.extend(opening.map(|inner| inner.trim_start_matches("#loop").trim_start_matches('#')));
+                    // In a list, an expression names the fields of each item without the list's path.
+                    if let Some(path) = prefix.strip_suffix('.').filter(|_| !expressions.is_empty()) {
+                        self.field(path, true, false);
+                    }
+                    self.found.add(Role::Shown, expressions);
                 }
                 Value::Array(items) => open.extend(items.iter().map(|item| (item, prefix.clone(), is_editable, list))),
                 Value::Object(members) => {
@@ -99,7 +106,7 @@ impl<'a> Visitor<'_, 'a> {
         }
     }
 
-    /// A form in HTML, as Camunda 7 embeds them, or a page of JSF.
+    /// A form in HTML, as Camunda 7 and Activiti have them, or a page of JSF.
     fn page(&mut self, html: &'a str) {
         static PARTS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
             let value = r#""[^"]*"|'[^']*'"#;
@@ -117,6 +124,9 @@ impl<'a> Visitor<'_, 'a> {
                 match name.trim_start_matches("data-") {
                     "cam-variable-name" => self.field(value, true, is_editable),
                     "cam-variable-type" => {}
+                    "name" if is_editable && is_among("input select textarea", &pairs[0].0) => {
+                        self.found.add(Role::Target, [*value]);
+                    }
                     "src" if pairs[0].0 == "script" => self.found.unseen = Some(MISSING_FORM),
                     "ng-model" | "value" if is_editable && (name != "value" || value.contains("#{")) => {
                         [Role::Mention, Role::Target].into_iter().for_each(|role| self.found.add(role, [*value]));
@@ -130,7 +140,7 @@ impl<'a> Visitor<'_, 'a> {
         }
         self.found.add(Role::Mention, mustaches(html).chain(templates(html)));
         for script in scripts.captures_iter(html).filter_map(|found| found.get(1)).map(|script| script.as_str()) {
-            self.found.add(Role::Script, [script]);
+            self.found.script("", script);
             // It runs in the browser, and can ask the engine for anything.
             self.found.unseen = self.found.unseen.or((!script.trim().is_empty()).then_some(super::CODE));
         }

@@ -50,8 +50,9 @@ impl<'a> Library<'a> {
         for source in attached {
             let (text, name) = (source.text()?, source.name.to_lowercase());
             let value = match name.rsplit('.').next() {
-                // jBPM's forms show a task's inputs, which the process states.
-                Some("form") if source.is_xml() => Xml::parse(source).map(|_| None)?,
+                // jBPM's forms are XML, and show what the process maps. Activiti's are pieces of HTML.
+                Some("form") if text.starts_with("<?xml") => Xml::parse(source).map(|_| None)?,
+                Some("form") if source.is_xml() => None,
                 Some("form") => Some(json(&text, &source.origin(1), "this form")?),
                 Some("json") => Some(json(&text, &source.origin(1), "this file")?),
                 _ => None,

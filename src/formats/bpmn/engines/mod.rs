@@ -5,7 +5,7 @@
 
 pub(super) mod connectors;
 pub(super) mod declared;
-mod extensions;
+pub(super) mod extensions;
 mod forms;
 pub(super) mod library;
 pub(super) mod performers;
@@ -13,7 +13,7 @@ mod tables;
 
 use super::access::Gap;
 use super::code::expression::{constant, embedded};
-use super::code::script::{Calls, assigned};
+use super::code::script::{BUSINESS_KEY, Calls, Effect, assigned, receivers};
 use super::files::{Files, children, filled};
 use super::model::{Event, Kind, Model, NodeId};
 use super::nodes::kind_of;
@@ -85,6 +85,14 @@ pub(super) struct Mappings<'a> {
     pub(super) passes_all: bool,
     /// Its code asks for all variables.
     pub(super) gets_all: bool,
+    /// Its code, or what it calls, may be at work in any other process.
+    pub(super) roams: bool,
+    /// It may throw an error, though no event shows that.
+    pub(super) throws: bool,
+    /// The parts of its scripts whose names may be written.
+    pub(super) changeable: Vec<&'a str>,
+    /// Those that a parser has shown to be comments.
+    comments: Vec<&'a str>,
     pub(super) unseen: Option<Gap>,
     pub(super) unseen_condition: Option<Gap>,
 }
@@ -125,6 +133,22 @@ impl<'a> Mappings<'a> {
         self.texts.iter().filter(move |(role, _)| wanted(*role)).map(|&(_, text)| text)
     }
 
+    /// Whether `part`, which lies in one of its texts, lies in a comment.
+    pub(super) fn is_comment(&self, part: &str) -> bool {
+        self.comments.iter().any(|comment| comment.as_bytes().as_ptr_range().contains(&part.as_ptr()))
+    }
+
+    #[cfg_attr(not(feature = "scripts"), expect(unused_variables, reason = "only the parsers ask for the format"))]
+    fn script(&mut self, format: &str, script: &'a str) {
+        self.add(Role::Script, [script]);
+        #[cfg(feature = "scripts")]
+        if let Some(parsed) = super::code::syntax::parse(format, script) {
+            self.comments.extend(parsed.comments);
+            return self.changeable.extend(parsed.targets.unwrap_or_else(|| vec![script]));
+        }
+        self.changeable.push(script);
+    }
+
     fn add(&mut self, role: Role, texts: impl IntoIterator<Item = &'a str>) {
         for text in texts.into_iter().filter(|text| !text.trim().is_empty()) {
             self.texts.push((role, text));
@@ -133,12 +157,17 @@ impl<'a> Mappings<'a> {
             }
             let calls = Calls::of(text);
             self.gets_all |= calls.gets_all;
+            self.passes_all |= calls.gets_all && calls.message.is_some();
+            self.roams |= calls.roams();
+            self.throws |= text.contains("pmnError");
+            self.texts.extend(text.contains("BusinessKey").then_some((Role::Mention, BUSINESS_KEY)));
             let unseen = if role == Role::Condition { &mut self.unseen_condition } else { &mut self.unseen };
             *unseen = unseen.or(calls.computes.then_some(COMPUTED));
             // What is set on a message goes with it.
             self.payload.extend(calls.sets.iter().filter(|_| calls.message.is_some()));
             // A condition that sets a variable does work of its own.
-            self.texts.extend((role == Role::Condition && !calls.sets.is_empty()).then_some((Role::Mention, text)));
+            let works = || !calls.sets.is_empty() || receivers(text).iter().any(|call| call.1 == Effect::Keeps);
+            self.texts.extend((role == Role::Condition && works()).then_some((Role::Mention, text)));
             self.sets.extend(calls.sets);
             self.sets.extend(assigned(if role == Role::Script { text } else { "" }));
         }
@@ -220,6 +249,9 @@ impl<'a> Visitor<'_, 'a> {
         let node = &model.nodes[id];
         for flow in node.incoming.iter().map(|&flow| model.flows[flow].xml).filter(|xml| xml.name.ends_with("Flow")) {
             flow.all("extensionElements").for_each(|extensions| self.tree(extensions));
+            for (name, value) in flow.attributes.iter().filter(|(_, value)| embedded(value).is_empty()) {
+                self.found.add(Role::Foreign, self.is_odd(flow, name).then_some(value.as_str()));
+            }
         }
         let is_outermost = node.kind != Kind::Boundary && node.incoming.is_empty() || node.outgoing.is_empty();
         let scope = model.scopes[node.scope].xml;
@@ -227,9 +259,22 @@ impl<'a> Visitor<'_, 'a> {
             self.visit(scope);
             scope.all("extensionElements").for_each(|extensions| self.tree(extensions));
         }
+        if node.kind != Kind::Boundary && node.incoming.is_empty() {
+            scope.all("dataObject").chain(scope.all("property")).for_each(|datum| self.initial_value(datum));
+        }
         if !node.receives.is_empty() {
             let bindings = process_of(model, id).all("correlationSubscription").flat_map(children);
             self.found.add(Role::Key, bindings.flat_map(children).map(Xml::text));
+        }
+    }
+
+    /// Flowable and Kogito compute a variable's first value when its scope starts.
+    fn initial_value(&mut self, datum: &'a Xml) {
+        let parts = datum.all("extensionElements").flat_map(|all| &all.children);
+        let values = parts.flat_map(|part| part.children.iter().chain([part])).flat_map(|xml| embedded(xml.text()));
+        for expression in values {
+            self.found.add(Role::Output, [expression]);
+            self.found.write(filled(datum, "name").or(filled(datum, "id")));
         }
     }
 
@@ -269,6 +314,8 @@ impl<'a> Visitor<'_, 'a> {
             ("serviceTask" | "businessRuleTask" | "scriptTask", _) if !self.is_implemented => Some(CODE),
             _ => None,
         };
+        let is_computed = self.found.with_role(|role| role == Role::Name).next().is_some();
+        self.found.roams |= gap == Some(TWO_PROCESSES) || gap == Some(MISSING_PROCESS) && is_computed;
         self.found.unseen = gap.or(self.found.unseen);
     }
 }

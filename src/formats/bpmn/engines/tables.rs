@@ -1,5 +1,6 @@
 //! DMN: a task reads what its decision names, and what the decisions that it requires do.
 
+use super::super::code::expression::constant;
 use super::super::files::{filled, key, refuse};
 use super::connectors::field;
 use super::extensions::attribute;
@@ -58,6 +59,7 @@ impl<'a> Visitor<'_, 'a> {
             return false;
         };
         self.is_implemented = true;
+        let id = constant(id).unwrap_or(id);
         let (mut open, mut seen) = (vec![id], FxHashSet::default());
         let (mut expressions, mut own) = (Vec::new(), FxHashSet::default());
         while let Some(id) = open.pop() {
