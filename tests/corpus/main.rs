@@ -6,6 +6,7 @@ mod support;
 mod bpel;
 mod bpmn;
 mod des;
+mod engine;
 mod eventb;
 mod flow;
 mod nets;
