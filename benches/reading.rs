@@ -1,4 +1,4 @@
-//! Reading nets of 1.5 MB (the largest of the corpus), and of ten and a hundred times that.
+//! Reading nets of 1.5 MB (the largest of the corpus), of ten and a hundred times that, and landscapes of processes.
 
 mod common;
 
@@ -25,6 +25,11 @@ fn reading(criterion: &mut Criterion) {
         let path = scratch.path("ifnet.pnml");
         assert_eq!(ifcert(&["generate", "shared", &(120 * scale).to_string(), "-o", &path]).code, 0);
         read(criterion, "IFnet", &path);
+    }
+    for processes in ["250", "1000"] {
+        let path = scratch.path("landscape.bpmn");
+        assert_eq!(ifcert(&["generate", "landscape", processes, "-o", &path]).code, 0);
+        read(criterion, &format!("{processes} processes"), &path);
     }
     for scale in [1, 10] {
         let tina = ring(50_000 * scale, |text, i, next| writeln!(text, "tr t{i} p{i}*2 -> p{next}"));

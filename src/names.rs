@@ -6,6 +6,9 @@ use wildmatch::WildMatchPattern;
 
 /// Runs of white space become one space; the ends are trimmed.
 pub(crate) fn collapse(text: &str) -> String {
+    if text.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return text.to_owned();
+    }
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
@@ -47,19 +50,20 @@ pub(crate) struct Pattern {
     pub(crate) text: String,
     pub(crate) origin: Origin,
     // `?` ends many a gateway's name, so it must stay a plain character.
-    glob: WildMatchPattern<'*', '\0'>,
+    glob: Option<WildMatchPattern<'*', '\0'>>,
 }
 
 impl Pattern {
     pub(crate) fn new(text: &str, origin: Origin) -> Self {
         let text = collapse(text);
-        let glob = WildMatchPattern::new(&text);
+        let glob = text.contains('*').then(|| WildMatchPattern::new(&text));
         Self { text, origin, glob }
     }
 
     /// `name` has its white space collapsed already, as every name in a net has.
     pub(crate) fn matches(&self, id: &str, name: &str) -> bool {
-        self.glob.matches(id) || (!name.is_empty() && self.glob.matches(name))
+        let fits = |word: &str| self.glob.as_ref().map_or_else(|| word == self.text, |glob| glob.matches(word));
+        fits(id) || (!name.is_empty() && fits(name))
     }
 
     /// The error for a pattern that selected no `kind` among `known`.

@@ -58,8 +58,7 @@ fn words(colour: &Colour) -> impl Iterator<Item = &str> {
 }
 
 pub(super) fn matching(model: &Model, pattern: &Pattern) -> Data {
-    let is_plain = !pattern.text.contains('*');
-    let fits = |word: &str| if is_plain { word == pattern.text } else { !word.is_empty() && pattern.matches(word, "") };
+    let fits = |word: &str| !word.is_empty() && pattern.matches(word, "");
     let selects =
         |colour: &Colour| words(colour).any(fits) || colour.element.description.as_deref() == Some(&pattern.text);
     model.net.colours.entries().filter(|&(id, colour)| id != BLACK && selects(colour)).map(|(id, _)| id).collect()

@@ -192,8 +192,8 @@ impl<'a> Reader<'_, 'a> {
     }
 
     fn read_associations(&mut self, id: NodeId) -> Result<()> {
+        let mut access = std::mem::take(&mut self.model.nodes[id].access);
         let node = &self.model.nodes[id];
-        let mut access = node.access.clone();
         for association in node.xml.all("dataInputAssociation") {
             access.reads.extend(self.ends(association, "sourceRef")?);
             access.passes.extend(self.ends(association, "targetRef").unwrap_or_default().difference(&access.reads));

@@ -15,15 +15,15 @@ fn describe(element: &mut Element, description: Option<String>) {
     element.description = description.filter(|_| is_made_up).map(Into::into);
 }
 
-fn name(model: &Model, node: NodeId) -> Option<String> {
-    Some(model.element(node).name.clone()).filter(|name| !name.is_empty())
+fn name<'m>(model: &'m Model, node: NodeId) -> Option<&'m str> {
+    Some(model.element(node).name.as_str()).filter(|name| !name.is_empty())
 }
 
 /// "endEvent" is an "end event".
 fn kind(model: &Model, node: NodeId) -> String {
     let letters = model.nodes[node].xml.name.trim_start_matches("intermediate").chars();
     let spaced = letters.flat_map(|letter| letter.is_uppercase().then_some(' ').into_iter().chain([letter]));
-    spaced.collect::<String>().trim().to_lowercase().replace("sub process", "subprocess")
+    spaced.collect::<String>().trim().to_ascii_lowercase().replace("sub process", "subprocess")
 }
 
 fn of_node(model: &Model, id: NodeId) -> Option<String> {
@@ -42,7 +42,7 @@ fn of_node(model: &Model, id: NodeId) -> Option<String> {
 
 pub(super) fn of_scope(model: &mut Model, scope: ScopeId) {
     for id in model.scopes[scope].nodes.clone() {
-        let description = of_node(model, id);
+        let description = if name(model, id).is_none() { of_node(model, id) } else { None };
         describe(&mut model.net.activities[model.nodes[id].activity].element, description);
     }
     let flows = model.scopes[scope].flows.clone();

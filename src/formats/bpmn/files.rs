@@ -136,15 +136,17 @@ impl<'a> Files<'a> {
     }
 
     /// Modellers start every file with the same ids, so one that an earlier file has gets its file's name.
-    pub(super) fn element(&self, xml: &Xml) -> Element {
-        let origin = xml.origin();
+    pub(super) fn id(&self, xml: &Xml) -> String {
         let file = self.file_of(xml);
-        let id = match filled(xml, "id") {
+        match filled(xml, "id") {
             Some(id) if self.homes.get(id).is_none_or(|&home| home >= file) => id.to_owned(),
             Some(id) => format!("{}#{id}", self.short_names[file]),
-            None => format!("{}@{}:{}", xml.name, self.short_names[file], origin.line),
-        };
-        Element::new(id, filled(xml, "name").unwrap_or_default(), origin)
+            None => format!("{}@{}:{}", xml.name, self.short_names[file], xml.origin().line),
+        }
+    }
+
+    pub(super) fn element(&self, xml: &Xml) -> Element {
+        Element::new(self.id(xml), filled(xml, "name").unwrap_or_default(), xml.origin())
     }
 }
 

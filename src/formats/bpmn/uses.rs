@@ -76,14 +76,16 @@ impl Names<'_> {
 pub(super) fn resolve(model: &mut Model, variables: &Variables, mappings: &[Mappings]) {
     let names = |model: &Model, node| Names { variables, root: model.root_of(node) };
     let mut mapped = Data::new();
-    for (node, own) in mappings.iter().enumerate() {
+    for (node, own) in mappings.iter().enumerate().filter(|(_, own)| own.names_data()) {
         mapped.extend(state_writes(model, names(model, node), node, own));
     }
     for (node, own) in mappings.iter().enumerate() {
         let names = names(model, node);
-        state_reads(model, names, node, own);
-        state_guards(model, names, node, own, &mapped);
-        assume_uses(model, names, node, own);
+        if own.names_data() {
+            state_reads(model, names, node, own);
+            state_guards(model, names, node, own, &mapped);
+            assume_uses(model, names, node, own);
+        }
         let node = &mut model.nodes[node];
         let has_code = !node.access.writes.is_empty() || node.access.unseen.is_some();
         node.access.has_listener = node.kind.is_gateway() && has_code;

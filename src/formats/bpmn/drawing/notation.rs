@@ -48,10 +48,6 @@ impl<'f, 'a> Notation<'f, 'a> {
         Self { files, owners }
     }
 
-    fn id(&self, xml: &Xml) -> String {
-        self.files.element(xml).id
-    }
-
     /// `drawn` is its shape in the file, if it has one.
     pub(super) fn shape(&self, xml: &Xml, drawn: Option<&Xml>) -> Shape {
         let references = ["dataObjectRef", "dataStoreRef", "processRef", "categoryValueRef"];
@@ -61,8 +57,8 @@ impl<'f, 'a> Notation<'f, 'a> {
         if let Some(state) = xml.child("dataState").and_then(|state| filled(state, "name")) {
             text += &if text.contains(state) { String::new() } else { format!(" [{state}]") };
         }
-        let also = behind.map(|behind| self.id(behind)).into_iter().collect();
-        Shape { id: self.id(xml), also, text, figure: self.figure(xml, behind, drawn), ..Shape::default() }
+        let also = behind.map(|behind| self.files.id(behind)).into_iter().collect();
+        Shape { id: self.files.id(xml), also, text, figure: self.figure(xml, behind, drawn), ..Shape::default() }
     }
 
     fn figure(&self, xml: &Xml, behind: Option<&Xml>, drawn: Option<&Xml>) -> Figure {
@@ -142,11 +138,11 @@ impl<'f, 'a> Notation<'f, 'a> {
         };
         let message = self.files.follow(xml, "messageRef");
         Edge {
-            id: self.id(xml),
-            also: message.map(|message| self.id(message)).into_iter().collect(),
+            id: self.files.id(xml),
+            also: message.map(|message| self.files.id(message)).into_iter().collect(),
             text: filled(xml, "name").unwrap_or_default().to_owned(),
             stroke,
-            ends: [source, target].map(|end| end.map(|end| self.id(end)).unwrap_or_default()),
+            ends: [source, target].map(|end| end.map(|end| self.files.id(end)).unwrap_or_default()),
             ..Edge::default()
         }
     }

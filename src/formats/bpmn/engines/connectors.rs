@@ -7,6 +7,7 @@ use super::super::files::children;
 use super::extensions::attribute;
 use super::{Role, Visitor};
 use crate::formats::xml::Xml;
+use std::rc::Rc;
 
 /// What Flowable's HTTP task appends to its prefix, to name its results.
 const HTTP_RESULTS: &str = "ResponseBody ResponseHeaders ResponseStatusCode ResponseReason ResponseProtocol \
@@ -16,6 +17,19 @@ const HTTP_RESULTS: &str = "ResponseBody ResponseHeaders ResponseStatusCode Resp
 pub(super) fn extensions(node: &Xml) -> impl Iterator<Item = &Xml> {
     let holders = children(node).filter(|child| child.name.ends_with("EventDefinition")).chain([node]);
     holders.flat_map(|holder| holder.all("extensionElements")).flat_map(|all| &all.children)
+}
+
+/// Whether it is a node with nothing that an engine could give a meaning to. Most are, and are passed over quickly.
+pub(super) fn is_bare(node: &Xml) -> bool {
+    let is_plain = |(name, value): &(Rc<str>, String)| {
+        matches!(&**name, "id" | "name" | "default" | "gatewayDirection") && !value.contains(['{', '='])
+    };
+    let is_link =
+        |child: &Xml| matches!(&*child.name, "incoming" | "outgoing") || child.name.ends_with("putAssociation");
+    ["Task", "task", "Event", "Gateway"].iter().any(|ending| node.name.ends_with(ending))
+        && node.attributes.iter().all(is_plain)
+        && node.children.iter().all(is_link)
+        && node.text().is_empty()
 }
 
 /// The value of a field, a header or a property, in any of its spellings.
@@ -78,13 +92,16 @@ pub(in super::super) fn sends(node: &Xml) -> bool {
     // An agent's connector runs an ad-hoc subprocess, and is told all that its tools find.
     let can_send =
         node.name.ends_with("ask") || is_among("endEvent intermediateThrowEvent adHocSubProcess", &node.name);
-    can_send && (connects(node) || given_name(node).is_some())
+    can_send && !is_bare(node) && (connects(node) || given_name(node).is_some())
 }
 
 impl Visitor<'_, '_> {
     /// The tasks that are built into an engine. Their fields are all that they are given.
     pub(super) fn connector(&mut self) {
         let xml = self.element;
+        if is_bare(xml) {
+            return;
+        }
         if connects(xml) {
             self.found.has_input_mapping = true;
             let is_job = extensions(xml).any(|xml| ["connector", "taskDefinition"].contains(&&*xml.name));

@@ -5,7 +5,7 @@ use super::super::code::expression::{embedded, keys, templates};
 use super::super::code::is_among;
 use super::super::code::script::{BUSINESS_KEY, receivers};
 use super::super::files::Files;
-use super::connectors::{field, is_connector, value};
+use super::connectors::{field, is_bare, is_connector, value};
 use super::{CODE, COMPUTED, Role, Visitor};
 use crate::formats::xml::Xml;
 
@@ -74,6 +74,9 @@ impl<'a> Visitor<'_, 'a> {
     /// Gives whether its children are still to be visited.
     pub(super) fn visit(&mut self, xml: &'a Xml) -> bool {
         let is_standard = xml.namespace == self.element.namespace;
+        if is_standard && is_bare(xml) {
+            return true;
+        }
         if !is_standard && DRAWING_TOOLS.iter().any(|tool| xml.namespace.contains(tool)) {
             self.search(xml, false);
             return true;

@@ -133,6 +133,14 @@ impl<'a> Mappings<'a> {
         self.texts.iter().filter(move |(role, _)| wanted(*role)).map(|&(_, text)| text)
     }
 
+    pub(super) fn names_data(&self) -> bool {
+        let lists = [&self.writes, &self.fields, &self.results];
+        !(self.texts.is_empty()
+            && self.sets.is_empty()
+            && self.locals.is_empty()
+            && lists.iter().all(|it| it.is_empty()))
+    }
+
     /// Whether `part`, which lies in one of its texts, lies in a comment.
     pub(super) fn is_comment(&self, part: &str) -> bool {
         self.comments.iter().any(|comment| comment.as_bytes().as_ptr_range().contains(&part.as_ptr()))
@@ -249,7 +257,9 @@ impl<'a> Visitor<'_, 'a> {
         let node = &model.nodes[id];
         for flow in node.incoming.iter().map(|&flow| model.flows[flow].xml).filter(|xml| xml.name.ends_with("Flow")) {
             flow.all("extensionElements").for_each(|extensions| self.tree(extensions));
-            for (name, value) in flow.attributes.iter().filter(|(_, value)| embedded(value).is_empty()) {
+            for (name, value) in
+                flow.attributes.iter().filter(|(name, value)| name.contains(':') && embedded(value).is_empty())
+            {
                 self.found.add(Role::Foreign, self.is_odd(flow, name).then_some(value.as_str()));
             }
         }
@@ -280,7 +290,8 @@ impl<'a> Visitor<'_, 'a> {
 
     fn conditions(&mut self, model: &Model<'a>, id: NodeId) {
         let node = &model.nodes[id];
-        let flows = node.outgoing.iter().map(|&flow| &model.flows[flow]).filter(|_| model.branches(id));
+        let branches = model.branches(id);
+        let flows = node.outgoing.iter().map(|&flow| &model.flows[flow]).filter(|_| branches);
         let conditional = node.events.iter().filter(|(event, _)| *event == Event::Conditional);
         let conditions = (flows.clone().filter_map(|flow| flow.condition))
             .chain(conditional.flat_map(|(_, xml)| xml.all("condition")))
