@@ -14,6 +14,10 @@ pub(crate) const XML_ELEMENTS: usize = 10_000_000;
 pub(crate) const ADDED_MODES: usize = 200_000;
 /// Places and transitions of one net, together.
 pub(crate) const NODES: usize = 2_000_000;
+/// Arcs of an unfolded symmetric net.
+pub(crate) const UNFOLDED_ARCS: usize = 20_000_000;
+/// Bindings tried and tokens looked at in unfolding one symmetric net.
+pub(crate) const UNFOLDING_STEPS: usize = 500_000_000;
 /// Tokens in one cell, and the weight of one arc.
 pub(crate) const TOKENS: u32 = 1_000_000_000;
 /// Depth of a formula or an expression.

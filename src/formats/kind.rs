@@ -46,7 +46,7 @@ impl Kind {
             "epml" => Self::Other("an event-driven process chain in EPML"),
             "ptml" => Self::Other("a process tree; export it as PNML"),
             "XMI" => Self::Other("a UML model in XMI"),
-            "property-set" => Self::Other("a list of properties of the Model Checking Contest"),
+            "property-set" => Self::Other("a formula file of the Model Checking Contest, for `temporal --properties`"),
             "schema" | "grammar" => Self::Other("an XML schema"),
             "html" => Self::Other("a web page"),
             "svg" => Self::Other("an SVG picture"),

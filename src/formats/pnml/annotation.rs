@@ -83,7 +83,7 @@ impl ArcKind {
         match kind.to_lowercase().as_str() {
             "normal" | "regular" => Ok(Self::Normal),
             "test" | "read" | "biflow" => Ok(Self::Test),
-            "inhibitor" | "inhibition" => Ok(Self::Inhibitor),
+            "inhibitor" | "inhibition" | "tapninhibitor" => Ok(Self::Inhibitor),
             "reset" => Ok(Self::Reset),
             _ => Err(arc.error(format!("the arc type '{kind}' is unknown"))),
         }

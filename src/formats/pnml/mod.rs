@@ -1,4 +1,4 @@
-//! PNML: standard place/transition nets, the IFnets of Wonnemann's thesis, and what other tools
+//! PNML: standard place/transition and symmetric nets, the IFnets of Wonnemann's thesis, and what other tools
 //! add to either.
 //!
 //! This file joins the nodes of all pages by their arcs; each tool's additions have a file of their
@@ -13,6 +13,7 @@ mod mining;
 mod pages;
 mod pipe;
 mod sepia;
+mod symmetric;
 mod units;
 mod woped;
 mod write;
@@ -34,6 +35,7 @@ enum Dialect {
     Thesis,
     Pipe,
     Sepia,
+    Symmetric,
 }
 
 impl Dialect {
@@ -62,10 +64,7 @@ impl Dialect {
             | "resetnet"
             | "inhibitornet"
             | "resetinhibitornet" => Ok(Self::Plain),
-            "symmetricnet" | "highlevelnet" | "pt-hlpng" => {
-                Err(net
-                    .error(format!("the net type '{kind}' is a high-level one; unfold it to a place/transition net")))
-            }
+            "symmetricnet" | "snnet" | "highlevelnet" | "pt-hlpng" => Ok(Self::Symmetric),
             _ => Err(net.error(format!("the net type '{kind}' is unknown"))),
         }
     }
@@ -75,6 +74,7 @@ impl Dialect {
             Self::Plain | Self::Thesis => &["initialMarking", "finalMarking", "capacity", "label", "type"],
             Self::Pipe => &["initialMarking", "capacity", "tagged"],
             Self::Sepia => &["initialMarking", "capacity", "capacities"],
+            Self::Symmetric => &["type", "hlinitialMarking"],
         }
     }
 
@@ -83,6 +83,7 @@ impl Dialect {
             Self::Plain | Self::Thesis => &["readVariable", "writeVariable", "label", "type", "delay", "silent"],
             Self::Pipe => &["orientation", "rate", "timed", "infiniteServer", "priority"],
             Self::Sepia => &["transitiontype", "accessfunctions", "subjectgraphics", "silent"],
+            Self::Symmetric => &["condition"],
         }
     }
 }
@@ -100,25 +101,18 @@ struct Reader<'a> {
 pub(crate) fn compile(roots: &[Xml]) -> Result<Net> {
     let net = only_net(roots)?;
     let name = text(net, "name").or(net.attribute("id")).unwrap_or("net");
+    let dialect = Dialect::of(net)?;
     let mut reader =
-        Reader { draft: Draft::new(name), dialect: Dialect::of(net)?, pages: Pages::of(net)?, transitions: Vec::new() };
-    reader.places()?;
-    reader.transitions()?;
-    pages::resolve_references(&reader.pages, &mut reader.draft)?;
-    reader.arcs()?;
-    reader.timed_and_exclusive_transitions()?;
-    woped::read(&mut reader)?;
-    mining::read(&mut reader)?;
-    let accesses_by_name = reader.dialect == Dialect::Sepia || !reader.pages.all("variables").is_empty();
-    match reader.dialect {
-        Dialect::Pipe => pipe::read(&mut reader)?,
-        Dialect::Sepia => sepia::read(&mut reader)?,
-        Dialect::Plain | Dialect::Thesis => {}
+        Reader { draft: Draft::new(name), dialect, pages: Pages::of(net, dialect)?, transitions: Vec::new() };
+    if dialect == Dialect::Symmetric {
+        symmetric::read(&mut reader)?;
+    } else {
+        reader.nodes_and_arcs()?;
+        reader.draft.net.units = units::read(&reader);
     }
-    ifnet::read(&mut reader)?;
+    let accesses_by_name = dialect == Dialect::Sepia || !reader.pages.all("variables").is_empty();
     sepia::label(&mut reader.draft, roots)?;
     reader.note_unread_sections();
-    reader.draft.net.units = units::read(&reader);
     reader.draft.net.drawing = drawing::read(&reader).unwrap_or_default().into();
     let mut net = reader.draft.finish()?;
     if accesses_by_name {
@@ -143,6 +137,22 @@ fn only_net(roots: &[Xml]) -> Result<&Xml> {
 }
 
 impl Reader<'_> {
+    fn nodes_and_arcs(&mut self) -> Result<()> {
+        self.places()?;
+        self.transitions()?;
+        pages::resolve_references(&self.pages, &mut self.draft)?;
+        self.arcs()?;
+        self.timed_and_exclusive_transitions()?;
+        woped::read(self)?;
+        mining::read(self)?;
+        match self.dialect {
+            Dialect::Pipe => pipe::read(self)?,
+            Dialect::Sepia => sepia::read(self)?,
+            Dialect::Plain | Dialect::Thesis | Dialect::Symmetric => {}
+        }
+        ifnet::read(self)
+    }
+
     fn places(&mut self) -> Result<()> {
         for &(xml, _) in &self.pages.places {
             known_children(xml, self.dialect.children_of_place())?;

@@ -1,6 +1,7 @@
 //! Pages and reference nodes, which only spread one net over several sheets; and WoPeD's
 //! subprocesses, which are pages that stand in for a transition.
 
+use super::Dialect;
 use super::annotation::{id_of, known_children};
 use crate::error::Result;
 use crate::formats::draft::{Draft, Node};
@@ -27,6 +28,9 @@ const CHILDREN: [&str; 16] = [
     "classificationpositions",
 ];
 
+const SYMMETRIC_CHILDREN: [&str; 7] =
+    ["arc", "place", "transition", "referencePlace", "referenceTransition", "page", "declaration"];
+
 /// A transition on the sheet `outer` whose work is the sheet `inner`.
 pub(super) struct Subprocess<'a> {
     pub(super) transition: &'a Xml,
@@ -37,6 +41,8 @@ pub(super) struct Subprocess<'a> {
 /// A net's elements from all its pages, each with the number of its sheet.
 #[derive(Default)]
 pub(super) struct Pages<'a> {
+    /// What a page may hold.
+    known: &'a [&'a str],
     /// The net itself, and each page.
     pub(super) sheets: Vec<&'a Xml>,
     pub(super) places: Vec<(&'a Xml, u32)>,
@@ -49,15 +55,16 @@ pub(super) struct Pages<'a> {
 }
 
 impl<'a> Pages<'a> {
-    pub(super) fn of(net: &'a Xml) -> Result<Self> {
-        let mut pages = Self::default();
+    pub(super) fn of(net: &'a Xml, dialect: Dialect) -> Result<Self> {
+        let known = if dialect == Dialect::Symmetric { &SYMMETRIC_CHILDREN[..] } else { &CHILDREN };
+        let mut pages = Self { known, ..Self::default() };
         pages.add(net, FxHashSet::default())?;
         Ok(pages)
     }
 
     /// `border` holds the places that a subprocess shares with the net around it.
     fn add(&mut self, page: &'a Xml, mut border: FxHashSet<&'a str>) -> Result<()> {
-        known_children(page, &CHILDREN)?;
+        known_children(page, self.known)?;
         let sheet = self.sheets.len() as u32;
         self.sheets.push(page);
         let mut refined = refinements(page)?;

@@ -56,7 +56,7 @@ fn faulty_nets_are_refused() {
         refused(ptnet(&format!("{nodes}{body}")), 4, cause);
     }
     refused(pnml("urn:other", ""), 2, "the net type 'urn:other' is unknown");
-    refused(pnml("http://www.pnml.org/version-2009/grammar/symmetricnet", ""), 2, "high-level");
+    refused(pnml("http://www.pnml.org/version-2009/grammar/symmetricnet", "<place id='p'/>"), 3, "no <type>");
     refused(ptnet("</net><net type='ptnet'>"), 3, "second <net>");
 }
 

@@ -162,6 +162,13 @@ fn pages_references_weights_and_special_arcs_keep_their_meaning() {
 }
 
 #[test]
+fn tapaal_s_inhibitor_arcs_inhibit() {
+    let arc = "<arc source='q' target='t' type='tapnInhibitor'><inscription><value>2</value></inscription></arc>";
+    let net = read(&ptnet(&format!("{}<place id='q'/><transition id='t'/>{}{arc}", marked("p", "1"), path("p t"))));
+    assert_eq!(outline(&net), ["p", "t: p unless q*2"]);
+}
+
+#[test]
 fn units_come_depth_first_and_coordinates_make_a_drawing() {
     let at = |x| format!("<graphics><position x='{x}' y='50'/><dimension x='20' y='20'/></graphics>");
     let net = read(&ptnet(&format!(
