@@ -9,6 +9,7 @@ mod analysis;
 mod api;
 #[cfg(feature = "cli")]
 mod batch;
+mod bdd;
 mod budget;
 mod certificate;
 #[cfg(feature = "cli")]

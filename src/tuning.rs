@@ -75,3 +75,85 @@ pub(crate) const LARGEST_GROUP: usize = 64;
 /// The effort of counting states that no criterion needs, and the largest net for which that is tried.
 pub(crate) const COUNTING_EFFORT: u64 = 100_000;
 pub(crate) const MOST_COUNTED_MODES: usize = 2_000;
+
+// The kernel.
+
+/// The effort between two looks at the budget: about a millisecond.
+pub(crate) const CHECK_EVERY: u64 = 1 << 13;
+/// Looking at so many variables of a local state takes as long as one diagram operation.
+pub(crate) const LOOKS_PER_WORK: u64 = 6;
+/// Results for local states past this go to a hash table, so that huge levels stay sparse.
+pub(crate) const DENSE_LOCALS: usize = 1024;
+/// Below a node with at most this many tag combinations, each is solved on its own.
+pub(crate) const FEW_TAGS: usize = 12;
+/// Less effort than this is not worth resuming a witness's distances for.
+pub(crate) const INSTALMENT: u64 = if cfg!(test) { 1 } else { 20_000 };
+/// How often one dive for a witness may undo one rule.
+pub(crate) const MOST_USES: u64 = 4;
+
+// The variable order.
+
+/// The tests that the first random walks may look at for each step, on average. Without a limit, a
+/// place that thousands of rules share would make them quadratic.
+pub(crate) const SAMPLE_WORK_PER_STEP: usize = 600;
+/// A group takes in at most this many that have no moves of their own. Each multiplies its local states.
+pub(crate) const FOLLOWERS: usize = 4;
+/// A fork or a join of more groups would make them all neighbours, and hide which belong together.
+pub(crate) const WIDEST_FORK: usize = 32;
+/// The most levels and local states that are fused into one level. Both keep its nodes narrow.
+pub(crate) const FUSED_LEVELS: usize = 16;
+pub(crate) const FUSED_STATES: usize = 64;
+/// Steps of annealing that take about a third as long as one step of the kernel.
+pub(crate) const ANNEALING_PER_WORK: u64 = 4;
+/// The most steps of one annealing: in all, and for each pair of groups, by when a short line has settled.
+pub(crate) const MOST_ANNEALING: u64 = 1 << 23;
+pub(crate) const ANNEALING_PER_PAIR: u64 = 300;
+/// The effort of the race's first round, on any net and for each rule. Most models end within it.
+pub(crate) const FIRST_ROUND: u64 = 10_000;
+pub(crate) const FIRST_ROUND_PER_RULE: u64 = 50;
+/// So many orders get a turn in each round.
+pub(crate) const FIELD: usize = 12;
+/// Once a round is this many times as long as the first, only the favourites get longer turns.
+pub(crate) const LATE: u64 = 24;
+/// If no order has found 2 to this power of states by then, listing them enters the race.
+pub(crate) const LISTED_BITS: f64 = 13.0;
+/// With more nodes on a level than this, a diagram that `check` will work on is worth so many more orders.
+pub(crate) const WIDE: usize = 16;
+pub(crate) const REMATCHES: usize = 6;
+/// The tokens on the fullest place of the first miniature. With one, no place would be a counter.
+pub(crate) const FIRST_TOKENS: u32 = 2;
+/// The changes in a row that may fail, for each level, before the miniature grows.
+pub(crate) const TRIES_PER_LEVEL: usize = 4;
+/// A rehearsed order replaces the running one, whose progress is lost, below this share of its effort.
+pub(crate) const CLEAR_GAIN: f64 = 0.8;
+/// A rehearsal grows with the rounds up to so many times the first late one. By then it has little left to find.
+pub(crate) const LONGEST_REHEARSAL: u64 = 12;
+
+// Counting states on a reduced net.
+
+/// The work of looking for places that are sums of others: on any net, and for each of its arcs.
+pub(crate) const CENSUS_WORK: usize = 300_000;
+pub(crate) const CENSUS_WORK_PER_ARC: usize = 20;
+/// The most places in such a sum, and the work of finding one for each arc of the place.
+pub(crate) const SUMMANDS: usize = 8;
+pub(crate) const SUM_TRIES: usize = 60;
+/// The largest weight that is worked out. Multiplying two takes the cube of their degree.
+pub(crate) const CENSUS_DEGREE: u32 = 32;
+pub(crate) const CENSUS_TERMS: usize = 5_000;
+
+// The contest's formulas.
+
+/// The work of a walk's first try at a formula, and the most: a unit takes at most 16 bytes.
+pub(crate) const FIRST_WALK: u64 = 1 << 14;
+pub(crate) const LONGEST_WALK: u64 = 1 << 24;
+/// So many seeds are tried at each length.
+pub(crate) const WALK_SEEDS: u64 = 3;
+/// A walk gives one part in so many of its work to a search for an inner formula.
+pub(crate) const INNER_SHARE: u64 = 12;
+/// After so many rounds of walks, the reductions get this much work to show that atoms never hold.
+pub(crate) const REFUTING_ROUND: u64 = 15;
+pub(crate) const REFUTING_WORK: u64 = 30_000_000;
+/// The effort of the first try at a formula on sets.
+pub(crate) const FIRST_FIXPOINT: u64 = 1 << 17;
+/// Nodes are freed between formulas once there are so many more than twice those that were kept the last time.
+pub(crate) const SPARE_NODES: usize = 4 << 20;

@@ -1,4 +1,4 @@
-//! Both engines on one model: each one's answer, the CPU time of its phases, and where they disagree.
+//! The engines on one model: each one's answer, the CPU time of its phases, and where they disagree.
 //! Time and memory are the whole process's, so each run needs a process of its own.
 
 use crate::analysis::certify::{self, Engine, Request};
@@ -6,14 +6,13 @@ use crate::budget::{Budget, Stop};
 use crate::criteria::{Criterion, Grade};
 use crate::error::Result;
 use crate::names::word;
-use crate::net::{Classification, Net};
+use crate::net::Classification;
 use crate::policy::Labelled;
-use crate::symbolic::{Encoding, Space, Tuning};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-pub(crate) const ENGINES: [Engine; 2] = [Engine::Symbolic, Engine::Explicit];
+pub(crate) const ENGINES: [Engine; 3] = [Engine::Symbolic, Engine::Explicit, Engine::Bdd];
 
 /// Reading, and then the three steps that the thesis's Figure 5.6 measures.
 pub(crate) const PHASES: [&str; 4] = ["reading", "structure", "states", "analysis"];
@@ -111,7 +110,8 @@ pub(crate) fn measure(
     budget.phase("looking at the net");
     let mut measurement = Measurement { transitions: Some(labelled.net.transitions.len()), ..Measurement::default() };
     let stop = if question.states {
-        count(&labelled.net, engine, question.classification, &budget, &mut measurement).err()
+        let size = super::states::size(&labelled.net, engine, question.classification, &budget);
+        size.map(|size| (measurement.states, measurement.nodes) = (Some(size.states), size.nodes)).err()
     } else {
         check(&labelled, engine, question, &budget, &mut measurement)?
     };
@@ -130,24 +130,6 @@ fn peak_bytes() -> Option<u64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?.trim_end_matches("kB").trim();
     kibibytes.parse().ok().map(|kibibytes: u64| kibibytes << 10)
-}
-
-fn count(
-    net: &Net,
-    engine: Engine,
-    classification: Classification,
-    budget: &Budget,
-    measurement: &mut Measurement,
-) -> Result<(), Stop> {
-    measurement.states = Some(match engine {
-        Engine::Explicit => crate::explicit::count(net, classification, budget)?.states.to_string(),
-        Engine::Symbolic => {
-            let space = Space::explore(Encoding::new(net, classification), Tuning::default(), budget)?.bounded()?;
-            measurement.nodes = space.kernel.node_count();
-            space.kernel.count(space.reachable).to_string()
-        }
-    });
-    Ok(())
 }
 
 fn check(

@@ -14,5 +14,4 @@ pub(crate) mod planner;
 pub(crate) mod renewal;
 pub(crate) mod soundness;
 pub(crate) mod states;
-mod sums;
 pub(crate) mod temporal;

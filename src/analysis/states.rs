@@ -1,9 +1,9 @@
-//! The size of a net's state space, by either engine.
+//! The size of a net's state space, by any engine.
 
 use super::certify::Engine;
 use crate::budget::{Budget, Stop};
 use crate::net::{Classification, Net};
-use crate::symbolic::{Encoding, Space, Tuning};
+use crate::symbolic::Census;
 
 pub(crate) struct Size {
     /// In decimal digits.
@@ -19,10 +19,13 @@ pub(crate) fn size(net: &Net, engine: Engine, classification: Classification, bu
             let count = crate::explicit::count(net, classification, budget)?;
             Size { states: count.states.to_string(), tokens: count.max_tokens_in_place, nodes: 0 }
         }
+        Engine::Bdd => {
+            let count = crate::bdd::count(net, classification, budget)?;
+            Size { states: count.states.to_string(), tokens: count.max_tokens_in_place, nodes: count.nodes }
+        }
         Engine::Symbolic => {
-            let space = Space::explore(Encoding::new(net, classification), Tuning::default(), budget)?.bounded()?;
-            let states = space.kernel.count(space.reachable).to_string();
-            Size { states, tokens: space.most_tokens(), nodes: space.kernel.node_count() }
+            let census = Census::of(net, classification, budget)?;
+            Size { states: census.states.to_string(), tokens: census.tokens, nodes: census.nodes }
         }
     })
 }

@@ -25,6 +25,8 @@ mirror! {
         Symbolic,
         /// One state at a time, for small models.
         Explicit,
+        /// Textbook fixpoints on binary decision diagrams: the reference for the method.
+        Bdd,
     }
 }
 

@@ -40,6 +40,7 @@ struct Document {
     fixed: Option<Vec<IgnoredAny>>,
     max_tokens_in_place: Option<u64>,
     properties: Option<serde_json::Value>,
+    formulas: Option<serde_json::Value>,
 }
 
 #[derive(serde::Deserialize)]
@@ -78,7 +79,7 @@ pub(super) fn run(command: &mut Command, limits: Limits, abandoned: &AtomicBool)
 
 impl From<Document> for Answer {
     fn from(
-        Document { verdict, reason, summary, states, violations, fixed, max_tokens_in_place, properties }: Document,
+        Document { verdict, reason, summary, states, violations, fixed, max_tokens_in_place, properties, formulas }: Document,
     ) -> Self {
         let new = violations.iter().flatten().filter(|violation| violation.change == Some(Change::New));
         let (new_count, fixed_count) = fixed.map(|fixed| (new.count(), fixed.len())).unzip();
@@ -94,6 +95,7 @@ impl From<Document> for Answer {
             fixed_count,
             max_tokens_in_place,
             properties,
+            formulas,
         }
     }
 }

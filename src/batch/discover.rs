@@ -11,6 +11,17 @@ use walkdir::{DirEntry, WalkDir};
 const MODELS: [&str; 11] = ["pnml", "ifnet", "bpmn", "bpmn2", "bpel", "net", "lola", "owfn", "fsm", "gen", "aut"];
 /// What usually lies beside models.
 const COMPANIONS: [&str; 11] = ["toml", "json", "jsonl", "html", "md", "png", "svg", "wsdl", "xsd", "xes", "sarif"];
+/// The names of the contest's formula files.
+const EXAMINATIONS: [&str; 8] = [
+    "ReachabilityCardinality",
+    "ReachabilityFireability",
+    "ReachabilityDeadlock",
+    "CTLCardinality",
+    "CTLFireability",
+    "LTLCardinality",
+    "LTLFireability",
+    "UpperBounds",
+];
 /// Other files are read up to this size to learn what they are.
 const SNIFFED_BYTES: u64 = 4 << 20;
 
@@ -86,7 +97,8 @@ fn may_be_model(path: &Path) -> bool {
         let source = Source::read(path).ok()?;
         if source.is_xml() { Xml::parse(&source).map(|root| Kind::of_xml(&root)) } else { Kind::of_text(&source) }.ok()
     };
-    MODELS.contains(&&*ending(path)) || kind().map_or(ending(path) == "xml", Kind::is_model)
+    let is_formulas = || path.file_stem().is_some_and(|stem| EXAMINATIONS.iter().any(|name| stem == *name));
+    MODELS.contains(&&*ending(path)) || (!is_formulas() && kind().map_or(ending(path) == "xml", Kind::is_model))
 }
 
 /// For `loan.bpmn`, the first of `loan.bpmn.toml`, `loan.policy.toml`, `loan.toml` and `policy.toml` in its folder.
@@ -109,4 +121,9 @@ pub(crate) fn interfaces_beside(model: &Path) -> Vec<PathBuf> {
     let mut found: Vec<PathBuf> = entries.map(|entry| entry.path()).filter(|path| ending(path) == "wsdl").collect();
     found.sort_unstable();
     found
+}
+
+/// The formula files that the Model Checking Contest puts beside a net.
+pub(crate) fn formulas_beside(model: &Path) -> Vec<PathBuf> {
+    EXAMINATIONS.iter().map(|name| model.with_file_name(format!("{name}.xml"))).filter(|path| path.exists()).collect()
 }

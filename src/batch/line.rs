@@ -42,6 +42,8 @@ pub(crate) struct Answer {
     pub(crate) max_tokens_in_place: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) properties: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) formulas: Option<Value>,
 }
 
 /// Where a model stands in the whole batch, so that a merge can tell what is missing.

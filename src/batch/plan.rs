@@ -25,12 +25,15 @@ pub(crate) enum Analysis {
     Check,
     Sound,
     States,
+    Temporal,
 }
 
 pub(crate) struct Question {
     pub(crate) command: Analysis,
     /// One for all models; otherwise each has the one beside it.
     pub(crate) policy: Option<PathBuf>,
+    /// Formula files, by their paths from each model's folder. Without any, the contest's that are there.
+    pub(crate) properties: Vec<PathBuf>,
     pub(crate) criteria: Vec<Criterion>,
     pub(crate) classification: Option<Classification>,
     pub(crate) engine: Option<Engine>,
@@ -68,6 +71,13 @@ impl Question {
         self.policy.clone().or_else(|| (self.command != Analysis::States).then(|| discover::policy_beside(model))?)
     }
 
+    fn formula_files(&self, model: &Path) -> Vec<PathBuf> {
+        match self.command {
+            Analysis::Temporal if self.properties.is_empty() => discover::formulas_beside(model),
+            _ => self.properties.iter().map(|name| model.with_file_name("").join(name)).collect(),
+        }
+    }
+
     fn words(&self) -> Result<Vec<String>> {
         if self.command != Analysis::Check
             && (!self.criteria.is_empty() || self.evidence || self.strict || self.baseline.is_some())
@@ -77,8 +87,13 @@ impl Question {
         if self.command == Analysis::States && self.policy.is_some() {
             return Err(Error::usage("--policy does not go with --command states"));
         }
-        if self.command == Analysis::Sound && (self.classification.is_some() || self.engine.is_some()) {
-            return Err(Error::usage("--classification and --engine do not go with --command sound"));
+        let has_engines = matches!(self.command, Analysis::Check | Analysis::States);
+        if !has_engines && (self.classification.is_some() || self.engine.is_some()) {
+            let cause = format!("--classification and --engine do not go with --command {}", word(self.command));
+            return Err(Error::usage(cause));
+        }
+        if self.command != Analysis::Temporal && !self.properties.is_empty() {
+            return Err(Error::usage("--properties goes with --command temporal"));
         }
         let mut words = vec![word(self.command)];
         words.extend(self.criteria.iter().map(|criterion| format!("--criteria={criterion}")));
@@ -101,6 +116,8 @@ impl<'a> Plan<'a> {
         let program = std::env::current_exe().map_err(|e| Error::usage(format!("cannot find ifcert itself: {e}")))?;
         // By file names alone, since machines may mount the models in different places.
         let names = models.iter().map(|model| model.file_name().unwrap_or_default().as_encoded_bytes());
+        let names =
+            question.properties.iter().filter_map(|path| Some(path.file_name()?.as_encoded_bytes())).chain(names);
         let digest =
             names.fold(Sha256::new_with_prefix(words.join(" ")), |all, name| all.chain_update(name).chain_update("/"));
         let seat = Seat { position: 0, models: models.len(), shards, batch: short(digest, 8) };
@@ -134,6 +151,7 @@ impl<'a> Plan<'a> {
             .iter()
             .cloned()
             .chain(self.baseline(model))
+            .chain(self.question.formula_files(model))
             .chain(files.iter().flat_map(|file| discover::interfaces_beside(file)))
         {
             path.metadata().ok().filter(|file| file.is_file() && file.len() <= crate::limits::FILE_BYTES)?;
@@ -173,7 +191,10 @@ impl<'a> Plan<'a> {
         let baseline = self.baseline(model).map(|path| ("--baseline=", path));
         let kept =
             report.iter().flat_map(|page| [page.clone(), page.with_extension("json")]).map(|path| ("--also=", path));
-        for (flag, path) in policy.clone().map(|path| ("--policy=", path)).into_iter().chain(kept).chain(baseline) {
+        let formulas = self.question.formula_files(model).into_iter().map(|path| ("--properties=", path));
+        for (flag, path) in
+            policy.clone().map(|path| ("--policy=", path)).into_iter().chain(kept).chain(baseline).chain(formulas)
+        {
             command.arg([flag.as_ref(), path.as_os_str()].into_iter().collect::<std::ffi::OsString>());
         }
         let answer = child::run(command.arg("--").arg(model), limits, abandoned);

@@ -15,6 +15,7 @@ pub(crate) mod flows;
 mod forms;
 pub(crate) mod opacity;
 mod picture;
+pub(crate) mod properties;
 #[cfg(feature = "eventb")]
 pub(crate) mod replay;
 pub(crate) mod sound;

@@ -2,7 +2,7 @@
 
 use super::kernel::{Kernel, Set};
 use super::layout::{Layout, Track};
-use super::rule::{Rule, Var};
+use super::rule::{Change, Rule, Var};
 use crate::budget::Stop;
 use crate::net::{CellId, Classification, ColourId, Id, Level, ModeId, Net, Table};
 
@@ -86,6 +86,38 @@ impl<'a> Encoding<'a> {
             }
         }
         encoding
+    }
+
+    /// Without the rules that need more of a variable than it starts with, while no rule that can fire
+    /// adds to it. Unfolded nets are often mostly of this kind. What is then left unchanged is a constant.
+    pub(crate) fn pruned(mut self) -> Self {
+        if self.net.initial.len() > 1 {
+            return self;
+        }
+        let (mut waiting, mut lacking) = (vec![Vec::new(); self.rest.len()], vec![0; self.rules.len()]);
+        for (number, rule) in self.rules.iter().enumerate() {
+            for update in rule.updates().iter().filter(|update| update.min > self.rest[update.var.index()]) {
+                waiting[update.var.index()].push(number);
+                lacking[number] += 1;
+            }
+        }
+        self.varies.fill(false);
+        let mut ready: Vec<_> = (0..lacking.len()).filter(|&number| lacking[number] == 0).collect();
+        while let Some(number) = ready.pop() {
+            for update in self.rules[number].updates().iter().filter(|update| update.changes()) {
+                self.varies[update.var.index()] = true;
+                if !matches!(update.change, Change::Add(..0)) {
+                    for freed in std::mem::take(&mut waiting[update.var.index()]) {
+                        lacking[freed] -= 1;
+                        ready.extend((lacking[freed] == 0).then_some(freed));
+                    }
+                }
+            }
+        }
+        let all = std::mem::take(&mut self.rules).into_iter().zip(std::mem::take(&mut self.modes)).zip(lacking);
+        let live = all.filter(|rule| rule.1 == 0).filter_map(|((rule, mode), _)| Some((self.simplified(rule)?, mode)));
+        (self.rules, self.modes) = live.unzip();
+        self
     }
 
     /// The variable that counts the tokens of `cell`.

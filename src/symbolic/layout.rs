@@ -59,6 +59,12 @@ impl Layout {
         Var(self.variables.len() as u32 - 1)
     }
 
+    /// The same layout with other rest values.
+    pub(super) fn resting(mut self, rest: impl Fn(u32) -> u32) -> Self {
+        self.variables.iter_mut().for_each(|variable| variable.rest = rest(variable.rest));
+        self
+    }
+
     pub(crate) fn vars(&self) -> impl Iterator<Item = Var> + use<> {
         (0..self.variables.len() as u32).map(Var)
     }

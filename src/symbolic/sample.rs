@@ -4,6 +4,7 @@
 use super::encoding::Encoding;
 use super::rule::Var;
 use crate::net::ModeId;
+use crate::tuning::SAMPLE_WORK_PER_STEP;
 
 const WORDS: usize = 16;
 const SNAPSHOTS: usize = 64 * WORDS;
@@ -25,6 +26,8 @@ struct Walk {
     /// By rule: how many of its tests fail, and its position in `enabled`.
     failing: Vec<(u32, u32)>,
     enabled: Vec<u32>,
+    /// The tests looked at so far.
+    work: usize,
 }
 
 /// By variable: the rules that test it, with their ranges.
@@ -33,6 +36,7 @@ type Watchers = Vec<Vec<(u32, u32, u32)>>;
 impl Walk {
     fn put(&mut self, var: Var, value: u32, watchers: &Watchers) {
         let old = std::mem::replace(&mut self.values[var.index()], value);
+        self.work += watchers[var.index()].len();
         for &(rule, min, max) in &watchers[var.index()] {
             let (failing, position) = self.failing[rule as usize];
             match ((min..=max).contains(&old), (min..=max).contains(&value)) {
@@ -58,7 +62,7 @@ impl Walk {
 impl Sample {
     pub(super) fn of(encoding: &Encoding) -> Self {
         let mut watchers: Watchers = vec![Vec::new(); encoding.rest.len()];
-        let mut start = Walk { values: encoding.rest.clone(), failing: Vec::new(), enabled: Vec::new() };
+        let mut start = Walk { values: encoding.rest.clone(), failing: Vec::new(), enabled: Vec::new(), work: 0 };
         for (number, rule) in (0..).zip(&encoding.rules) {
             let tests = rule.updates().iter().filter(|u| u.min > 0 || u.max < u32::MAX);
             tests.clone().for_each(|u| watchers[u.var.index()].push((number, u.min, u.max)));
@@ -76,6 +80,9 @@ impl Sample {
         let (mut walk, mut run, mut run_start) = (start.clone(), Vec::new(), 0);
         let mut fullest = (encoding.rest.iter().copied().max().unwrap_or(0).max(2), 0..0);
         for step in (0..steps).take_while(|_| !start.enabled.is_empty()) {
+            if walk.work > SAMPLE_WORK_PER_STEP * steps {
+                break;
+            }
             let mut put = |walk: &mut Walk, var: Var, value: u32| {
                 let now = (step / stride + 1).min(SNAPSHOTS);
                 sample.note(var, walk.values[var.index()], std::mem::replace(&mut since[var.index()], now)..now);

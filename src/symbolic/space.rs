@@ -140,7 +140,11 @@ impl<'a> Space<'a> {
         let bound = |vars: &[Var]| vars.iter().map(|var| u64::from(maxima[var.index()])).sum::<u64>();
         let single = net.cells.ids().map(|cell| bound(&[self.encoding.cell(cell)])).max().unwrap_or(0);
         cells.iter().fold(single, |most, vars| {
-            if bound(vars) > most { most.max(self.kernel.largest_sum(self.reachable, vars)) } else { most }
+            if bound(vars) > most {
+                most.max(self.kernel.largest_sum(self.reachable, vars.iter().map(|&var| (var, 1))))
+            } else {
+                most
+            }
         })
     }
 }
@@ -183,7 +187,7 @@ fn overflowing(encoding: &Encoding, maxima: &[u32], cap: u32) -> Vec<Rule> {
 }
 
 /// Looks near the end of `run` for a stretch that takes nothing and adds something (Karp and Miller, 1969).
-fn pump(net: &Net, run: &[ModeId]) -> Option<Growth> {
+pub(crate) fn pump(net: &Net, run: &[ModeId]) -> Option<Growth> {
     let mut total = net.cells.map(|_| 0_i64);
     for end in run.len().saturating_sub(128) + 1..=run.len() {
         let mut touched = Vec::new();

@@ -14,6 +14,7 @@ const ROWS: &[&[&str]] = &[
     &["report"],
     &["batch"],
     &["analysis"],
+    &["bdd"],
     &["symbolic", "explicit"],
     &["verify"],
     &["certificate", "policy", "generate", "eventb"],

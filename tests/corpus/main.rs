@@ -5,6 +5,7 @@ mod support;
 
 mod bpel;
 mod bpmn;
+mod contest;
 mod des;
 mod engine;
 mod eventb;

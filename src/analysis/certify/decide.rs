@@ -49,6 +49,9 @@ impl Task<'_> {
         let outcome = match request.engine {
             Engine::Symbolic => flow::Check { net, question, options, budget }.decide(listener),
             Engine::Explicit => told(explicit::flow::check(net, question, budget), request, listener),
+            Engine::Bdd => {
+                told(crate::bdd::flow::check(net, question, request.wants_grades(), budget), request, listener)
+            }
         };
         Ok(self.secure(Decision { outcome, bounds, evidence: None, complemented }))
     }
@@ -125,6 +128,7 @@ fn bounds(net: &Net, cells: &[CellId], engine: Engine, budget: &Budget) -> Resul
             let maxima = space.kernel.maxima(space.reachable);
             cells.iter().map(|&cell| maxima[space.encoding.cell(cell).index()]).collect()
         }
+        Engine::Bdd => crate::bdd::bounds(net, cells, budget)?,
         Engine::Explicit => {
             let graph = Graph::explore(net, Classification::Static, budget)?;
             cells

@@ -29,6 +29,8 @@ pub(crate) enum Engine {
     Symbolic,
     /// State by state: the baseline, for small models
     Explicit,
+    /// Textbook fixpoints on binary decision diagrams: the reference for the method
+    Bdd,
 }
 
 pub(crate) struct Request {

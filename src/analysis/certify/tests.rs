@@ -49,7 +49,7 @@ fn subject_of(net: &Net, mode: ModeId) -> Option<String> {
 /// Both engines find exactly `expected`. Gives how many that is.
 fn assert_conflicts(net: Net, policy: &str, expected: &Conflicts, seed: u64) -> usize {
     let labelled = labelled(net, policy);
-    for engine in [Engine::Symbolic, Engine::Explicit] {
+    for engine in [Engine::Symbolic, Engine::Explicit, Engine::Bdd] {
         let request = Request::new(&[Criterion::NoRead], Classification::Dynamic, engine);
         let certified = certify(&labelled, &request, &Budget::default()).unwrap();
         assert_eq!(certified.stop(), None, "seed {seed}");

@@ -2,7 +2,6 @@
 
 use super::secret::{Condition, Kind, Language};
 use super::{Secret, View};
-use crate::analysis::sums;
 use crate::budget::{Budget, Stop};
 use crate::formats::automata;
 use crate::net::{Bag, CellId, Classification, ModeId, Net};
@@ -220,7 +219,7 @@ fn satisfying(
             kernel.union(common, neither)
         }
         Condition::AtLeast(terms, bound) => {
-            sums::at_least(kernel, states, terms.iter().map(|&(cell, weight)| (var(cell), weight)), *bound)
+            kernel.at_least(states, terms.iter().map(|&(cell, weight)| (var(cell), weight)), *bound)
         }
     }
 }

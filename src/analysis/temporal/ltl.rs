@@ -48,6 +48,22 @@ pub(super) fn accepted_run(
     Ok(Some(trace(system, walk, Ending::Loop(start))))
 }
 
+/// Whether [`accepted_run`] would find a run from an initial state, without fairness. None is made.
+pub(super) fn accepts_some_run(system: &mut System, automaton: &Automaton) -> Result<bool, Stop> {
+    let (steps, idle, start) = (system.steps, system.idle, Region::from([(0, system.initial)]));
+    let everywhere = (0..automaton.states).map(|state| (state, system.reachable)).collect();
+    let seen = Product { system, automaton, moves: steps }.forward(start, &everywhere)?.seen;
+    if automaton.free.is_some_and(|free| seen.contains_key(&free)) {
+        return Ok(true);
+    }
+    let dead = system.dead()?;
+    let mut resting = Product { system, automaton, moves: idle };
+    let ended = resting.map(&seen, |system, _, set| system.kernel.intersect(set, dead))?;
+    let ended = resting.forward(ended, &everywhere)?.seen;
+    Ok(!Cycles::new(resting, Fairness::None).hulls(&ended)?.is_empty()
+        || !Cycles::new(Product { system, automaton, moves: steps }, Fairness::None).hulls(&seen)?.is_empty())
+}
+
 fn trace(system: &System, walk: Walk, ending: Ending) -> Trace {
     Trace { initial: system.encoding.initial_index(&system.kernel, &walk.start), steps: walk.steps, ending }
 }

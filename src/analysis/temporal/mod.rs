@@ -6,6 +6,7 @@
 mod atoms;
 mod automaton;
 mod condition;
+pub(crate) mod contest;
 mod ctl;
 mod cursor;
 mod cycles;

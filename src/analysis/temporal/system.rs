@@ -1,8 +1,9 @@
 //! A net with its monitors on a kernel of their own, and the states in which a proposition holds.
 
+use super::automaton::Guards;
 use super::formula::{ActivityState, Atom, Formula, Operator, Shape};
 use super::monitors::Monitors;
-use crate::analysis::{soundness, sums};
+use crate::analysis::soundness;
 use crate::budget::{Budget, Stop};
 use crate::net::{ModeId, Net, Phase};
 use crate::symbolic::{Encoding, Kernel, Path, Relation, Rule, Set, Space};
@@ -57,6 +58,25 @@ impl<'a> System<'a> {
             system.dead = Some(system.kernel.union(dead, rested)?);
         }
         Ok(system)
+    }
+
+    /// The system without monitors, on the kernel that found its `initial` and `reachable` states by `steps`.
+    pub(super) fn unwatched(
+        encoding: &'a Encoding,
+        mut kernel: Kernel,
+        steps: Relation,
+        [initial, reachable]: [Set; 2],
+        budget: &'a Budget,
+    ) -> Self {
+        let monitors = Monitors::new(encoding, &mut kernel.layout().clone(), std::iter::empty());
+        let (net, idle, modes) =
+            (encoding.net, kernel.relation([monitors.idle()]), vec![(steps, encoding.modes.clone())]);
+        Self { net, encoding, budget, kernel, steps, idle, initial, reachable, monitors, modes, dead: None }
+    }
+
+    /// Frees all sets but its own.
+    pub(super) fn free_nodes(&mut self) {
+        self.kernel.keep_only([&mut self.initial, &mut self.reachable].into_iter().chain(&mut self.dead));
     }
 
     /// The steps of `modes`.
@@ -153,7 +173,7 @@ impl<'a> System<'a> {
             }
             Atom::AtLeast(cells, bound) => {
                 let terms = cells.iter().map(|&(cell, weight)| (self.encoding.cell(cell), weight));
-                sums::at_least(&mut self.kernel, self.reachable, terms, *bound)
+                self.kernel.at_least(self.reachable, terms, *bound)
             }
             Atom::Deadlock => self.dead(),
             Atom::Final => {
@@ -165,5 +185,32 @@ impl<'a> System<'a> {
             }
             _ => self.passing(self.reachable, self.monitors.tests(atom)),
         }
+    }
+}
+
+/// A guard is the set of the reachable states that satisfy it, so an edge that none can take is never made.
+impl Guards for System<'_> {
+    type Guard = Set;
+    const NEVER: Set = Set::EMPTY;
+
+    fn always(&self) -> Set {
+        self.reachable
+    }
+
+    fn of(&mut self, proposition: &Formula) -> Result<[Set; 2], Stop> {
+        let holding = self.satisfying(proposition)?;
+        Ok([holding, self.complement(holding)?])
+    }
+
+    fn both(&mut self, a: Set, b: Set) -> Result<Set, Stop> {
+        self.kernel.intersect(a, b)
+    }
+
+    fn either(&mut self, a: Set, b: Set) -> Result<Set, Stop> {
+        self.kernel.union(a, b)
+    }
+
+    fn budget(&self) -> &Budget {
+        self.budget
     }
 }

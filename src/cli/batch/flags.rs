@@ -5,17 +5,27 @@ use crate::batch::Limits;
 use crate::batch::plan::{Analysis, Question};
 use crate::criteria::Criterion;
 use crate::net::Classification;
+use clap::builder::ArgPredicate;
 use std::path::PathBuf;
 use std::time::Duration;
 
 #[derive(Clone, clap::Args)]
 pub(super) struct Flags {
     /// What to run on each model
-    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    #[arg(
+        long,
+        value_enum,
+        default_value_t,
+        default_value_if("properties", ArgPredicate::IsPresent, "temporal"),
+        ignore_case = true
+    )]
     command: Analysis,
     /// One policy for all models [default: for loan.bpmn, loan.policy.toml, loan.toml or policy.toml beside it]
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
+    /// For `temporal`: a formula file in each model's folder; may be repeated [default: all of the contest's there]
+    #[arg(long, value_name = "FILE")]
+    properties: Vec<PathBuf>,
     /// As for `check`
     #[arg(long, value_enum, value_name = "A,B", value_delimiter = ',', ignore_case = true)]
     criteria: Vec<Criterion>,
@@ -50,6 +60,7 @@ impl Flags {
         let Self {
             command,
             policy,
+            properties,
             criteria,
             classification,
             engine,
@@ -61,6 +72,18 @@ impl Flags {
             memory,
         } = self.clone();
         let limits = Limits { timeout, memory };
-        Question { command, policy, criteria, classification, engine, strict, baseline, reports, evidence, limits }
+        Question {
+            command,
+            policy,
+            properties,
+            criteria,
+            classification,
+            engine,
+            strict,
+            baseline,
+            reports,
+            evidence,
+            limits,
+        }
     }
 }

@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc;
 
-/// Run check, sound or states on many models, each in a process of its own
+/// Run check, sound, states or temporal on many models, each in a process of its own
 #[derive(clap::Args)]
 #[command(
     after_help = "The exit code is the worst one: 2 (an error), then 1 (violated), then 3 (unknown), then 0.\n\n\

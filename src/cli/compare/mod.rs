@@ -1,4 +1,4 @@
-//! `ifcert compare`: both engines on the same models, each run in a process of its own.
+//! `ifcert compare`: the engines on the same models, each run in a process of its own.
 
 mod process;
 
@@ -13,7 +13,7 @@ use crate::net::Classification;
 use crate::report::compare::{self as report, plot};
 use std::path::PathBuf;
 
-/// Measure both engines on the same models, and fail if they disagree
+/// Measure the engines on the same models, and fail if they disagree
 #[derive(clap::Args)]
 #[command(after_help = "--timeout [default: 60] and --memory hold for each run.\n\
     Exit codes: 0 the engines agree, 1 they do not, 2 bad input, 3 they agree as far as their limits let them get.\n\n\
@@ -35,6 +35,9 @@ pub(super) struct Arguments {
     /// How many nets of each size: other random ones, or the same one in other orders
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = 1..=10_000, requires = "family")]
     seeds: i64,
+    /// The engines to run [default: all three]
+    #[arg(long, value_enum, value_name = "A,B", value_delimiter = ',', ignore_case = true)]
+    engines: Vec<Engine>,
     /// Only count the states, which needs no labels
     #[arg(long, conflicts_with = "criteria")]
     states: bool,
@@ -55,6 +58,12 @@ pub(super) struct Arguments {
     measure: Option<Engine>,
     #[command(flatten)]
     common: Common,
+}
+
+impl Arguments {
+    fn engines(&self) -> impl Iterator<Item = Engine> {
+        ENGINES.into_iter().filter(|engine| self.engines.is_empty() || self.engines.contains(engine))
+    }
 }
 
 pub(super) fn run(arguments: Arguments) -> Result<u8> {
@@ -88,7 +97,7 @@ fn listed(arguments: &Arguments) -> Result<Vec<Case>> {
     let case = |path: &PathBuf| {
         let model = path.display().to_string();
         progress.phase(&model);
-        let runs = ENGINES.iter().map(|&engine| process::run(path, engine, arguments)).collect::<Result<_>>()?;
+        let runs = arguments.engines().map(|engine| process::run(path, engine, arguments)).collect::<Result<_>>()?;
         Ok(Case { model, size: None, runs })
     };
     arguments.models.iter().map(case).collect()
@@ -101,7 +110,7 @@ fn growing(family: Family, arguments: &Arguments) -> Result<Vec<Case>> {
     let mut sizes = if family == Family::Random { vec![1] } else { arguments.sizes.clone() };
     sizes.sort_unstable();
     sizes.dedup();
-    let (mut engines, mut cases) = (ENGINES.to_vec(), Vec::new());
+    let (mut engines, mut cases) = (arguments.engines().collect::<Vec<_>>(), Vec::new());
     for size in sizes {
         let first = cases.len();
         for seed in 0..arguments.seeds.unsigned_abs() {

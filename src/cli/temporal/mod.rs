@@ -1,7 +1,7 @@
 //! `ifcert temporal`: formulas of LTL and CTL, or the three general requirements.
 
 use super::common::{Common, Unread};
-use crate::analysis::temporal::{Fairness, Logic, Question};
+use crate::analysis::temporal::{Fairness, Logic, Question, contest};
 use crate::error::Result;
 use std::path::PathBuf;
 
@@ -32,6 +32,9 @@ pub(super) struct Arguments {
     /// A formula that must hold in the initial state; may be repeated
     #[arg(long, value_name = "FORMULA")]
     ctl: Vec<String>,
+    /// A formula file of the Model Checking Contest, to answer by the contest's semantics; may be repeated
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["ltl", "ctl", "requirements", "fairness", "fair"])]
+    properties: Vec<PathBuf>,
     /// Check the three general requirements as well as the formulas
     #[arg(long)]
     requirements: bool,
@@ -52,6 +55,12 @@ pub(super) fn run(arguments: Arguments) -> Result<u8> {
     let budget = arguments.common.budget();
     let load = || crate::policy::load_net(&arguments.models, arguments.policy.as_deref());
     let net = arguments.common.read(Unread::Report("temporal"), &arguments.models, &budget, load)?;
+    if !arguments.properties.is_empty() {
+        let load = || contest::load(&net, &arguments.properties);
+        let properties = arguments.common.read(Unread::Report("temporal"), &arguments.models, &budget, load)?;
+        let values = contest::decide(&net, &properties, &budget);
+        return arguments.common.emit(&crate::report::properties::report(&net, &properties, values));
+    }
     let ltl = arguments.ltl.into_iter().map(|text| (Logic::Ltl, text));
     let question = Question {
         formulas: ltl.chain(arguments.ctl.into_iter().map(|text| (Logic::Ctl, text))).collect(),

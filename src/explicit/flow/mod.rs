@@ -10,7 +10,7 @@ mod data;
 mod fate;
 #[cfg(test)]
 pub(crate) mod meaning;
-pub(super) mod room;
+pub(crate) mod room;
 mod ties;
 
 use super::{Graph, pump};

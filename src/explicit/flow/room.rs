@@ -14,7 +14,7 @@ struct Arcs<'a> {
     readers: Table<ColourId, Vec<ModeId>>,
 }
 
-pub(in crate::explicit) fn leaves_room(net: &Net, question: &Question) -> bool {
+pub(crate) fn leaves_room(net: &Net, question: &Question) -> bool {
     let mut arcs = Arcs { net, takers: net.cells.map(|_| Vec::new()), readers: net.colours.map(|_| Vec::new()) };
     for (id, mode) in net.modes.entries() {
         mode.takes.iter().for_each(|&(cell, _)| arcs.takers[cell].push(id));

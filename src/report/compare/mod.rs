@@ -95,11 +95,12 @@ pub(crate) fn report(cases: &[Case], family: Option<Family>) -> Report<'static> 
         (None, _) => format!("{} models", cases.len()),
     };
     let mut report = Report::new("compare", &title, !failures.is_empty(), stop);
-    let finished = |case: &&Case| case.runs.iter().filter(|run| run.measurement.stop.is_none()).count() == 2;
+    let engines = cases.first().map_or(0, |case| case.runs.len());
+    let finished = |case: &&Case| case.runs.iter().filter(|run| run.measurement.stop.is_none()).count() == engines;
     let agreement = if failures.is_empty() { "they agree" } else { "they do not agree" };
-    let both = cases.iter().filter(finished).count();
-    report.headline = format!("Both engines finished {both} of {} models, and {agreement}.", cases.len());
-    let description = "Both engines give the same states, violations and grades".to_owned();
+    let all = cases.iter().filter(finished).count();
+    report.headline = format!("All engines finished {all} of {} models, and {agreement}.", cases.len());
+    let description = "The engines give the same states, violations and grades".to_owned();
     report.checks.push(Check { rule: RULE.to_owned(), description, verdict: report.verdict });
     report.table = table(cases);
     report.field("runs", runs(cases).map(|(case, run)| figures(case, run)).collect::<Vec<_>>());

@@ -1,5 +1,5 @@
 //! Time by phase and peak memory against a net's transitions, on logarithmic axes: the thesis's
-//! Figure 5.6 for both engines. A point is the mean over a family's nets of one size.
+//! Figure 5.6 for each engine. A point is the mean over a family's nets of one size.
 
 use crate::analysis::certify::Engine;
 use crate::analysis::compare::{Case, ENGINES, PHASES, Run};
@@ -42,33 +42,38 @@ fn points(cases: &[Case], engine: Engine, value: impl Fn(&Run) -> f64) -> Vec<Po
 }
 
 pub(crate) fn svg(cases: &[Case]) -> Drawn<String> {
-    let times = ENGINES.map(|engine| {
+    let ran = |engine: &Engine| cases.iter().flat_map(|case| &case.runs).any(|run| run.engine == *engine);
+    let times = ENGINES.into_iter().filter(ran).map(|engine| {
         let phase = |(phase, (name, colour)): (usize, (&&str, RGBColor))| {
             let milliseconds = |run: &Run| 1e3 * run.measurement.phases.get(phase).unwrap_or(&run.cpu_seconds);
             Series { name: (*name).to_owned(), colour, points: points(cases, engine, milliseconds) }
         };
-        PHASES.iter().chain(&["total"]).zip(COLOURS).enumerate().map(phase).collect::<Vec<_>>()
+        (engine, PHASES.iter().chain(&["total"]).zip(COLOURS).enumerate().map(phase).collect::<Vec<_>>())
     });
-    let memory = ENGINES.into_iter().zip([COLOURS[4], COLOURS[2]]).map(|(engine, colour)| Series {
-        name: word(engine),
-        colour,
-        points: points(cases, engine, |run| run.peak_mib),
-    });
-    let memory: Vec<_> = memory.collect();
+    let times: Vec<_> = times.collect();
+    let by_engine = |value: fn(&Run) -> f64| -> Vec<Series> {
+        let coloured = ENGINES.into_iter().zip([COLOURS[4], COLOURS[2], COLOURS[0]]).filter(|(engine, _)| ran(engine));
+        coloured
+            .map(|(engine, colour)| Series { name: word(engine), colour, points: points(cases, engine, value) })
+            .collect()
+    };
+    let (totals, memory) = (by_engine(|run| 1e3 * run.cpu_seconds), by_engine(|run| run.peak_mib));
     let joined = cases.iter().all(|case| case.size.is_some());
     let mut svg = String::new();
     {
-        let page = SVGBackend::with_string(&mut svg, (1320, 460)).into_drawing_area();
+        let page = SVGBackend::with_string(&mut svg, (1320, 890)).into_drawing_area();
         page.fill(&WHITE)?;
-        let (page, foot) = page.split_vertically(430);
+        let (page, foot) = page.split_vertically(860);
         let key = "A cross marks a run that met its limit: the true value is higher.";
         foot.draw_text(key, &("sans-serif", 15).into_text_style(&foot), (70, 5))?;
-        let panels = page.split_evenly((1, 3));
-        let time_axes = Axes::around(times.iter().flatten(), "CPU time (ms)", joined);
-        for ((engine, series), panel) in ENGINES.iter().zip(&times).zip(&panels) {
+        let (above, below) = page.split_vertically(430);
+        let time_axes = Axes::around(times.iter().flat_map(|(_, series)| series), "CPU time (ms)", joined);
+        let halves = above.split_evenly((1, 2));
+        time_axes.draw(&halves[0], "Total time", &totals)?;
+        Axes::around(memory.iter(), "MiB", joined).draw(&halves[1], "Peak memory", &memory)?;
+        for ((engine, series), panel) in times.iter().zip(&below.split_evenly((1, times.len().max(1)))) {
             time_axes.draw(panel, &format!("The {} engine", word(engine)), series)?;
         }
-        Axes::around(memory.iter(), "MiB", joined).draw(&panels[2], "Peak memory", &memory)?;
         page.present()?;
     }
     Ok(svg)

@@ -8,11 +8,9 @@ use super::potential::Potential;
 use super::{Kernel, Point, Set};
 use crate::budget::Stop;
 use crate::symbolic::layout::Tracks;
+use crate::tuning::FEW_TAGS;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
-
-/// Below a node with at most this many tag combinations, each is solved on its own.
-const FEW: usize = 12;
 
 /// A part of a path: its cost, and the head of its list of levels off rest (0 ends a list).
 type Part = (u64, u32);
@@ -119,7 +117,7 @@ impl Search<'_> {
                 self.kernel.push(edge.local, child);
                 members.push(self.kernel.make(level, base));
             }
-            (members.len() <= FEW).then_some(members)
+            (members.len() <= FEW_TAGS).then_some(members)
         });
         self.few.insert(tags, members.clone());
         members

@@ -256,7 +256,8 @@ impl<const BACK: bool, const CLOSE: bool> Pass<'_, BACK, CLOSE> {
             }
         }
         let mut grown = false;
-        while let Some(local) = bench.queue.pop_front().filter(|_| !self.kernel.halted()) {
+        let next = if self.kernel.latest_first && !BACK { VecDeque::pop_back } else { VecDeque::pop_front };
+        while let Some(local) = next(&mut bench.queue).filter(|_| !self.kernel.halted()) {
             grown |= self.spread(bench, site, local);
         }
         let result = seed.filter(|_| !grown).unwrap_or_else(|| self.node(bench, site.level));

@@ -133,6 +133,39 @@ impl Kernel {
         counts.pop().unwrap_or_default()
     }
 
+    /// The number of states, each counted as often as the product of its variables' weights says.
+    /// No weight is 0, and a variable without one has 1.
+    pub(in crate::symbolic) fn weigh(&self, set: Set, weight: impl Fn(Var, u32) -> Option<BigUint>) -> BigUint {
+        let of_level = |level: &super::locals::Level| -> Vec<BigUint> {
+            let weighty = level.vars.iter().filter_map(|&var| Some((var, weight(var, self.layout().rest(var))?)));
+            let weighty: FxHashMap<_, _> = weighty.collect();
+            let at_rest: BigUint = weighty.values().product();
+            let changed = |product, &(var, value): &(Var, u32)| match weight(var, value) {
+                Some(own) => product / &weighty[&var] * own,
+                None => product,
+            };
+            level.states.iter().map(|deviations| deviations.iter().fold(at_rest.clone(), changed)).collect()
+        };
+        let weights: Vec<_> = self.locals.levels.iter().map(of_level).collect();
+        let mut skipped = FxHashMap::<_, BigUint>::default();
+        let mut resting = |between: std::ops::Range<u32>| {
+            let product = || between.clone().map(|level| &weights[level as usize][REST as usize]).product();
+            skipped.entry(between.clone()).or_insert_with(product).clone()
+        };
+        let listing = self.listing(set);
+        let mut counts: Vec<BigUint> = Vec::with_capacity(listing.nodes.len());
+        for &node in &listing.nodes {
+            let level = self.level(node);
+            let below = self.own_edges(node).iter().map(|edge| {
+                let count = &counts[listing.at(edge.child)] * &weights[level as usize][edge.local as usize];
+                let between = self.level(edge.child) + 1..level;
+                if between.is_empty() { count } else { count * resting(between) }
+            });
+            counts.push(below.sum::<BigUint>() + u32::from(node == Set::REST));
+        }
+        counts.pop().unwrap_or_default() * resting(self.level(set) + 1..self.top() + 1)
+    }
+
     /// The binary logarithm of one more than the number of states.
     pub(in crate::symbolic) fn magnitude(&self, set: Set) -> f64 {
         let count = self.count(set) + 1_u32;
@@ -149,27 +182,6 @@ impl Kernel {
             }
         }
         maxima
-    }
-
-    /// The largest sum of `vars` in one state of `set`.
-    pub(crate) fn largest_sum(&self, set: Set, vars: &[Var]) -> u64 {
-        let rest = |var: Var| i64::from(self.layout().rest(var));
-        let levels: FxHashSet<u32> = vars.iter().map(|var| self.locals.level_of[var.index()]).collect();
-        let listing = self.listing(set);
-        let mut best: Vec<i64> = Vec::with_capacity(listing.nodes.len());
-        for &node in &listing.nodes {
-            let level = self.level(node);
-            let gain = |edge: &Edge| {
-                let counted = self
-                    .locals
-                    .deviations(level, edge.local)
-                    .iter()
-                    .filter(|d| levels.contains(&level) && vars.contains(&d.0));
-                best[listing.at(edge.child)] + counted.map(|&(var, value)| i64::from(value) - rest(var)).sum::<i64>()
-            };
-            best.push(self.own_edges(node).iter().map(gain).max().unwrap_or(0));
-        }
-        (best.pop().unwrap_or(0) + vars.iter().map(|&var| rest(var)).sum::<i64>()) as u64
     }
 
     /// For each rule of `relation`, whether it is enabled in some state of `set`.

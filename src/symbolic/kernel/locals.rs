@@ -5,6 +5,7 @@
 
 use crate::symbolic::layout::{Layout, Track};
 use crate::symbolic::rule::{Update, Var};
+use crate::tuning::DENSE_LOCALS;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
@@ -13,8 +14,6 @@ pub(super) const REST: u32 = 0;
 /// The result of an effect whose test fails.
 pub(super) const BLOCKED: u32 = u32::MAX;
 const UNKNOWN: u32 = u32::MAX - 1;
-/// Results for local states past this go to a hash table, so that huge levels stay sparse.
-const DENSE: usize = 1024;
 
 /// The variables that are off their rest value, sorted.
 type Deviations = Rc<[(Var, u32)]>;
@@ -38,6 +37,8 @@ pub(super) struct Locals {
     pub(super) levels: Vec<Level>,
     pub(super) level_of: Vec<u32>,
     pub(super) effects: Vec<Effect>,
+    /// The variables looked at in computing effects, since the kernel last asked.
+    pub(super) work: u64,
     numbers: FxHashMap<Deviations, u32>,
     effect_numbers: FxHashMap<Rc<[Update]>, u32>,
     sparse_results: FxHashMap<(u32, u32), u32>,
@@ -60,6 +61,7 @@ impl Locals {
             levels,
             level_of,
             effects: Vec::new(),
+            work: 0,
             numbers: FxHashMap::default(),
             effect_numbers: FxHashMap::default(),
             sparse_results: FxHashMap::default(),
@@ -118,13 +120,18 @@ impl Locals {
         }
     }
 
+    /// [`Self::apply`] for a caller that keeps the result itself, so that a huge level needs no second table.
+    pub(super) fn apply_once(&mut self, effect: u32, local: u32) -> u32 {
+        if local as usize >= DENSE_LOCALS { self.compute(effect, local) } else { self.apply(effect, local) }
+    }
+
     #[cold]
     fn learn(&mut self, effect: u32, local: u32) -> u32 {
         if let Some(&known) = self.sparse_results.get(&(effect, local)) {
             return known;
         }
         let result = self.compute(effect, local);
-        if local as usize >= DENSE {
+        if local as usize >= DENSE_LOCALS {
             self.sparse_results.insert((effect, local), result);
         } else {
             let results = &mut self.effects[effect as usize].results;
@@ -145,6 +152,7 @@ impl Locals {
 
     /// [`Self::apply`] without remembering.
     pub(super) fn compute(&mut self, effect: u32, local: u32) -> u32 {
+        self.work += 1;
         if !self.admits(effect, local) {
             return BLOCKED;
         }
@@ -158,6 +166,7 @@ impl Locals {
             next.extend(value.filter(|&v| v != self.layout.rest(update.var)).map(|v| (update.var, v)));
         }
         next.sort_unstable();
+        self.work += 4 + next.len() as u64;
         let result = self.number(level, &next);
         self.scratch = next;
         result

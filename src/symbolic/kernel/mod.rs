@@ -2,11 +2,12 @@
 //!
 //! A node has one edge for each local state of its level, and a level that an edge skips is at
 //! rest. So every set is finite, has one handle, and does not mention the variables that it does
-//! not use. Nodes are never freed: a query gets a kernel of its own, and sets pass between
+//! not use. Nodes are freed only on request: a query gets a kernel of its own, and sets pass between
 //! kernels as `biodivine_lib_bdd::Bdd` values.
 
 mod bdd;
 mod cheapest;
+mod collect;
 mod cycles;
 mod distance;
 mod image;
@@ -16,6 +17,7 @@ mod potential;
 mod relation;
 mod route;
 mod sets;
+mod sums;
 mod tails;
 #[cfg(test)]
 mod tests;
@@ -30,6 +32,7 @@ pub(crate) use route::{Path, Route};
 
 use super::layout::{Layout, Track};
 use crate::budget::{Budget, Stop};
+use crate::tuning::{CHECK_EVERY, LOOKS_PER_WORK};
 use hashbrown::HashTable;
 use locals::{Locals, REST};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -72,9 +75,6 @@ struct Edges {
     skipping: Set,
 }
 
-/// How much work passes between two looks at the budget.
-const CHECK_EVERY: u64 = 1 << 13;
-
 pub(crate) struct Kernel {
     locals: Locals,
     nodes: Vec<Node>,
@@ -88,6 +88,9 @@ pub(crate) struct Kernel {
     benches: Vec<image::Bench>,
     /// Edges of the nodes under construction, innermost last.
     stack: Vec<Edge>,
+    /// Whether a node's closure goes on from the local state that grew last, and not from the one that
+    /// has waited longest. On a level of many tokens, either may be several times faster.
+    pub(super) latest_first: bool,
     budget: Budget,
     work: u64,
     next_check: u64,
@@ -111,6 +114,7 @@ impl Kernel {
             tails: tails::Tails::default(),
             benches: vec![image::Bench::default(); levels],
             stack: Vec::new(),
+            latest_first: false,
             budget: budget.clone(),
             work: 0,
             next_check: 0,
@@ -145,14 +149,26 @@ impl Kernel {
         work: u64,
         task: impl FnOnce(&mut Self) -> Result<T, Stop>,
     ) -> Result<Option<T>, Stop> {
-        let outer = self.work_limit;
-        self.work_limit = self.work.saturating_add(work).min(outer);
-        self.next_check = self.next_check.min(self.work_limit);
-        let result = task(self);
-        self.work_limit = outer;
+        Self::attempt_in(self, |kernel| kernel, work, task)
+    }
+
+    /// [`Self::attempt`] for a task that needs the whole `owner` of the kernel.
+    pub(crate) fn attempt_in<O, T>(
+        owner: &mut O,
+        kernel_of: fn(&mut O) -> &mut Self,
+        work: u64,
+        task: impl FnOnce(&mut O) -> Result<T, Stop>,
+    ) -> Result<Option<T>, Stop> {
+        let kernel = kernel_of(owner);
+        let outer = kernel.work_limit;
+        kernel.work_limit = kernel.work.saturating_add(work).min(outer);
+        kernel.next_check = kernel.next_check.min(kernel.work_limit);
+        let result = task(owner);
+        let kernel = kernel_of(owner);
+        kernel.work_limit = outer;
         match result {
-            Err(stop) if stop == out_of_work() && self.work < outer => {
-                self.halt = None;
+            Err(stop) if stop == out_of_work() && kernel.work < outer => {
+                kernel.halt = None;
                 Ok(None)
             }
             other => other.map(Some),
@@ -169,6 +185,8 @@ impl Kernel {
 
     #[cold]
     fn check(&mut self) {
+        // Making local states is work too. It is added here, since that happens far from any tick.
+        self.work += std::mem::take(&mut self.locals.work) / LOOKS_PER_WORK;
         self.next_check = (self.work + CHECK_EVERY).min(self.work_limit);
         let stop = if self.work >= self.work_limit {
             Some(out_of_work())

@@ -81,7 +81,7 @@ impl Tails {
         }
         let step = |&tail: &u32| match self.get(tail) {
             member if member.level == head.level => {
-                Move { other: locals.apply(member.effect, local), tail: member.next }
+                Move { other: locals.apply_once(member.effect, local), tail: member.next }
             }
             _ => Move { other: local, tail },
         };

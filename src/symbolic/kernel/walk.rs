@@ -11,6 +11,7 @@ use super::undo::{Breadth, Undo, Undoer};
 use super::{Kernel, Point, Relation, Set};
 use crate::budget::Stop;
 use crate::symbolic::layout::{Track, Tracks};
+use crate::tuning::{INSTALMENT, MOST_USES};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -31,12 +32,6 @@ const BOLD: &[Try] = &[GLANCE, QUICK[1], Try::Dive];
 const THOROUGH: &[Try] = &[GLANCE, QUICK[1], Try::Dive, Try::Search(Breadth::Near, 100_000)];
 /// Where one hill was too wide for a search, the next will be too.
 const HASTY: &[Try] = &[GLANCE, Try::Search(Breadth::Near, 300), Try::Dive];
-
-/// Less work than this is not worth resuming the distances for.
-const INSTALMENT: u64 = if cfg!(test) { 1 } else { 20_000 };
-
-/// How often one dive may undo one rule.
-const MOST_USES: u64 = 4;
 
 /// A point and the rules that lead from it to where the walk began, last first.
 type Trail = (Point, Vec<u32>);

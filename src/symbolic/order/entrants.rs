@@ -10,6 +10,7 @@ use crate::symbolic::encoding::Encoding;
 use crate::symbolic::rule::Var;
 use crate::symbolic::sample::Sample;
 use crate::symbolic::space::Tuning;
+use crate::tuning::{ANNEALING_PER_PAIR, ANNEALING_PER_WORK, MOST_ANNEALING};
 use rustc_hash::FxHashSet;
 
 /// Levels from the leaves up.
@@ -21,6 +22,8 @@ type Recipe = (usize, bool, Line);
 #[derive(Clone)]
 pub(super) struct Entrant {
     pub(super) order: Order,
+    /// As for the kernel.
+    pub(super) latest_first: bool,
     /// When it entered, together with its mirror image; `None` if a rehearsal made it.
     pub(super) round: Option<usize>,
     pub(super) recipe: Recipe,
@@ -52,9 +55,6 @@ const SCHEDULE: [Option<Recipe>; 11] = [
     None,
 ];
 
-/// Steps of annealing that take about a third as long as one step of the kernel.
-const ANNEALING_PER_WORK: u64 = 4;
-
 pub(super) struct Entrants<'a> {
     encoding: &'a Encoding<'a>,
     /// Components; stretches; the file's units, or else single variables.
@@ -69,7 +69,7 @@ impl<'a> Entrants<'a> {
     pub(super) fn new(encoding: &'a Encoding<'a>, sample: &'a Sample, tuning: Tuning) -> Self {
         let groupings = if tuning.group > 1 {
             let [stretches, components] = groups::stretches_and_components(encoding, sample, tuning.group);
-            [components, stretches, groups::units(encoding)]
+            [components, stretches, groups::units(encoding)].map(|groups| groups::with_twins(encoding, sample, groups))
         } else {
             [(); 3].map(|()| groups::single(encoding))
         };
@@ -85,6 +85,19 @@ impl<'a> Entrants<'a> {
         self.enter(recipe, work)
     }
 
+    /// The components, annealed for as long as `work` allows.
+    pub(super) fn annealed(&self, work: u64) -> Order {
+        self.lined((0, true, Line::Annealed), work).swap_remove(0)
+    }
+
+    /// All variables on one level, which makes the search a listing of states. It is for nets with few
+    /// states and no structure that an order could use.
+    pub(super) fn listing(&mut self) -> Option<Entrant> {
+        let order = vec![self.groupings[0].concat()];
+        let entrant = Entrant { order: order.clone(), latest_first: false, round: Some(usize::MAX), recipe: FIRST };
+        self.entered.insert(order).then_some(entrant)
+    }
+
     /// Another line of the `leader`'s kind.
     pub(super) fn like(&mut self, leader: &Entrant, work: u64) -> Vec<Entrant> {
         self.enter((leader.recipe.0, leader.recipe.1, Line::Annealed), work)
@@ -96,7 +109,7 @@ impl<'a> Entrants<'a> {
         self.fusion.iter().for_each(|fusion| orders.iter_mut().for_each(|order| *order = fusion.fuse(order)));
         self.round += 1;
         orders.retain(|order| self.entered.insert(order.clone()));
-        orders.into_iter().map(|order| Entrant { order, round: Some(round), recipe }).collect()
+        orders.into_iter().map(|order| Entrant { order, latest_first: false, round: Some(round), recipe }).collect()
     }
 
     fn lined(&self, (grouping, with_hubs, line): Recipe, work: u64) -> Vec<Order> {
@@ -120,7 +133,8 @@ impl<'a> Entrants<'a> {
             Line::Annealed => anneal(
                 &bonds(self.encoding, &graph),
                 &quick(),
-                (work * ANNEALING_PER_WORK).min(1 << 23) as i64,
+                (work * ANNEALING_PER_WORK).min(MOST_ANNEALING).min(ANNEALING_PER_PAIR * (groups.len() as u64).pow(2))
+                    as i64,
                 self.round as u64,
             ),
             Line::AsRead => as_read.clone(),

@@ -7,12 +7,9 @@ use super::entrants::Order;
 use super::graph::Graph;
 use crate::symbolic::encoding::Encoding;
 use crate::symbolic::rule::{Update, Var};
+use crate::tuning::{FUSED_LEVELS, FUSED_STATES};
 use rustc_hash::FxHashSet;
 use std::ops::Range;
-
-/// The most levels and local states that are fused.
-const LEVELS: usize = 16;
-const STATES: usize = 64;
 
 pub(super) struct Fusion<'a> {
     encoding: &'a Encoding<'a>,
@@ -46,7 +43,7 @@ impl<'a> Fusion<'a> {
         while let Some(piece) = pieces.pop() {
             let (cuts, levels) = (piece.start + 1..piece.end, &order[piece.clone()]);
             match cuts.clone().map(|at| crossing[at]).min() {
-                Some(least) if least == 0 || levels.len() > LEVELS || !self.is_small(levels.concat()) => {
+                Some(least) if least == 0 || levels.len() > FUSED_LEVELS || !self.is_small(levels.concat()) => {
                     let starts = cuts.filter(|&at| crossing[at] == least).rev().chain([piece.start]);
                     pieces.extend(starts.scan(piece.end, |end, start| Some(start..std::mem::replace(end, start))));
                 }
@@ -58,7 +55,7 @@ impl<'a> Fusion<'a> {
 
     /// Whether `vars` have few states, even if the rest of the net never holds a rule back.
     fn is_small(&self, mut vars: Vec<Var>) -> bool {
-        if vars.len() > STATES {
+        if vars.len() > FUSED_STATES {
             return false;
         }
         vars.sort_unstable();
@@ -67,7 +64,7 @@ impl<'a> Fusion<'a> {
         let effects: FxHashSet<Vec<_>> = vars.iter().flat_map(|var| &self.changers[var.index()]).map(effect).collect();
         let start: Vec<_> = vars.iter().map(|var| self.encoding.rest[var.index()]).collect();
         let (mut seen, mut pending) = (FxHashSet::from_iter([start.clone()]), vec![start]);
-        while let Some(state) = pending.pop().filter(|_| seen.len() <= STATES) {
+        while let Some(state) = pending.pop().filter(|_| seen.len() <= FUSED_STATES) {
             let after = |&(at, update): &(usize, Update)| {
                 update.apply(state[at]).filter(|&value| value <= self.maxima[update.var.index()].max(1))
             };
@@ -77,7 +74,7 @@ impl<'a> Fusion<'a> {
                 pending.extend(seen.insert(next.clone()).then_some(next));
             }
         }
-        seen.len() <= STATES
+        seen.len() <= FUSED_STATES
     }
 }
 

@@ -2,10 +2,8 @@
 
 use crate::symbolic::encoding::Encoding;
 use crate::symbolic::rule::{Change, Var};
+use crate::tuning::WIDEST_FORK;
 use rustc_hash::FxHashSet;
-
-/// A fork or a join of more groups would make them all neighbours, and hide which belong together.
-const WIDEST: usize = 32;
 
 pub(super) struct Graph {
     /// The distinct sets of groups that a rule touches, hubs left out.
@@ -54,7 +52,7 @@ impl Graph {
         let mut incident = vec![Vec::new(); groups.len()];
         for (number, edge) in (0..).zip(&mut edges) {
             edge.retain(|&group| !is_hub[group as usize]);
-            if edge.len() <= WIDEST {
+            if edge.len() <= WIDEST_FORK {
                 edge.iter().for_each(|&group| incident[group as usize].push(number));
             }
         }

@@ -5,17 +5,40 @@ use crate::net::{PlaceId, Table};
 use crate::symbolic::encoding::Encoding;
 use crate::symbolic::rule::{Change, Rule, Var};
 use crate::symbolic::sample::Sample;
+use crate::tuning::FOLLOWERS;
 use petgraph::unionfind::UnionFind;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The variables that vary, group by group.
 pub(super) type Groups = Vec<Vec<Var>>;
 
-/// A group takes in at most this many that have no moves of their own.
-const FOLLOWERS: usize = 4;
-
 pub(super) fn single(encoding: &Encoding) -> Groups {
     collect(encoding, &UnionFind::new(encoding.rest.len()))
+}
+
+/// Joins counters that stand alone and always change alike or oppositely, as a buffer and its free
+/// slots do. Either tells the other's value, so together they have no more local states than one.
+pub(super) fn with_twins(encoding: &Encoding, sample: &Sample, groups: Groups) -> Groups {
+    let mut changes = vec![Vec::new(); encoding.rest.len()];
+    for (number, rule) in encoding.rules.iter().enumerate() {
+        for update in rule.updates().iter().filter(|u| u.changes() && sample.maxima[u.var.index()] > 1) {
+            changes[update.var.index()].push((number, if let Change::Add(delta) = update.change { delta } else { 0 }));
+        }
+    }
+    let (mut joined, mut homes) = (Groups::new(), FxHashMap::default());
+    for group in groups {
+        let own = &changes[group[0].index()];
+        let home = match own.first() {
+            Some(first) if group.len() == 1 && own.iter().all(|change| change.1 != 0) => {
+                let kind: Vec<_> = own.iter().map(|&(rule, delta)| (rule, delta * first.1.signum())).collect();
+                *homes.entry(kind).or_insert(joined.len())
+            }
+            _ => joined.len(),
+        };
+        joined.resize(joined.len().max(home + 1), Vec::new());
+        joined[home].extend(group);
+    }
+    joined
 }
 
 /// The units that the file names.

@@ -17,20 +17,13 @@ mod rehearsal;
 
 use super::encoding::Encoding;
 use super::kernel::{Kernel, Relation, Set};
-use super::rule::Rule;
+use super::rule::{Rule, Var};
 use super::sample::Sample;
 use super::space::Tuning;
 use crate::budget::{Budget, Stop};
+use crate::tuning::{FIELD, FIRST_ROUND, FIRST_ROUND_PER_RULE, LATE, LISTED_BITS, LONGEST_REHEARSAL, REMATCHES, WIDE};
 use entrants::{Entrant, Entrants};
 use rehearsal::Rehearsal;
-
-/// So many orders get a turn in each round.
-const FIELD: usize = 12;
-/// Once a round is this many times as long as the first, only the favourites get longer turns.
-const LATE: u64 = 24;
-/// With more nodes on a level than this, a diagram is worth so many more orders.
-const WIDE: usize = 16;
-const REMATCHES: usize = 6;
 
 /// A kernel, with the rules compiled and the states that they reach.
 type Winner = (Kernel, Relation, Set);
@@ -59,6 +52,7 @@ impl Runner {
             None => {
                 let mut kernel = Kernel::new(course.encoding.layout(&self.entrant.order), course.budget);
                 kernel.limit_work(course.effort);
+                kernel.latest_first = self.entrant.latest_first;
                 let (relation, initial) =
                     (kernel.relation(course.rules.to_vec()), course.encoding.initial(&mut kernel)?);
                 (kernel, relation, initial)
@@ -98,7 +92,8 @@ fn turns(runners: &mut [Runner], work: u64, late: u64) -> Vec<u64> {
     let mirrors = |runner: &Runner| work > late && runner.entrant.round == leader.entrant.round;
     others.sort_by(|a, b| mirrors(b).cmp(&mirrors(a)).then(b.lead_on(leader).total_cmp(&a.lead_on(leader))));
     let turn = |(rank, runner): (u64, &Runner)| match rank {
-        _ if mirrors(runner) => work,
+        _ if mirrors(runner) => work / 2,
+        1 | 2 if work > late && runner.lead_on(leader) > 0.0 => work / 2,
         1 | 2 => work.min(2 * late) / (1 + rank * rank),
         _ => work.min(late) / (1 + rank * rank).min(16),
     };
@@ -106,6 +101,11 @@ fn turns(runners: &mut [Runner], work: u64, late: u64) -> Vec<u64> {
     // The others leave, with their memory, but may come back as a leader's mirror image.
     runners.iter_mut().skip(FIELD).for_each(|runner| runner.kernel = None);
     turns
+}
+
+/// One order without a race: levels from the leaves up.
+pub(super) fn guess(encoding: &Encoding, sample: &Sample) -> Vec<Vec<Var>> {
+    Entrants::new(encoding, sample, Tuning::default()).annealed(2_000 * encoding.rules.len() as u64)
 }
 
 pub(super) fn race(
@@ -118,7 +118,7 @@ pub(super) fn race(
     let course = Course { encoding, rules, effort: tuning.effort, budget };
     let mut entrants = Entrants::new(encoding, sample, tuning);
     let mut runners: Vec<Runner> = Vec::new();
-    let mut work = 10_000 + 50 * rules.len() as u64;
+    let mut work = FIRST_ROUND + FIRST_ROUND_PER_RULE * rules.len() as u64;
     let (first, late) = (work, LATE * work);
     let mut rehearsal = Rehearsal::new(encoding, rules, budget).filter(|_| tuning.race);
     let (entrant, winner) = 'race: loop {
@@ -126,11 +126,16 @@ pub(super) fn race(
         let leader = runners.first().map(|leader| &leader.entrant);
         let mut newcomers = entrants.next(work, leader);
         if let Some((rehearsal, leader)) = rehearsal.as_mut().zip(leader).filter(|_| work > 3 * first) {
-            let order = rehearsal.improve(&leader.order, work.min(late))?;
-            if let Some(entrant) = order.map(|order| Entrant { order, round: None, ..*leader }) {
+            if let Some(entrant) =
+                rehearsal.improve(newcomers.iter().chain([leader]), work.min(LONGEST_REHEARSAL * late) / 2)?
+            {
                 newcomers.insert(0, entrant);
                 runners.retain(|runner| runner.entrant.round.is_some());
             }
+        }
+        let is_stuck = work > late && runners.iter().all(|runner| runner.found() < LISTED_BITS);
+        if is_stuck && tuning.race && !tuning.polish && tuning.group == usize::MAX {
+            newcomers.extend(entrants.listing());
         }
         for entrant in newcomers {
             let mut runner = Runner { entrant, kernel: None, progress: Vec::new() };

@@ -24,7 +24,7 @@ fn a_seed_fixes_a_random_net() {
 }
 
 #[test]
-fn compare_measures_a_family_on_both_engines() {
+fn compare_measures_a_family_on_all_engines() {
     let scratch = Scratch::new();
     let (csv, svg) = (scratch.path("runs.csv"), scratch.path("runs.svg"));
     let output =
@@ -34,6 +34,7 @@ fn compare_measures_a_family_on_both_engines() {
     let table = std::fs::read_to_string(csv).unwrap();
     assert!(table.starts_with("model,size,transitions,engine,verdict,"), "{table}");
     assert_eq!(table.lines().filter(|line| line.contains(",10,10,explicit,")).count(), 2);
+    assert_eq!(table.lines().filter(|line| line.contains(",10,10,bdd,")).count(), 2);
     assert!(std::fs::read_to_string(svg).unwrap().contains("The symbolic engine"));
 }
 
@@ -44,7 +45,9 @@ fn compare_reports_figures_limits_and_bad_input() {
     assert_eq!(runs[1]["states"], ifcert(&["states", model, "--format", "json"]).json()["states"]);
     assert!(runs[0]["nodes"].as_u64() > Some(0) && runs[0]["peak_mib"].as_f64() > Some(0.0), "{runs}");
     let cut = ifcert(&["compare", "--family", "shared", "--sizes", "6,7", "--timeout", "0", "--format", "json"]);
-    assert_eq!((cut.code, cut.json()["runs"].as_array().unwrap().len()), (3, 2));
+    assert_eq!((cut.code, cut.json()["runs"].as_array().unwrap().len()), (3, 3));
+    let chosen = ifcert(&["compare", model, "--engines", "bdd,explicit", "--format", "json"]);
+    assert_eq!((chosen.code, &chosen.json()["runs"][1]["engine"]), (0, &"bdd".into()));
     let missing = ifcert(&["compare", "no-such.pnml"]);
     assert!(missing.code == 2 && missing.stderr.contains("no-such.pnml"), "{}", missing.stderr);
 }

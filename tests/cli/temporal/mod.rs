@@ -1,5 +1,7 @@
 //! `ifcert temporal` on small nets whose answers can be seen at a glance.
 
+mod contest;
+
 use crate::bpmn::diagram;
 use crate::support::{Output, Scratch, ifcert};
 use serde_json::json;
