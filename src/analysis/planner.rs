@@ -4,6 +4,7 @@
 //! Bonet and Geffner (2001). One estimate from the initial marking serves most runs; a new one is
 //! made only when that fails. Failing proves nothing.
 
+use crate::net::walk::Ready;
 use crate::net::{Arcs, CellId, ModeId, PlaceKind, Role, Table};
 use crate::tuning;
 use rustc_hash::FxHashSet;
@@ -191,38 +192,19 @@ impl<'a> Planner<'a> {
     /// if it ended since no allowed mode was enabled.
     pub(crate) fn wander(&mut self, steps: usize, allowed: Allowed) -> bool {
         let arcs = self.arcs;
-        let mut listed: Table<ModeId, bool> = arcs.needs.ids().map(|mode| self.enabled(mode)).collect();
-        // Every enabled mode, and some that were; the newest last.
-        let mut ready: Vec<ModeId> = listed.ids().filter(|&mode| listed[mode]).collect();
-        self.work += listed.len() as u64;
+        let mut ready = Ready::new(arcs.needs.ids().map(|mode| self.enabled(mode)).collect());
+        self.work += arcs.needs.len() as u64;
         // Some walks follow one token for long, and some hold a part of the modes back.
         let (following, salt) = (self.random.u8(..), if self.random.bool() { self.random.u32(..) | 1 } else { 0 });
         for _ in 0..steps {
-            let mut best = None;
-            let mut draws = 0;
-            while draws < 3 && !ready.is_empty() {
-                let from = if self.random.u8(..) < following { ready.len().saturating_sub(3) } else { 0 };
-                let at = self.random.usize(from..ready.len());
-                let mode = ready[at];
-                if self.enabled(mode) && allowed(mode) {
-                    draws += 1;
-                    let reluctance = (mode.0.wrapping_mul(salt) >> 30 == 3, self.walked[mode].checked_ilog2());
-                    best = best.filter(|&(known, _)| known <= reluctance).or(Some((reluctance, mode)));
-                } else {
-                    listed[ready.swap_remove(at)] = false;
-                }
-            }
-            let Some((_, mode)) = best else { return true };
+            let is_enabled = |mode| arcs.enabled(&self.tokens, mode) && allowed(mode);
+            let reluctance = |mode: ModeId| (mode.0.wrapping_mul(salt) >> 30 == 3, self.walked[mode].checked_ilog2());
+            let Some(mode) = ready.pick(&mut self.random, following, is_enabled, reluctance) else { return true };
             self.fire(mode);
             self.walked[mode] = self.walked[mode].saturating_add(1);
             for &(cell, _) in arcs.changes[mode].iter().filter(|&&(_, change)| change > 0) {
                 self.work += arcs.takers[cell].len() as u64;
-                for &(taker, _) in &arcs.takers[cell] {
-                    if !listed[taker] && self.enabled(taker) {
-                        listed[taker] = true;
-                        ready.push(taker);
-                    }
-                }
+                arcs.takers[cell].iter().for_each(|&(taker, _)| ready.wake(taker, || self.enabled(taker)));
             }
         }
         false

@@ -28,6 +28,7 @@ pub(crate) mod premises;
 pub(crate) mod reach;
 
 pub(crate) mod slack;
+pub(crate) mod walk;
 
 pub(crate) use arcs::Arcs;
 pub(crate) use firing::State;

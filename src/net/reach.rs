@@ -48,10 +48,6 @@ impl<'a> Reach<'a> {
         &self.writers[colour]
     }
 
-    pub(crate) fn users(&self, cell: CellId) -> &[ModeId] {
-        &self.users[cell]
-    }
-
     /// `data`, and all that steps which impose no label `Low` can copy them into.
     pub(crate) fn copies(&self, data: impl IntoIterator<Item = ColourId>) -> Table<ColourId, bool> {
         let net = self.net;

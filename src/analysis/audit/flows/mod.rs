@@ -85,7 +85,7 @@ pub(crate) fn flows(labelled: &Labelled, request: &Request, budget: &Budget) -> 
     let jobs = request.options.jobs;
     let mut decide = || {
         budget.phase("playing runs");
-        runs::confirm(&blank, &reach, &mut columns, jobs, budget).map_err(Error::stopped)?;
+        runs::confirm(&blank, &mut columns, jobs, budget).map_err(Error::stopped)?;
         budget.phase("checking the pairs that are left");
         let mut alone = Trials::new(request, None, budget).request(&Criterion::ALL);
         alone.options.jobs = 1;

@@ -7,8 +7,8 @@
 use super::{Blank, Column};
 use crate::analysis::parallel::in_parallel;
 use crate::budget::{Budget, Stop};
-use crate::net::reach::Reach;
-use crate::net::{Classification, ModeId, Net};
+use crate::net::walk::Walker;
+use crate::net::{ModeId, Net};
 use fixedbitset::FixedBitSet;
 
 /// Runs are played so many at a time, until some rounds in a row show nothing new.
@@ -17,24 +17,18 @@ const IDLE_ROUNDS: usize = 2;
 const MOST_ROUNDS: u64 = 200;
 
 /// A firing, with how many tokens each cell that it adds to held before.
-type Step = (ModeId, Vec<u32>);
+type Firing = (ModeId, Vec<u32>);
 
-pub(super) fn confirm(
-    blank: &Blank,
-    reach: &Reach,
-    columns: &mut [Column],
-    jobs: usize,
-    budget: &Budget,
-) -> Result<(), Stop> {
+pub(super) fn confirm(blank: &Blank, columns: &mut [Column], jobs: usize, budget: &Budget) -> Result<(), Stop> {
     let known =
         |columns: &[Column]| columns.iter().map(|it| it.reads.count_ones(..) + it.learns.count_ones(..)).sum::<usize>();
-    let mut idle = 0;
-    for round in 0..MOST_ROUNDS {
+    let (mut walker, mut idle) = (Walker::new(&blank.part.net, 0), 0);
+    for _ in 0..MOST_ROUNDS {
         if idle == IDLE_ROUNDS || columns.iter().all(Column::is_settled) {
             break;
         }
         let before = known(columns);
-        let runs: Vec<_> = (0..RUNS).map(|run| random_run(&blank.part.net, reach, round * RUNS + run)).collect();
+        let runs: Vec<_> = (0..RUNS).map(|run| random_run(&blank.part.net, &mut walker, run)).collect();
         let open = columns.iter_mut().filter(|column| !column.is_settled());
         let play =
             |column: &mut Column| runs.iter().try_for_each(|run| budget.check().map(|()| play(blank, column, run)));
@@ -45,35 +39,21 @@ pub(super) fn confirm(
 }
 
 /// Some runs stay with one party for long, so that it gets far before the others start.
-fn random_run(net: &Net, reach: &Reach, seed: u64) -> Vec<Step> {
-    let mut rng = fastrand::Rng::with_seed(seed);
-    let (mut state, stickiness) =
-        (net.initial_state(rng.usize(..net.initial.len())), [0.0, 0.8, 0.95, 0.99][seed as usize % 4]);
-    let (mut pending, mut is_pending) = (Vec::from_iter(net.modes.ids()), net.modes.map(|_| true));
-    pending.retain(|&mode| net.enabled(&state, mode) || !std::mem::replace(&mut is_pending[mode], false));
-    rng.shuffle(&mut pending);
+fn random_run(net: &Net, walker: &mut Walker, number: u64) -> Vec<Firing> {
+    let initial = walker.random.usize(..net.initial.len());
+    walker.start(initial);
     let mut run = Vec::new();
-    while !pending.is_empty() && run.len() < 100 + 4 * net.modes.len() {
-        let at = if rng.f64() < stickiness { pending.len() - 1 } else { rng.usize(..pending.len()) };
-        let mode = pending.swap_remove(at);
-        is_pending[mode] = false;
-        if !net.enabled(&state, mode) {
-            continue;
-        }
-        let deltas = net.modes[mode].deltas();
-        run.push((mode, deltas.clone().filter(|&(_, delta)| delta > 0).map(|(cell, _)| state.tokens[cell]).collect()));
-        net.fire(&mut state, mode, Classification::Static);
-        let changed = deltas.map(|(cell, _)| cell).chain(net.modes[mode].resets.iter().copied());
-        let start = pending.len();
-        let woken = changed.flat_map(|cell| reach.users(cell)).copied().chain([mode]);
-        pending
-            .extend(woken.filter(|&next| net.enabled(&state, next) && !std::mem::replace(&mut is_pending[next], true)));
-        rng.shuffle(&mut pending[start..]);
+    while run.len() < 100 + 4 * net.modes.len()
+        && let Some(mode) = walker.pick([0, 205, 243, 253][number as usize % 4], |_| false)
+    {
+        let filled = net.modes[mode].deltas().filter(|&(_, delta)| delta > 0);
+        run.push((mode, filled.map(|(cell, _)| walker.state.tokens[cell]).collect()));
+        walker.fire(mode);
     }
     run
 }
 
-fn play(blank: &Blank, column: &mut Column, run: &[Step]) {
+fn play(blank: &Blank, column: &mut Column, run: &[Firing]) {
     let (net, none) = (&blank.part.net, FixedBitSet::with_capacity(blank.data.len()));
     // For which data each colour is High or Low, and for which a chain has written it.
     let (mut high, mut low, mut written) =
