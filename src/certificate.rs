@@ -123,27 +123,28 @@ pub(crate) struct Entry<'a> {
 pub(crate) struct Runs<'a> {
     initial: usize,
     #[serde(borrow)]
-    run: Vec<Step<'a>>,
+    run: Vec<StoredStep<'a>>,
     chain: Vec<usize>,
     #[serde(borrow, default, skip_serializing_if = "Option::is_none")]
-    alternative: Option<Vec<Step<'a>>>,
+    alternative: Option<Vec<StoredStep<'a>>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     alternative_chain: Vec<usize>,
     /// For a conflict, the run of the monitored net that `run` is taken from.
     #[serde(borrow, default, skip_serializing_if = "Option::is_none")]
-    monitored: Option<Vec<Step<'a>>>,
+    monitored: Option<Vec<StoredStep<'a>>>,
 }
 
+/// A step of a run, as every JSON result names it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Step<'a> {
+pub(crate) struct StoredStep<'a> {
     #[serde(borrow)]
     transition: Cow<'a, str>,
     mode: usize,
 }
 
-fn steps<'a>(net: &'a Net, run: &[ModeId]) -> Vec<Step<'a>> {
+pub(crate) fn steps_json<'a>(net: &'a Net, run: &[ModeId]) -> Vec<StoredStep<'a>> {
     let id = |mode| Cow::from(&net.activities[net.activity_of(mode)].element.id);
-    run.iter().map(|&mode| Step { transition: id(mode), mode: net.mode_number(mode) }).collect()
+    run.iter().map(|&mode| StoredStep { transition: id(mode), mode: net.mode_number(mode) }).collect()
 }
 
 impl<'a> Entry<'a> {
@@ -152,12 +153,17 @@ impl<'a> Entry<'a> {
         let runs = match &part.monitor {
             Some(monitor) => {
                 let (run, chain) = monitor.project(&witness.run, net);
-                Runs { run: steps(net, &run), chain, monitored: Some(steps(net, &witness.run)), ..Runs::default() }
+                Runs {
+                    run: steps_json(net, &run),
+                    chain,
+                    monitored: Some(steps_json(net, &witness.run)),
+                    ..Runs::default()
+                }
             }
             None => Runs {
-                run: steps(net, &witness.run),
+                run: steps_json(net, &witness.run),
                 chain: witness.chain.clone(),
-                alternative: witness.alternative.as_ref().map(|run| steps(net, run)),
+                alternative: witness.alternative.as_ref().map(|run| steps_json(net, run)),
                 alternative_chain: witness.alternative_chain.clone(),
                 ..Runs::default()
             },
@@ -220,8 +226,8 @@ impl<'a> Reader<'a> {
         Err(fault)
     }
 
-    fn run(&self, run: &[Step]) -> Result<Vec<ModeId>, String> {
-        let mode = |step: &Step| {
+    fn run(&self, run: &[StoredStep]) -> Result<Vec<ModeId>, String> {
+        let mode = |step: &StoredStep| {
             let modes = &self.part.net.activities[self.activity(&step.transition)?].modes;
             modes.get(step.mode).copied().ok_or_else(|| format!("'{}' has no mode {}", step.transition, step.mode))
         };

@@ -39,6 +39,16 @@ pub(crate) enum Classification {
 }
 
 impl Net {
+    /// The outermost subjects with this clearance.
+    pub(crate) fn cleared(&self, level: Level) -> impl Iterator<Item = &super::Element> {
+        let has = move |subject: &super::Subject| subject.clearance == Some(level);
+        let outermost = self
+            .subjects
+            .iter()
+            .filter(move |own| has(own) && own.parent.is_none_or(|pool| !has(&self.subjects[pool])));
+        outermost.map(|subject| &subject.element)
+    }
+
     /// `None` is neutral.
     pub(crate) fn clearance(&self, transition: &Transition) -> Option<Level> {
         transition.subject.and_then(|s| self.subjects[s].clearance)

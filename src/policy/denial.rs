@@ -7,6 +7,7 @@ use crate::error::{Origin, Result};
 use crate::names::Pattern;
 use crate::net::premises::{Claim, Fact};
 use crate::net::{ActivityId, ColourId, Net};
+use std::fmt;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Denial {
@@ -16,6 +17,21 @@ pub(crate) struct Denial {
     codes: Vec<Pattern>,
     /// If there are any, the codes are denied only of these.
     data: Vec<Pattern>,
+    reason: Option<String>,
+}
+
+/// What is denied, in the policy's own names.
+impl fmt::Display for Denial {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let list =
+            |names: &[Pattern]| names.iter().map(|name| format!("'{}'", name.text)).collect::<Vec<_>>().join(", ");
+        let claims = ["that it reads ", "that it writes ", "that it decides on "];
+        let claims = claims.into_iter().zip(self.claims.iter().map(|(_, data)| data));
+        let denied = claims.chain([("", &self.codes), ("for ", &self.data)]).filter(|(_, names)| !names.is_empty());
+        let denied: Vec<_> = denied.map(|(words, names)| format!("{words}{}", list(names))).collect();
+        let reason = self.reason.as_ref().map(|reason| format!(" {reason}")).unwrap_or_default();
+        write!(f, "{}:{reason} (denies {})", list(&self.elements), denied.join(", "))
+    }
 }
 
 /// A denial with its names resolved. Its lists are sorted.
@@ -30,7 +46,6 @@ pub(super) struct Denied {
 impl Denial {
     pub(super) fn read(item: &Item) -> Result<Self> {
         let fields = item.fields(&["element", "reads", "writes", "decides", "code", "data", "reason"])?;
-        fields.optional("reason", Item::text)?;
         let denial = Self {
             origin: item.origin.clone(),
             elements: fields.required("element")?.patterns()?,
@@ -41,6 +56,7 @@ impl Denial {
             ],
             codes: fields.patterns("code")?,
             data: fields.patterns("data")?,
+            reason: fields.optional("reason", Item::text)?.map(Into::into),
         };
         if denial.codes.is_empty() && denial.claims.iter().all(|(_, data)| data.is_empty()) {
             return Err(item.origin.error("this denies nothing; give it 'reads', 'writes', 'decides' or a 'code'"));

@@ -4,7 +4,7 @@ use super::{Alarm, Breach, Derived, Kind, Monitor, Rule, Secret, select};
 use crate::criteria::{Criterion, Leak, Node, Question};
 use crate::error::{Origin, Result};
 use crate::net::reach::Reach;
-use crate::net::{ActivityId, Classification, ColourId, Element, Label, Net, TransitionId};
+use crate::net::{ActivityId, Classification, ColourId, Element, Label, Level, Net, TransitionId};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 
@@ -56,6 +56,22 @@ impl Part {
         let trusted = self.net.transitions.entries().filter(|(id, _)| !self.released.contains(id));
         let trusted = trusted.filter(|(_, transition)| transition.label == Some(Label::Downgrade));
         trusted.map(|(_, transition)| &self.net.activities[transition.activity].element)
+    }
+
+    /// What is secret (side 0) and who observes (side 1), for a picture. Where a requirement makes all steps of a
+    /// subject secret, the subject stands for them.
+    pub(crate) fn sides(&self) -> impl Iterator<Item = (usize, &Element)> {
+        let net = &self.net;
+        let secrets = self.secrets.iter().filter_map(|&secret| match secret {
+            Secret::Datum(id) if net.colours[id].label_from.is_some() => None,
+            Secret::Activity(id) => {
+                let performer = net.transition_of(*net.activities[id].modes.first()?).subject?;
+                (self.kind != Kind::Labels).then(|| &net.subjects[performer].element)
+            }
+            _ => Some(secret.element(net)),
+        });
+        let observers = net.cleared(Level::Low).map(|party| (1, party));
+        secrets.map(|secret| (0, secret)).chain(observers).filter(|_| self.monitor.is_none())
     }
 
     /// The gateway of a flow; any other activity itself.

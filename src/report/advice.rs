@@ -1,5 +1,6 @@
 //! Advice as a [`Report`]. Its verdict is that of the policy as it stands.
 
+use super::briefing::Briefing;
 use super::check::audit::{question_finding, question_json, statement_of_any};
 use super::{Finding, Report, Verdict, counted};
 use crate::analysis::audit::Audited;
@@ -97,6 +98,7 @@ pub(crate) fn report<'a>(audited: &'a Audited, advice: &Advice) -> Report<'a> {
     report.notes.retain(|note: &Note| note.kind == NoteKind::Warning);
     report.inputs = labelled.policy.files.iter().map(|file| file.path.clone()).collect();
     report.headline = headline(audited, advice, report.verdict);
+    report.briefing = Briefing { evidence: None, ..Briefing::of(audited) };
     for (number, proposal) in advice.proposals.iter().enumerate() {
         let heading = Some(format!("Proposal {}: {}", number + 1, counted(proposal.changes.len(), "change")));
         report.findings.extend(proposal.changes.iter().map(|change| {
@@ -114,6 +116,7 @@ pub(crate) fn report<'a>(audited: &'a Audited, advice: &Advice) -> Report<'a> {
                     .chain(change.table.lines().map(|line| format!("  {line}")))
                     .collect(),
                 elements: elements(change),
+                tags: if kind(change) == "confirm" { vec!["asked"] } else { vec!["release", "secret", "observer"] },
                 ..Finding::default()
             }
         }));

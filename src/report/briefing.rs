@@ -1,9 +1,11 @@
 //! What a check was about, in plain words: a verdict means nothing to a reader who does not know that.
 
+use super::check::audit::{question_text, release};
 use super::counted;
-use crate::analysis::certify::Certified;
+use crate::analysis::audit::{Audited, Comparison};
 use crate::net::{ActivityId, Element, Label, Level, Net};
 use crate::policy::Kind;
+use crate::policy::baseline::Change;
 use std::collections::BTreeSet;
 
 /// What the policy makes of an element.
@@ -11,6 +13,8 @@ use std::collections::BTreeSet;
 pub(crate) enum Role {
     Secret,
     Observer,
+    /// As a tenant is: secret in one labelling, and an observer in another.
+    Both,
     Release,
     /// It stands in for a secret that is not drawn.
     UsesSecret,
@@ -21,6 +25,7 @@ impl Role {
         match self {
             Self::Secret => "secret",
             Self::Observer => "observer",
+            Self::Both => "both",
             Self::Release => "release",
             Self::UsesSecret => "uses-secret",
         }
@@ -33,6 +38,8 @@ pub(crate) struct Briefing {
     pub(crate) topics: Vec<(&'static str, Vec<String>)>,
     /// The ids to mark on a diagram.
     pub(crate) marks: Vec<(String, Role)>,
+    /// What the policy says is not so, though the files leave it open.
+    pub(crate) denied: Vec<String>,
     /// What is still asked before a pass can be trusted.
     pub(crate) questions: Vec<String>,
     /// Whether evidence was made, in a sentence.
@@ -40,26 +47,38 @@ pub(crate) struct Briefing {
 }
 
 impl Briefing {
-    pub(crate) fn of(certified: &Certified) -> Self {
-        let (mut briefing, net) = (Self::default(), &certified.labelled.net);
+    pub(crate) fn of(audited: &Audited) -> Self {
+        let (certified, labelled) = (&audited.certified, audited.certified.labelled);
+        let (mut briefing, net) = (Self::default(), &labelled.net);
+        briefing.topics.extend(audited.comparison.iter().map(|own| ("Since the baseline", changes(audited, own))));
         let (secrets, observers) = (briefing.secrets(net), briefing.observers(net));
         let own_labels = certified.parts.iter().all(|part| part.kind == Kind::Labels);
         if own_labels || !secrets.is_empty() {
             briefing.topic("Secret", secrets, "Nothing is labelled High.");
             briefing.topic("Kept from", observers, "Nobody is labelled Low.");
         }
-        if !own_labels || certified.parts.len() > 1 {
-            let mut said = BTreeSet::new();
-            let demands =
-                certified.parts.iter().map(|part| part.demand.clone()).filter(|demand| said.insert(demand.clone()));
-            briefing.topic("Required", demands.collect(), "");
+        let mut said = BTreeSet::new();
+        let demands = certified.parts.iter().map(|part| &part.demand).filter(|&demand| said.insert(demand));
+        let demands: Vec<String> = demands.cloned().collect();
+        if !own_labels || demands.len() > 1 {
+            briefing.topics.push(("Required", demands));
         }
+        let role = |sides: [bool; 2]| match sides {
+            [true, true] => Role::Both,
+            [true, _] => Role::Secret,
+            _ => Role::Observer,
+        };
+        briefing.marks.extend(certified.sides.iter().map(|(id, &sides)| (id.clone(), role(sides))));
         let trusted = certified.downgraders.values().map(|element| {
             let name = briefing.mark(element, Role::Release);
             format!("{name} is trusted: it releases all that happened before it, to everybody.")
         });
-        let trusted = trusted.collect();
-        briefing.topic("Released", trusted, "Nothing: no step is trusted to release a secret.");
+        let released = trusted.chain(labelled.releases.iter().map(release)).collect();
+        briefing.topic("Released", released, "Nothing: no step is trusted to release a secret.");
+        labelled.releases.iter().flat_map(|own| &own.at).for_each(|step| _ = briefing.mark(step, Role::Release));
+        let timing = labelled.policy.untimed.then(|| "That observers can tell how long a step took.".to_owned());
+        briefing.denied = labelled.policy.denials.iter().map(ToString::to_string).chain(timing).collect();
+        briefing.questions = audited.questions.iter().map(question_text).collect();
         let proved = certified.parts.iter().filter(|part| part.evidence.is_some()).count();
         briefing.evidence = Some(match proved {
             0 => "None was made. Check with --evidence, and ‘ifcert verify’ can confirm this result.".to_owned(),
@@ -99,24 +118,27 @@ impl Briefing {
                 lines.push(format!("That {} happens", self.mark(&activity.element, Role::Secret)));
             }
         }
-        for party in cleared(net, Level::High) {
+        for party in net.cleared(Level::High) {
             lines.push(format!("All that {} writes", self.mark(party, Role::Secret)));
         }
         lines
     }
 
     fn observers(&mut self, net: &Net) -> Vec<String> {
-        let mut lines: Vec<_> = cleared(net, Level::Low).map(|party| self.mark(party, Role::Observer)).collect();
+        let mut lines: Vec<_> = net.cleared(Level::Low).map(|party| self.mark(party, Role::Observer)).collect();
         let public = net.colours.iter().filter(|datum| datum.label == Some(Level::Low) && datum.label_from.is_none());
         lines.extend(public.map(|datum| format!("Whoever reads '{}'", datum.element.described())));
         lines
     }
 }
 
-/// The outermost subjects with this clearance.
-fn cleared(net: &Net, level: Level) -> impl Iterator<Item = &Element> {
-    let own = net.subjects.iter().filter(move |subject| subject.clearance == Some(level));
-    let outermost =
-        own.filter(move |subject| subject.parent.is_none_or(|pool| net.subjects[pool].clearance != Some(level)));
-    outermost.map(|subject| &subject.element)
+/// What is new and what is gone, beside a baseline.
+fn changes(audited: &Audited, comparison: &Comparison) -> Vec<String> {
+    let new = audited.violations().filter(|(_, case)| case.change == Some(Change::New)).count();
+    let (known, fixed) = (audited.violations().count() - new, comparison.fixed.len());
+    let counts =
+        format!("Violations beside {}: {new} new, {known} unchanged, {fixed} fixed.", comparison.baseline.file.path);
+    let trusted = comparison.trusted.iter().map(|element| format!("Newly trusted: '{}'", element.described()));
+    let assumed = comparison.assumptions.iter().map(|assumption| format!("Newly assumed: {assumption}"));
+    [counts].into_iter().chain(trusted).chain(assumed).collect()
 }

@@ -4,7 +4,7 @@ use crate::analysis::dataflow::{self, Certainty, Error, Kind, Outcome};
 use crate::criteria::Node;
 use crate::net::{Net, Note, NoteKind};
 use crate::report::way::Station;
-use crate::report::{Check, Finding, Report, Run, Step, Verdict, steps_json};
+use crate::report::{Check, Finding, Report, Run, StoredStep, Verdict, steps_json};
 
 #[derive(serde::Serialize)]
 struct Entry<'a> {
@@ -20,7 +20,7 @@ struct Entry<'a> {
 
 #[derive(serde::Serialize)]
 struct Witness<'a> {
-    run: Vec<Step<'a>>,
+    run: Vec<StoredStep<'a>>,
     other: Option<&'a str>,
 }
 

@@ -1,12 +1,40 @@
 //! Who can learn what, as a [`Report`]: a matrix for people, a list for scripts.
 
-use super::{Report, counted};
+use super::check::audit::some_of;
+use super::{Finding, Report, counted};
 use crate::analysis::audit::flows::{Flows, How};
 use crate::names::word;
 use crate::net::Element;
 use crate::policy::Labelled;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
+
+const KEY: [(&str, &str); 5] = [
+    ("reads", "the subject reads the datum, or a copy of it"),
+    ("infers", "it can tell something about the datum from what happens"),
+    ("infers or reads", "it infers it; whether it also reads it stayed undecided"),
+    ("?", "undecided"),
+    ("-", "it learns nothing of it"),
+];
+
+/// A diagram marks at most so many of a datum's learners.
+const MARKED: usize = 50;
+
+/// A datum with those who learn of it, for the diagram.
+fn exhibit<'a>(flows: &Flows, row: usize) -> Option<Finding<'a>> {
+    let datum = &flows.data[row];
+    let (mut elements, mut tags, mut clauses) = (vec![datum.clone()], vec!["datum"], Vec::new());
+    for (how, tag, verb) in [(How::Reads, "reads", "read"), (How::Infers, "infers", "inferred")] {
+        let learners = flows.subjects.iter().enumerate().filter(|&(column, _)| flows.how(row, column) == Some(how));
+        let learners: Vec<&Element> = learners.map(|(_, subject)| subject).collect();
+        elements.extend(learners.iter().take(MARKED).copied().cloned());
+        tags.resize(elements.len(), tag);
+        let names = some_of(learners.iter().map(|subject| subject.described().to_owned()).collect());
+        clauses.extend((!learners.is_empty()).then(|| format!("{verb} by {names}")));
+    }
+    let message = format!("'{}' is {}.", datum.described(), clauses.join(", and "));
+    (!clauses.is_empty()).then(|| Finding { rule: "flow".to_owned(), message, elements, tags, ..Finding::default() })
+}
 
 #[derive(Serialize)]
 struct Pair<'a> {
@@ -50,6 +78,8 @@ pub(crate) fn report<'a>(labelled: &'a Labelled, flows: &Flows) -> Report<'a> {
         }
         report.table.push(cells);
     }
+    report.key = &KEY;
+    report.exhibits = (0..flows.data.len()).filter_map(|row| exhibit(flows, row)).collect();
     report.headline = format!(
         "{} from {} to {}. A subject reads a datum or a copy of it, or infers it from what happens.",
         counted(known.len(), "flow"),

@@ -27,6 +27,7 @@ pub(crate) mod verify;
 mod way;
 mod words;
 
+pub(crate) use crate::certificate::{StoredStep, steps_json};
 pub(crate) use crate::names::counted;
 pub(crate) use crate::verdict::Verdict;
 pub(crate) use escape::{cell, dot_string, harmless, markup, uri_path};
@@ -126,6 +127,10 @@ pub(crate) struct Report<'a> {
     pub(crate) briefing: briefing::Briefing,
     /// A table for people, with its header first. Empty if there is none.
     pub(crate) table: Vec<Vec<String>>,
+    /// If the table is a matrix: each word of its cells with its meaning. The last says that there is nothing.
+    pub(crate) key: &'static [(&'static str, &'static str)],
+    /// What a page shows on the diagram as it would findings, though nothing is wrong with it.
+    pub(crate) exhibits: Vec<Finding<'a>>,
     /// Labelled figures and settings, for people.
     pub(crate) facts: Vec<(&'static str, String)>,
     pub(crate) checks: Vec<Check>,
@@ -153,6 +158,8 @@ impl<'a> Report<'a> {
             headline: String::new(),
             briefing: briefing::Briefing::default(),
             table: Vec::new(),
+            key: &[],
+            exhibits: Vec::new(),
             facts: Vec::new(),
             checks: Vec::new(),
             findings: Vec::new(),
@@ -179,6 +186,11 @@ impl<'a> Report<'a> {
         self.findings.iter().filter(|finding| !finding.folded).collect()
     }
 
+    /// What a page lists beside its diagram.
+    fn on_page(&self) -> Vec<&Finding<'a>> {
+        self.shown().into_iter().chain(&self.exhibits).collect()
+    }
+
     /// The checks with their findings. Whatever they leave out, a finding or the verdict itself, gets a
     /// check of its own, so that a format made of checks can never look better than the verdict.
     fn cases(&self) -> Vec<(Check, Vec<&Finding<'a>>)> {
@@ -199,19 +211,4 @@ impl<'a> Report<'a> {
         }
         cases
     }
-}
-
-/// A step of a run, as JSON names it.
-#[derive(serde::Serialize)]
-pub(crate) struct Step<'a> {
-    transition: &'a str,
-    mode: usize,
-}
-
-pub(crate) fn steps_json<'a>(net: &'a Net, run: &[ModeId]) -> Vec<Step<'a>> {
-    let step = |&mode: &ModeId| Step {
-        transition: &net.activities[net.activity_of(mode)].element.id,
-        mode: net.mode_number(mode),
-    };
-    run.iter().map(step).collect()
 }

@@ -63,6 +63,8 @@ pub(crate) struct Certified<'a> {
     pub(crate) parts: Vec<Decided<'a>>,
     /// By id.
     pub(crate) downgraders: BTreeMap<String, Element>,
+    /// By id: whether an element is secret in some labelling, and whether it observes in some.
+    pub(crate) sides: BTreeMap<String, [bool; 2]>,
     /// Beyond the model's own.
     pub(crate) notes: Vec<Note>,
 }
@@ -130,7 +132,8 @@ impl Certified<'_> {
 pub(crate) fn certify<'a>(labelled: &'a Labelled, request: &'a Request, budget: &Budget) -> Result<Certified<'a>> {
     labelled.admits(request.question.classification)?;
     let notes = labelled.notes.clone();
-    let mut certified = Certified { labelled, request, parts: Vec::new(), downgraders: BTreeMap::new(), notes };
+    let (parts, downgraders, sides) = Default::default();
+    let mut certified = Certified { labelled, request, parts, downgraders, sides, notes };
     let several = labelled.parts().len() > 1;
     let (mut first_of_flows, mut heads) = (true, Vec::new());
     let solved = parts::solve(labelled, request, budget, |part, Decision { outcome, evidence, .. }| {
@@ -140,6 +143,9 @@ pub(crate) fn certify<'a>(labelled: &'a Labelled, request: &'a Request, budget: 
             certified.notes.extend(remarks.all(std::mem::take(&mut first_of_flows)));
         }
         certified.downgraders.extend(part.downgraders().map(|element| (element.id.clone(), element.clone())));
+        for (side, element) in part.sides() {
+            certified.sides.entry(element.id.clone()).or_default()[side] = true;
+        }
         if let (Some(Err(stop)), None) = (evidence, &outcome.stop) {
             certified
                 .notes

@@ -9,7 +9,6 @@ use crate::net::premises::{Claim, Premise};
 use crate::net::{Element, Note, NoteKind};
 use crate::policy::Release;
 use crate::policy::baseline::{Change, Key};
-use crate::report::briefing::Role;
 use crate::report::{Finding, Report, counted};
 use serde_json::{Value, json};
 
@@ -17,7 +16,7 @@ use serde_json::{Value, json};
 const NAMED: usize = 5;
 
 /// "a, b and c", or "a, b, c and 4 more".
-pub(super) fn some_of(names: Vec<String>) -> String {
+pub(in crate::report) fn some_of(names: Vec<String>) -> String {
     joined(names, "and")
 }
 
@@ -178,17 +177,6 @@ pub(super) fn add(audited: &Audited, report: &mut Report) {
     report.field("strict", audited.strict);
     report.grounded = audited.violated() && audited.violations().all(|(_, case)| case.rests_on.is_some());
     report.field("questions", audited.strict.then(|| audited.questions.iter().map(question_json).collect::<Vec<_>>()));
-    report.briefing.questions = audited.questions.iter().map(question_text).collect();
-    if let Some((_, lines)) =
-        report.briefing.topics.iter_mut().find(|(title, _)| *title == "Released" && !releases.is_empty())
-    {
-        lines.retain(|_| !audited.certified.downgraders.is_empty());
-        lines.extend(releases.iter().map(release));
-        report
-            .briefing
-            .marks
-            .extend(releases.iter().flat_map(|it| &it.at).map(|step| (step.id.clone(), Role::Release)));
-    }
     report.findings.splice(..0, audited.questions.iter().map(question_finding));
     if audited.doubtful {
         let text = "this pass may be empty, or rest on what the files do not show; --strict asks the questions";

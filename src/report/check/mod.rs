@@ -35,7 +35,7 @@ pub(crate) fn report<'a>(audited: &'a Audited, json: bool) -> Report<'a> {
     report.checks = checks(audited);
     report.headline = headline(audited, &report);
     report.facts = facts(audited);
-    report.briefing = super::briefing::Briefing::of(certified);
+    report.briefing = super::briefing::Briefing::of(audited);
     audit::add(audited, &mut report);
     report
 }

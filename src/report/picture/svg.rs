@@ -47,7 +47,8 @@ pub(super) fn sheet(sheet: &Sheet, atlas: &Atlas, class: &str) -> String {
         let mut ids = [id].into_iter().chain(also.iter().map(String::as_str));
         if let Some(role) = ids.find_map(|id| atlas.marks.on(id, !class.is_empty())) {
             let (number, word) = (atlas.number(id).unwrap_or_default(), role.word());
-            put!(out, r##"<use class="mark" data-on="{number}" href="#mark-{word}" x="{x:.0}" y="{y:.0}"/>"##);
+            put!(out, r#"<g transform="translate({x:.0} {y:.0})">"#);
+            put!(out, r##"<use class="mark" data-on="{number}" href="#mark-{word}"/></g>"##);
         }
     };
     for Shape { id, also, area: [x, y, width, _], .. } in &sheet.shapes {

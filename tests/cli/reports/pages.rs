@@ -47,6 +47,46 @@ fn a_pass_that_may_be_empty_is_not_green() {
 }
 
 #[test]
+fn the_first_screen_gives_reasons_questions_and_changes() {
+    let topic = |page: &str, title: &str| between(page, &format!("<dt>{title}</dt>"), "</div>").to_owned();
+    let scratch = Scratch::new();
+    let (repaired, baseline) = ("models/loan-repaired.bpmn", scratch.path("baseline.json"));
+    let known = page(&[&LOAN[..], &["--also", &baseline]].concat());
+    assert!(topic(&known, "Released").contains("The answer may depend on the report."));
+    assert!(topic(&known, "Ruled out by the policy").contains("The bureau always answers."));
+    let same = page(&[&LOAN[..], &["--baseline", &baseline]].concat());
+    assert!(topic(&same, "Since the baseline").contains("0 new, 2 unchanged, 0 fixed") && same.contains("(unchanged)"));
+    let fixed =
+        page(&[repaired, LOAN[1], LOAN[2], "--baseline", &baseline, "--evidence", "--also", &scratch.path("c.json")]);
+    assert!(fixed.contains("0 new, 0 unchanged, 2 fixed") && fixed.contains("<h2>Fixed since the baseline"));
+    assert!(topic(&fixed, "Evidence").contains("It was made"));
+    let empty = scratch.file("p.toml", "subjects.Applicant = 'Low'");
+    let asked = ifcert(&["check", repaired, "--policy", &empty, "--strict", "--format", "html"]).stdout;
+    assert!(topic(&asked, "Still asked").contains("What is secret?"));
+}
+
+#[test]
+fn a_pass_of_tenants_marks_each_as_secret_and_observer() {
+    let sheet = first_sheet(&page(&["models/platform-repaired.bpmn", "--policy", "models/platform.toml"]));
+    assert_eq!(sheet.matches("#mark-both").count(), 2, "{sheet}");
+}
+
+#[test]
+fn flows_and_advice_stand_on_the_diagram() {
+    let flows = ifcert(&["flows", LOAN[0], "--format", "html"]).stdout;
+    assert!(!flows.contains(r#"<header class="holds">"#) && flows.contains(r#"<td class="word-1">infers"#));
+    let tags = |page: &str| {
+        data(page)["findings"].as_array().unwrap().iter().map(|own| own["tags"].to_string()).collect::<String>()
+    };
+    assert!(["datum", "reads", "infers"].iter().all(|tag| tags(&flows).contains(tag)));
+
+    let scratch = Scratch::new();
+    let policy = scratch.file("p.toml", "subjects.Applicant = 'Low'\ndata.'Credit report' = 'High'");
+    let advice = ifcert(&["advise", "models/loan-repaired.bpmn", "--policy", &policy, "--format", "html"]).stdout;
+    assert!(advice.contains(r#"<p class="quoted">[[release]]"#) && tags(&advice).contains("release"));
+}
+
+#[test]
 fn the_way_leads_from_the_secret_through_its_decision_to_the_observer() {
     let page = page(&LOAN);
     let way = data(&page)["findings"][0]["way"].as_array().unwrap().clone();

@@ -22,13 +22,22 @@ pub(super) fn edge(prefix: &str, id: &str, points: &[Point]) -> String {
     format!(r#"<{prefix}BPMNEdge id="{0}_edge" bpmnElement="{0}">{1}</{prefix}BPMNEdge>"#, markup(id), points.concat())
 }
 
-/// The ids that a plane of `shown` can have: it shows one collaboration or one process, and nothing of any other process.
-pub(super) fn shown_with<'a>(root: &'a Tag, shown: &'a Tag) -> FxHashSet<&'a str> {
+/// The ids that a plane of `shown` can have. It shows one collaboration or one process, nothing of any other process,
+/// and nothing inside a subprocess that `sheet` has collapsed.
+pub(super) fn shown_with<'a>(root: &'a Tag, shown: &'a Tag, sheet: &Sheet) -> FxHashSet<&'a str> {
     let pools = shown.children.iter().filter_map(|pool| pool.attribute("processRef")).map(in_file);
     let processes: FxHashSet<_> = pools.collect();
+    let collapsed = sheet.shapes.iter().filter(|shape| matches!(shape.figure, Figure::Activity { open: false, .. }));
+    let collapsed: FxHashSet<_> = collapsed.map(|shape| in_file(&shape.id)).collect();
     let bodies = root.children.iter().filter(|tag| tag.attribute("id").is_some_and(|id| processes.contains(id)));
-    let within = bodies.chain([shown]).flat_map(|body| body.all().into_iter().skip(1));
-    within.filter_map(|tag| tag.attribute("id")).collect()
+    let (mut open, mut ids) =
+        (Vec::from_iter(bodies.chain([shown]).flat_map(|body| &body.children)), FxHashSet::default());
+    while let Some(tag) = open.pop() {
+        let is_closed = tag.attribute("id").is_some_and(|id| collapsed.contains(id));
+        ids.extend(tag.attribute("id"));
+        open.extend(tag.children.iter().filter(|inner| !is_closed || inner.local_name().ends_with("putAssociation")));
+    }
+    ids
 }
 
 /// `text`, which has no diagram, with `sheet` as one. A modeller would not open it otherwise.
@@ -36,7 +45,7 @@ pub(super) fn added(text: &str, sheet: &Sheet) -> Result<String> {
     let (root, mut splices) = (Tag::root(text)?, Splices::new(text));
     let first = |name| root.children.iter().find(|tag| tag.local_name() == name && !tag.children.is_empty());
     let Some(shown) = first("collaboration").or(first("process")) else { return Ok(text.to_owned()) };
-    let ids = shown_with(&root, shown);
+    let ids = shown_with(&root, shown, sheet);
     let mut lines = Vec::new();
     for own in sheet.shapes.iter().filter(|shape| ids.contains(in_file(&shape.id))) {
         let flags = match own.figure {

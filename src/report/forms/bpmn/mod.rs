@@ -141,7 +141,7 @@ impl Marks {
         marks.notes.insert((0, None), vec![verdict]);
         for (id, role) in &report.briefing.marks {
             let colours = match role {
-                Role::Secret | Role::UsesSecret => SECRET,
+                Role::Secret | Role::Both | Role::UsesSecret => SECRET,
                 Role::Observer => OBSERVER,
                 Role::Release => RELEASE,
             };
@@ -221,8 +221,8 @@ impl Marks {
             let mut model =
                 vec![format!(r#"<{own}textAnnotation id="{id}"><{own}text>{told}</{own}text></{own}textAnnotation>"#)];
             let mut shapes = vec![diagram::shape(plane.prefix(), &id, note.area, "")];
-            // Some tools draw a called process inside its call. Others drop that, and would find the link's end missing.
-            let known = shown_with.entry(shown).or_insert_with(|| diagram::shown_with(&root, holder));
+            // Some tools draw more on a plane than it should have. Others drop that, and would miss the link's end.
+            let known = shown_with.entry(shown).or_insert_with(|| diagram::shown_with(&root, holder, sheet));
             if let Some(target) = target.filter(|target| known.contains(in_file(&target.id))) {
                 let (link, from) = (format!("{OURS}link_{number}"), in_file(&target.id));
                 model.push(format!(r#"<{own}association id="{link}" sourceRef="{}" targetRef="{id}"/>"#, markup(from)));

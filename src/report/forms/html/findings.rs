@@ -12,7 +12,7 @@ const STATIONS: usize = 12;
 pub(super) fn list(findings: &[&Finding], out: &mut dyn Write) -> Result<()> {
     writeln!(out, r#"<nav aria-label="Findings"><div><p class="filter">"#)?;
     writeln!(out, r#"<input id="filter" type="search" placeholder="Filter (/)" aria-label="Filter the findings">"#)?;
-    writeln!(out, r#"<output id="count">{}</output></p><div id="findings">"#, counted(findings.len(), "finding"))?;
+    writeln!(out, r#"<output id="count">{0} of {0}</output></p><div id="findings">"#, findings.len())?;
     let mut number = 0;
     for group in findings.chunk_by(|a, b| a.heading == b.heading) {
         writeln!(out, r#"<div class="group">"#)?;
@@ -30,7 +30,8 @@ pub(super) fn list(findings: &[&Finding], out: &mut dyn Write) -> Result<()> {
 
 /// What follows a finding's rule wherever that is named.
 pub(super) fn remark(finding: &Finding) -> String {
-    let word = finding.change.or(finding.waived.as_ref().map(|_| "waived"));
+    let waived = finding.waived.as_ref().map(|_| "waived");
+    let word = finding.change.filter(|&change| change == "unchanged" || waived.is_none()).or(waived);
     word.map(|word| format!(" ({word})")).unwrap_or_default()
 }
 

@@ -18,10 +18,11 @@ fn topics<'a>(report: &'a Report) -> Vec<(&'a str, Vec<&'a str>, Option<NoteKind
         (title, notes.map(|note| note.text.as_str()).collect::<Vec<_>>(), Some(kind))
     };
     let mut topics = vec![noted("Warnings", NoteKind::Warning)];
-    topics.extend(briefing.topics.iter().map(|(title, lines)| own(*title, lines)));
     topics.push(own("Still asked", &briefing.questions));
+    topics.extend(briefing.topics.iter().map(|(title, lines)| own(*title, lines)));
     if !briefing.topics.is_empty() {
-        topics.extend([noted("Assumed", NoteKind::Assumption), noted("Bounds", NoteKind::Bound)]);
+        topics.push(noted("Assumed", NoteKind::Assumption));
+        topics.extend([own("Ruled out by the policy", &briefing.denied), noted("Bounds", NoteKind::Bound)]);
     }
     topics.push(own("Evidence", briefing.evidence.as_slice()));
     topics.retain(|(_, lines, _)| !lines.is_empty());
@@ -34,11 +35,14 @@ fn anchor(title: &str) -> String {
 
 pub(super) fn first_screen(report: &Report, out: &mut dyn Write) -> Result<()> {
     let warnings = report.notes.iter().filter(|note| note.kind == NoteKind::Warning).count();
-    let is_doubtful = report.verdict == Verdict::Holds && warnings + report.briefing.questions.len() > 0;
+    // A matrix judges nothing, so it must not look like a pass.
+    let is_survey = !report.key.is_empty();
+    let is_doubtful = report.verdict == Verdict::Holds && warnings > 0 && !is_survey;
     let (verdict, model) = (report.verdict.word(), markup(&report.model));
-    let (class, badge) = match is_doubtful {
-        true => ("doubtful", r#"<span class="badge doubtful">holds, with reservations</span>"#.to_owned()),
-        false => (verdict, badge(verdict)),
+    let (class, badge) = match report.verdict {
+        Verdict::Holds if is_survey => ("", badge(report.command)),
+        _ if is_doubtful => ("doubtful", r#"<span class="badge doubtful">holds, with reservations</span>"#.to_owned()),
+        _ => (verdict, badge(verdict)),
     };
     writeln!(out, r#"<header class="{class}"><h1>{badge} {model}</h1><p>{}</p>"#, markup(&report.headline))?;
     if let Some(stop) = &report.stop {

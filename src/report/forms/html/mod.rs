@@ -4,6 +4,7 @@
 
 mod findings;
 mod head;
+mod tables;
 mod viewer;
 
 use crate::net::Note;
@@ -45,7 +46,7 @@ pub(crate) fn badge(word: &str) -> String {
 pub(super) fn render(report: &Report, out: &mut dyn Write) -> Result<()> {
     page(&format!("{}: {}", report.model, report.verdict.word()), out, |out| {
         head::first_screen(report, out)?;
-        table(&report.table, out)?;
+        tables::of(report, out)?;
         explorer(report, out)?;
         findings::fixed(&report.fixed, out)?;
         head::who_learns_what(&report.shown(), out)?;
@@ -57,26 +58,19 @@ pub(super) fn render(report: &Report, out: &mut dyn Write) -> Result<()> {
     })
 }
 
-fn table(rows: &[Vec<String>], out: &mut dyn Write) -> Result<()> {
-    let Some(header) = rows.first() else { return Ok(()) };
-    let class = |column| if words::is_numeric(rows, column) { r#" class="figure""# } else { "" };
-    let classes: Vec<&str> = (0..header.len()).map(class).collect();
-    writeln!(out, "<section><table>")?;
-    for (number, row) in rows.iter().enumerate() {
-        let tag = if number == 0 { "th" } else { "td" };
-        let cells = row.iter().zip(&classes).map(|(cell, class)| format!("<{tag}{class}>{}", markup(cell)));
-        writeln!(out, "<tr>{}", cells.collect::<String>())?;
-    }
-    writeln!(out, "</table></section>")
-}
-
 fn explorer(report: &Report, out: &mut dyn Write) -> Result<()> {
-    let (viewer, findings) = (viewer::Viewer::of(report), report.shown());
+    let (viewer, findings) = (viewer::Viewer::of(report), report.on_page());
     if findings.is_empty() && viewer.is_blank() {
         return Ok(());
     }
-    let title = if findings.is_empty() { "Model" } else { "Findings" };
-    writeln!(out, r#"<section id="explorer"><h2>{title}</h2>{}<div class="panes">"#, picture::SYMBOLS)?;
+    // Only findings are red.
+    let (title, class) = match report.command {
+        _ if findings.is_empty() => ("Model", ""),
+        "flows" => ("Flows", "calm"),
+        "advise" => ("Advice", "calm"),
+        _ => ("Findings", ""),
+    };
+    writeln!(out, r#"<section id="explorer" class="{class}"><h2>{title}</h2>{}<div class="panes">"#, picture::SYMBOLS)?;
     if !findings.is_empty() {
         findings::list(&findings, out)?;
     }

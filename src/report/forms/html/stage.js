@@ -156,7 +156,7 @@ class Stage {
   frameInWindow(box) {
     const { top, height } = this.pane.getBoundingClientRect();
     const below = Math.max(0, top + height - innerHeight);
-    if (!box || height - below < 300) return this.frame(box);
+    if (!box || height - below < 320) return this.frame(box);
     this.fixed = [this.pane.clientWidth, height - below];
     this.frame(box);
     this.fixed = undefined;
@@ -191,7 +191,7 @@ class Stage {
   copySymbols() {
     for (const use of this.svg.querySelectorAll("use")) {
       const [x, y, transform, name] = ["x", "y", "transform", "class"].map((key) => use.getAttribute(key));
-      const copy = drawn("g", { class: `symbol ${name ?? ""}`, transform: transform ?? `translate(${x} ${y})` });
+      const copy = drawn("g", { class: `symbol ${name ?? ""}`, transform: transform ?? `translate(${x ?? 0} ${y ?? 0})` });
       const symbol = /** @type {Element} */ (copy.appendChild(part(use.href.baseVal.slice(1)).cloneNode(true)));
       symbol.removeAttribute("id");
       use.replaceWith(copy);

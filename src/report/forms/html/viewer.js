@@ -59,7 +59,11 @@ function markFinding(on, shown) {
   const marked = shown.way.length ? way.halts.map((halt) => halt.shape) : about;
   for (const shape of marked) shape.classList.add("about");
   for (const [number, word] of shown.tags) {
-    for (const shape of on.all(number)) on.layer("tags").append(way.tag(word, shape, [boxOf(shape)[0] + 90, boxOf(shape)[1] + 21]));
+    for (const shape of on.all(number)) {
+      // A lane's tag keeps clear of its pool's.
+      const [x, y] = boxOf(shape);
+      on.layer("tags").append(way.tag(word, shape, shape.matches(".lane") ? [x + 110, y + 42] : [x + 40, y]));
+    }
   }
   const boxes = marked.filter((shape) => !shown.way.length || !shape.classList.contains("pool")).map(boxOf);
   const corners = boxes.flatMap(([x, y, width, height]) => /** @type {Point[]} */ ([[x, y], [x + width, y + height]]));
@@ -200,7 +204,8 @@ function showFinding(index) {
   if (entry) {
     entry.classList.add("chosen");
     part("caption").replaceChildren(...entry.cloneNode(true).childNodes);
-    part("remarks").replaceChildren(...part("caption").querySelectorAll(".details > p"));
+    // Remarks go below the diagram, unless they are the advice itself.
+    part("remarks").replaceChildren(...(entry.querySelector(".quoted") && !finding.runs.length ? [] : part("caption").querySelectorAll(".details > p")));
   }
   for (const key of part("legend").querySelectorAll("span")) {
     key.hidden ||= key.matches(".of-finding") && !entry;

@@ -67,7 +67,7 @@ impl<'a> Viewer<'a> {
         let first_run = report.findings.iter().flat_map(|finding| &finding.runs).next();
         let net = report.net.or(first_run.map(|run| run.net));
         let mut atlas = net.map(|net| Atlas::of(net, &report.briefing.marks)).unwrap_or_default();
-        let findings = report.shown();
+        let findings = report.on_page();
         // The parts come first, since they give out numbers.
         let parts: Vec<_> = findings.iter().map(|finding| part(&mut atlas, finding)).collect();
         let sheet = |at: usize| json!({"name": harmless(&atlas.sheets[at].name), "svg": atlas.svg(at)});

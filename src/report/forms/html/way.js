@@ -136,7 +136,7 @@ class Way {
   tag(text, shape, end) {
     const box = boxOf(shape);
     const [x, y] = shape.classList.contains("node") ? [centreOf(box)[0], box[1]] : shape.dataset.ends ? centreOf(around(pointsOf(shape).slice(0, 2))) : end;
-    const [anchor, pill, width] = [drawn("g", { transform: `translate(${x} ${y})` }), drawn("g", { class: `pill tag ${/\b(observer|infers|release)$/.exec(text)?.[1] ?? ""}` }), 6.6 * text.length + 14];
+    const [anchor, pill, width] = [drawn("g", { transform: `translate(${x} ${y})` }), drawn("g", { class: `pill tag ${/\b(observer|reads|release)$/.exec(text)?.[1] ?? ""}` }), 6.6 * text.length + 14];
     pill.append(drawn("rect", { x: -width / 2, y: -19, width, height: 17, rx: 8 }), drawn("text", { y: -6.5 }, text));
     anchor.append(pill);
     if (shape.dataset.opens) anchor.dataset.opens = shape.dataset.opens;
