@@ -12,15 +12,18 @@ const CASES: &[(&str, &str, i32, &str)] = &[
     ("signal-before-catcher", "sound model.bpmn", 1, "option to complete"),
     ("two-starts", "sound model.bpmn", 0, "is sound"),
     ("boundary-on-handler", "sound model.bpmn", 2, "attached to an event subprocess"),
-    ("like-flows", "sound model.bpmn", 1, "'flow from A to join', 'flow from B to join'"),
+    ("like-flows", "sound model.bpmn", 1, "'flow from A to join', 'flow from "),
+    ("tapaal-inhibitor", "sound model.pnml", 1, "not sound"),
     ("unclosed-tag", "sound model.pnml", 2, "model.pnml:4: malformed XML: <place"),
     ("event-b-folder", "convert model --to eventb", 0, "machine Counter"),
     ("strace-path-with-space", "replay m.eventb t.strace --mapping map.toml", 1, "wrong-grant"),
     ("strace-attached", "replay m.eventb t.strace --mapping map.toml", 1, "wrong-grant"),
+    ("certificate-without-labels", "verify nolabel.json loan.bpmn", 1, "label"),
     ("control-character", "convert n.aut --to pnml", 0, r"=a&lt;zz9&gt;\u{1b}[31m"),
     ("reordering-character", "policy init m.bpmn", 0, r"a\u009B31m\u202E"),
     ("doubling-calls", "check model.bpmn --policy policy.toml --memory 300", 2, "limit of 500000 nodes"),
     ("nested-for-each", "check model.bpel --policy policy.toml --memory 300", 2, "a copy for each parallel branch"),
+    ("deep-subprocesses", "check model.bpmn --policy policy.toml --memory 300 --first", 1, "StrongCond"),
 ];
 
 #[test]

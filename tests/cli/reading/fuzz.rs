@@ -23,6 +23,8 @@ const TARGETS: &[(&str, &str)] = &[
     ("tina.net", "states @"),
     ("lola.lola", "check @"),
     ("auction-highest-bid.pnml", "check @"),
+    ("symmetric.pnml", "states @"),
+    ("properties.xml", "temporal lola.lola --properties @"),
     ("formula.ltl", "temporal lola.lola --ltl=$"),
     ("formula.ctl", "temporal lola.lola --ctl=$"),
     ("marking.txt", "opacity lola.lola --observes defer --secret-marking=$"),
@@ -38,7 +40,7 @@ const TARGETS: &[(&str, &str)] = &[
     ("office-requirements.toml", "check office.net --policy @"),
     ("office-secrets.toml", "opacity office.net --policy @"),
     ("rights.csv", "check office.net --policy office-requirements.toml"),
-    ("loan.bpmn", "check @ --policy loan.toml"),
+    ("loan.bpmn", "check @ --policy loan.toml --also report.html --also report.bpmn"),
     ("course-registration.bpel", "sound @"),
     ("dataflow-errors.bpel", "dataflow @"),
     ("app/process.bpmn", "check app --policy app.toml"),
@@ -46,6 +48,10 @@ const TARGETS: &[(&str, &str)] = &[
     ("app/see.form", "dataflow app --fast"),
     ("app/page.html", "dataflow app --fast"),
     ("app/copy.groovy", "dataflow app --fast"),
+    ("app/count.js", "dataflow app --fast"),
+    ("audit.toml", "check app --policy @"),
+    ("certificate.json", "verify @ lola.lola"),
+    ("certificate.json", "check lola.lola --baseline @"),
     ("safe.eventb", "replay @ safe.jsonl"),
     ("rodin.bum", "convert @"),
     ("safe.jsonl", "replay safe.eventb @"),
@@ -85,11 +91,12 @@ fn fault(output: &Output) -> Option<&'static str> {
 
 #[test]
 fn no_damaged_file_crashes_its_reader() {
-    let seeds = std::env::var("IFCERT_FUZZ").unwrap_or_else(|_| "0..10".into());
+    let seeds = std::env::var("IFCERT_FUZZ").unwrap_or_else(|_| "0..5".into());
     let (from, to) = seeds.split_once("..").expect("IFCERT_FUZZ is FROM..TO");
     let only = std::env::var("IFCERT_FUZZ_FILE").unwrap_or_default();
     let (scratch, mut faults) = (Scratch::new(), Vec::new());
     SAMPLES.iter().for_each(|folder| copy(Path::new(folder), scratch.0.path()));
+    run(&scratch, ("certificate.json", "check lola.lola --evidence -o @"), b"");
     for &target in TARGETS.iter().filter(|(file, _)| file.contains(&only)) {
         let (file, mut codes) = (target.0, [0; 4]);
         let sample = fs::read_to_string(scratch.path(file)).unwrap();

@@ -39,7 +39,8 @@ fn every_reader_of_nets_stops_at_either_limit() {
 fn every_command_stops_while_it_reads() {
     let scratch = Scratch::new();
     let (model, result) = (scratch.file("a.aut", "des (0, 1, 1000000)\n"), scratch.path("result"));
-    for command in ["sound", "dataflow", "temporal --ltl true", "opacity", "diagnose", "monitor"] {
+    let commands = "check,advise,flows,verify Cargo.toml,sound,dataflow,temporal --ltl true,opacity,diagnose,monitor";
+    for command in commands.split(',') {
         let words: Vec<&str> = command.split(' ').chain([&model, "--timeout=0", "--format=json"]).collect();
         undecided(&ifcert(&words), "--timeout");
     }
