@@ -3,7 +3,7 @@
 use super::file::Policy;
 use super::plan::{Plan, Strategy};
 use super::tables::Marks;
-use super::{Labelled, Part};
+use super::{Kind, Labelled, Part};
 use crate::error::Result;
 use crate::formats::draft::store_accessed_data;
 use crate::net::premises::{Basis, Fact, Use};
@@ -16,6 +16,11 @@ impl Labelled {
         let mut facts = self.net.facts(basis);
         facts.retain(|fact| !self.denied.iter().any(|denied| denied.covers(fact)));
         facts
+    }
+
+    /// Whether the net of `part` has further steps, of which the facts say nothing.
+    pub(crate) fn rebuilds(&self, part: &Part) -> bool {
+        self.policy.untimed || part.kind == Kind::InstanceIsolation || part.monitor.is_some()
     }
 
     /// With the facts `without` taken out of the net, and then those of `with` put in.

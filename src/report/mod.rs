@@ -91,7 +91,7 @@ pub(crate) struct Finding<'a> {
     pub(crate) learns: Option<[String; 3]>,
     /// The reason for which the policy accepts it.
     pub(crate) waived: Option<String>,
-    /// It needs an assumption: the files alone do not have it.
+    /// It needs an assumption: the files alone do not have it. Its first detail says which.
     pub(crate) assumed: bool,
     /// Beside a baseline: `new` or `unchanged`.
     pub(crate) change: Option<&'static str>,

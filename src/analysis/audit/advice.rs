@@ -15,7 +15,7 @@ use crate::budget::{Budget, Stop};
 use crate::error::Result;
 use crate::net::premises::{Basis, Fact, Premise};
 use crate::net::{ActivityId, Classification, Element, Level, ModeId};
-use crate::policy::{Kind, Labelled, NO_REASON, Part, Policy, Secret, Spelling, quote};
+use crate::policy::{Labelled, NO_REASON, Part, Policy, Secret, Spelling, quote};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 
@@ -230,10 +230,8 @@ impl Adviser<'_> {
         let (mut choices, mut releases): (Vec<Vec<Change>>, Vec<(usize, Change)>) = Default::default();
         for of_part in open.chunk_by(|a, b| std::ptr::eq(a.part, b.part)) {
             let (part, names) = (of_part[0].part, Spelling::new(&of_part[0].part.net));
-            // Such a net has further steps, which a replay knows no facts of.
-            let is_rebuilt = variant.policy.untimed || part.kind == Kind::InstanceIsolation || part.monitor.is_some();
             for &shown in of_part {
-                let needed = if is_rebuilt { supports.needed(shown)? } else { supports.guess(shown) };
+                let needed = if variant.rebuilds(part) { supports.needed(shown)? } else { supports.guess(shown) };
                 let grounds = needed.into_iter().map(|fact| Ground::of(fact, &variant.net, &spelling));
                 let confirmations: Vec<_> =
                     grounds.filter(allowed).map(Change::confirm).filter(|it| !has(made, it)).collect();

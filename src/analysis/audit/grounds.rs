@@ -1,25 +1,29 @@
 //! Which assumptions, or unknowns, a violation needs.
 //!
-//! Replaying its witness with fewer and fewer of them gives a good guess at no cost in search. Checks
-//! of the model under that guess, and without each part of it, then make it sure. Violations with one
-//! cause need the same checks, so each is made once.
+//! Replaying its witness with fewer and fewer of them gives a good guess at no cost in search. It is
+//! sure once the violation is gone without each part of it. The net's graph mostly shows that; the rest
+//! takes checks of the model. Violations with one cause need the same checks, so each is made once.
 
 use super::cases::key;
 use super::trials::{Trials, minimal, unless_stopped};
 use crate::analysis::certify::{Certified, Shown};
 use crate::budget::Stop;
-use crate::criteria::{Violation, replay::replay};
+use crate::criteria::{Criterion, Leak, Node, Violation, replay::replay};
 use crate::error::{Error, Result};
 use crate::net::premises::{Basis, Claim, Fact, Premise};
-use crate::net::{Element, Net, TransitionId};
+use crate::net::reach::Reach;
+use crate::net::{ColourId, Element, ModeId, Net, TransitionId};
 use crate::policy::baseline::Key;
 use crate::policy::{Labelled, Part, Spelling, quote};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// The checks that one search for grounds may make: so many modes in all, but never fewer than `CHECKS`.
 const MODES: usize = 200_000;
 const CHECKS: usize = 16;
+/// Likewise for its looks at the graph.
+const GRAPH_MODES: usize = 20_000_000;
 
 /// Something that is assumed or unknown, in the terms of the user's file.
 #[derive(Clone, Debug)]
@@ -123,6 +127,7 @@ pub(super) struct Supports<'a> {
     bare: Option<(String, Net)>,
     /// The violations under each choice of facts that was checked.
     checked: FxHashMap<Vec<usize>, FxHashSet<Key>>,
+    looks: usize,
     stop: Option<Stop>,
 }
 
@@ -132,7 +137,7 @@ impl<'a> Supports<'a> {
         for (at, fact) in facts.iter().enumerate() {
             fact.uses.iter().for_each(|&(transition, _)| by_transition.entry(transition).or_default().push(at));
         }
-        Self { labelled, facts, trials, by_transition, bare: None, checked: FxHashMap::default(), stop: None }
+        Self { labelled, facts, trials, by_transition, bare: None, checked: FxHashMap::default(), looks: 0, stop: None }
     }
 
     /// Those that the witness needs. That is a guess at what the violation needs: it may have other witnesses.
@@ -140,41 +145,62 @@ impl<'a> Supports<'a> {
         self.of_witness(shown).into_iter().map(|at| self.facts[at]).collect()
     }
 
-    fn of_witness(&mut self, shown: Shown) -> Vec<usize> {
-        let (part, leak, witness) = (shown.part, &shown.violation.leak, &shown.violation.witness);
-        if self.bare.as_ref().is_none_or(|(name, _)| *name != part.name) {
+    /// Shows `look` the net of `part` with the `chosen` facts alone.
+    fn with<T>(&mut self, part: &Part, chosen: &[usize], look: impl FnOnce(&Net) -> T) -> T {
+        self.bare.take_if(|(name, _)| *name != part.name);
+        let (_, net) = self.bare.get_or_insert_with(|| {
             let mut net = part.net.clone();
             self.facts.iter().for_each(|fact| net.suppose(fact, false));
-            self.bare = Some((part.name.clone(), net));
-        }
-        let Some((_, net)) = &mut self.bare else { return Vec::new() };
-        let fired =
-            witness.run.iter().chain(witness.alternative.iter().flatten()).map(|&mode| part.net.modes[mode].transition);
-        let mut used: Vec<usize> = fired.filter_map(|id| self.by_transition.get(&id)).flatten().copied().collect();
-        used.sort_unstable();
-        used.dedup();
+            (part.name.clone(), net)
+        });
+        chosen.iter().for_each(|&at| net.suppose(self.facts[at], true));
+        let seen = look(net);
+        chosen.iter().for_each(|&at| net.suppose(self.facts[at], false));
+        seen
+    }
+
+    fn replays(&mut self, Shown { part, violation, .. }: Shown, chosen: &[usize]) -> bool {
         let classification = part.question(&self.trials.asked.question).classification;
-        let mut replays = |chosen: &[usize]| {
-            chosen.iter().for_each(|&at| net.suppose(self.facts[at], true));
-            let replayed = replay(net, classification, leak, witness).is_ok();
-            chosen.iter().for_each(|&at| net.suppose(self.facts[at], false));
-            replayed
-        };
-        if replays(&[]) || !replays(&used) {
+        self.with(part, chosen, |net| replay(net, classification, &violation.leak, &violation.witness).is_ok())
+    }
+
+    fn of_witness(&mut self, shown: Shown) -> Vec<usize> {
+        let (net, witness) = (&shown.part.net, &shown.violation.witness);
+        let fired = witness.run.iter().chain(witness.alternative.iter().flatten());
+        let used = fired.filter_map(|&mode| self.by_transition.get(&net.modes[mode].transition)).flatten();
+        let used = Vec::from_iter(used.copied().collect::<BTreeSet<_>>());
+        if self.replays(shown, &[]) || !self.replays(shown, &used) {
             return Vec::new();
         }
-        minimal(&used, |chosen| Ok(replays(chosen))).unwrap_or_default()
+        minimal(&used, |chosen| Ok(self.replays(shown, chosen))).unwrap_or_default()
     }
 
     /// Facts with which the violation is there, none of them needless.
     pub(super) fn needed(&mut self, shown: Shown) -> Result<Vec<&'a Fact>> {
-        let key = key(shown);
-        if self.has(&key, &[])? {
+        if self.is_there(shown, &[])? {
             return Ok(Vec::new());
         }
         let guess = self.of_witness(shown);
-        let enough = if self.has(&key, &guess)? { guess } else { (0..self.facts.len()).collect() };
-        Ok(minimal(&enough, |chosen| self.has(&key, chosen))?.into_iter().map(|at| self.facts[at]).collect())
+        let enough = if self.is_there(shown, &guess)? { guess } else { (0..self.facts.len()).collect() };
+        Ok(minimal(&enough, |chosen| self.is_there(shown, chosen))?.into_iter().map(|at| self.facts[at]).collect())
+    }
+
+    /// Whether the violation is there with the `chosen` facts alone.
+    fn is_there(&mut self, shown: Shown, chosen: &[usize]) -> Result<bool> {
+        let (part, leak) = (shown.part, shown.violation.leak);
+        if !self.checked.contains_key(chosen) && !self.labelled.rebuilds(part) {
+            // A witness shows nothing of what makes a violation weak.
+            if leak.criterion == leak.criterion.strong() && self.replays(shown, chosen) {
+                return Ok(true);
+            }
+            self.looks += part.net.modes.len();
+            // Under releases another labelling may have it.
+            let is_telling = self.labelled.releases.is_empty() && self.looks < GRAPH_MODES;
+            if is_telling && !self.with(part, chosen, |net| has_room(net, &leak)) {
+                return Ok(false);
+            }
+        }
+        self.has(&key(shown), chosen)
     }
 
     fn has(&mut self, violation: &Key, chosen: &[usize]) -> Result<bool> {
@@ -190,5 +216,26 @@ impl<'a> Supports<'a> {
             self.checked.insert(chosen.to_vec(), found.inspect_err(|error| self.stop.clone_from(&error.stop))?);
         }
         Ok(self.checked[chosen].contains(violation))
+    }
+}
+
+/// Whether the net's graph leaves room for `leak`, or for another with its ids.
+fn has_room(net: &Net, leak: &Leak) -> bool {
+    let reach = Reach::new(net);
+    let modes = |node| if let Some(Node::Activity(id)) = node { &net.activities[id].modes[..] } else { &[] };
+    let reaches_target = |starts: Vec<ModeId>| {
+        let reached = reach.chains(starts);
+        modes(Some(leak.target)).iter().any(|&mode| reached[mode])
+    };
+    let secret = reach.secret();
+    let is_source = |&id: &ColourId| secret[id] && net.colours[id].element.id == leak.source.element(net).id;
+    let reads = |step| modes(step).iter().any(|&mode| net.modes[mode].reads.iter().any(is_source));
+    let decides = |&mode: &ModeId| net.transition_of(mode).guard.iter().any(is_source);
+    match leak.criterion.strong() {
+        Criterion::NoRead => reads(Some(leak.target)),
+        Criterion::NoWriteNeutral => reads(leak.via),
+        Criterion::StrongCond => reaches_target(modes(leak.via).iter().copied().filter(decides).collect()),
+        Criterion::StrongCausal | Criterion::StrongUsage => reaches_target(modes(Some(leak.source)).to_vec()),
+        _ => true,
     }
 }

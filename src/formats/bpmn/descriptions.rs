@@ -1,7 +1,7 @@
 //! Words for the elements that have no name, by their named neighbours.
 
 use super::files::filled;
-use super::model::{ChannelId, Kind, Model, NodeId, ScopeId};
+use super::model::{Channel, ChannelId, Kind, Model, NodeId, ScopeId};
 use crate::names::collapse;
 use crate::net::{Element, SubjectId};
 use rustc_hash::FxHashMap;
@@ -75,6 +75,10 @@ pub(super) fn of_lane(model: &mut Model, lane: SubjectId) {
 
 pub(super) fn of_message(model: &mut Model, channel: ChannelId, senders: &[NodeId], receivers: &[NodeId]) {
     let first = |nodes: &[NodeId], side| Some(format!("message {side} {}", name(model, *nodes.first()?)?));
-    let description = first(senders, "from").or_else(|| first(receivers, "to"));
+    let description = first(senders, "from").or_else(|| first(receivers, "to")).or_else(|| {
+        let Channel { from, to, .. } = model.channels[channel];
+        let [from, to] = [from?, to?].map(|pool| model.net.subjects[pool.subject].element.described());
+        Some(format!("message from {from} to {to}"))
+    });
     describe(&mut model.net.colours[model.channels[channel].colour].element, description);
 }

@@ -10,6 +10,7 @@ use crate::net::{Element, Note, NoteKind};
 use crate::policy::Release;
 use crate::policy::baseline::{Change, Key};
 use crate::report::{Finding, Report, counted};
+use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
 /// A sentence names at most so many things of a kind.
@@ -43,7 +44,9 @@ fn predicate(grounds: &[Ground]) -> String {
         Claim::Decides => "decides on",
         Claim::Other(words) => words,
     };
-    let data = joined(grounds.iter().flat_map(|ground| &ground.data).map(quoted).collect(), "or");
+    let mut seen = FxHashSet::default();
+    let data = grounds.iter().flat_map(|ground| &ground.data).map(quoted);
+    let data = joined(data.filter(|name| seen.insert(name.clone())).collect(), "or");
     format!("{verb} {data}").trim_end().to_owned()
 }
 
@@ -52,20 +55,20 @@ pub(in crate::report) fn statement_of_any(grounds: &[Ground]) -> String {
     format!("{} {}", quoted(&grounds[0].element), predicate(grounds))
 }
 
-/// The details of a finding that its case adds. A model that `assumes` nothing need not say that it shows it.
-pub(super) fn remarks(case: &Case, assumes: bool) -> Vec<String> {
+/// Adds what its case tells to the `details` of a finding. A model that `assumes` nothing need not say that it shows it.
+pub(super) fn remark(case: &Case, assumes: bool, details: &mut Vec<String>) {
     let others: Vec<Element> = case.secrets.iter().filter(|it| it.id != case.secret.id).cloned().collect();
-    let mut lines =
-        Vec::from_iter((!others.is_empty()).then(|| format!("It can also go back to {}.", all_of(&others))));
+    details.extend((!others.is_empty()).then(|| format!("It can also go back to {}.", all_of(&others))));
     match case.rests_on.as_deref() {
-        Some([]) if assumes => lines.push("Shown: the files alone have it.".to_owned()),
-        Some(grounds @ [_, ..]) => lines
-            .push(format!("Assumed: it needs that {}.", some_of(grounds.chunks(1).map(statement_of_any).collect()))),
-        None if case.assumed => lines.push("Assumed: the files alone do not have it.".to_owned()),
+        Some([]) if assumes => details.push("Shown: the files alone have it.".to_owned()),
+        Some(grounds @ [_, ..]) => {
+            let needed = some_of(grounds.chunks(1).map(statement_of_any).collect());
+            details.insert(0, format!("Assumed: it needs that {needed}."));
+        }
+        None if case.assumed => details.insert(0, "Assumed: the files alone do not have it.".to_owned()),
         _ => {}
     }
-    lines.extend((case.change == Some(Change::New)).then(|| "New since the baseline.".to_owned()));
-    lines
+    details.extend((case.change == Some(Change::New)).then(|| "New since the baseline.".to_owned()));
 }
 
 fn of_unknowns(grounds: &[Ground]) -> String {

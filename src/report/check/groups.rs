@@ -193,7 +193,7 @@ impl<'a> Cause<'a> {
                     finding.details.extend(provenance::of(shown).into_iter().filter(|line| said.insert(line.clone())));
                     finding.details.extend(way.also().into_iter().chain(way.rejoining()));
                 }
-                finding.details.extend(audit::remarks(case, assumes));
+                audit::remark(case, assumes, &mut finding.details);
                 findings.push(Finding {
                     heading: Some(self.heading.clone()),
                     folded: position > 0,

@@ -88,10 +88,12 @@ impl Page {
                 writeln!(out, "\n{}", self.paint(BOLD.underline(), heading))?;
                 above = None;
             }
-            self.finding(finding, out)?;
+            // An assumption may be wrong, so only the first finding under a heading is worth the room.
+            let is_brief = finding.assumed && previous.is_some_and(|p| p.heading == finding.heading);
+            self.finding(finding, &finding.details[..if is_brief { 1 } else { finding.details.len() }], out)?;
             if finding.runs.is_empty() || finding.waived.is_some() {
                 // A waived finding is known already: its run would only bury the new ones.
-            } else if shown == FINDINGS_WITH_RUNS {
+            } else if is_brief || shown == FINDINGS_WITH_RUNS {
                 withheld += 1;
             } else if previous.is_some_and(|p| p.waived.is_none() && same_runs(p, finding)) {
                 writeln!(out, "    {}", self.paint(FAINT, "The run is the one above."))?;
@@ -105,12 +107,12 @@ impl Page {
             previous = Some(finding);
         }
         if withheld > 0 {
-            writeln!(out, "\nThe runs of the last {} are in --format html and json.", counted(withheld, "finding"))?;
+            writeln!(out, "\nThe runs of {} are in --format html and json.", counted(withheld, "further finding"))?;
         }
         Ok(())
     }
 
-    fn finding(&self, finding: &Finding, out: &mut dyn Write) -> Result<()> {
+    fn finding(&self, finding: &Finding, details: &[String], out: &mut dyn Write) -> Result<()> {
         let style = if finding.waived.is_some() { FAINT } else { RED };
         writeln!(out, "\n  {} {}", self.paint(style, &format!("[{}]", finding.rule)), harmless(&finding.message))?;
         if let Some(element) = finding.located() {
@@ -119,7 +121,7 @@ impl Page {
         if let Some(reason) = &finding.waived {
             writeln!(out, "    {} {}", self.paint(YELLOW, "Waived:"), harmless(reason))?;
         }
-        for line in finding.details.iter().flat_map(|detail| detail.lines()) {
+        for line in details.iter().flat_map(|detail| detail.lines()) {
             writeln!(out, "    {}", harmless(line))?;
         }
         Ok(())
@@ -236,7 +238,7 @@ impl Page {
 pub(super) fn plain(finding: &Finding) -> Result<String> {
     let mut bytes = Vec::new();
     let page = Page { coloured: false };
-    page.finding(finding, &mut bytes)?;
+    page.finding(finding, &finding.details, &mut bytes)?;
     finding.runs.iter().try_for_each(|run| page.run(run, None, &mut bytes))?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
