@@ -20,6 +20,8 @@ pub(crate) const ESCALATION: u64 = 4;
 pub(crate) const LAST_ROUNDS: u32 = 2;
 /// More candidates than this are not listed one by one; the fixpoints hold them as sets.
 pub(crate) const MOST_CANDIDATES: usize = 2_000_000;
+/// The most effort for a check that only adds to a result, such as one for what a violation rests on.
+pub(crate) const OPTIONAL_EFFORT: u64 = 16_000_000;
 
 // The directed search.
 

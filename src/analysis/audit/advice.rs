@@ -61,8 +61,9 @@ pub(crate) fn advise(audited: &Audited, audit: &Audit, budget: &Budget) -> Resul
             strict: audit.strict,
             verdicts: RefCell::default(),
         };
-        let found =
-            adviser.propose(&mut advice.proposals).and_then(|()| remodel::find(audited, &trials, &mut advice.remodel));
+        let found = adviser
+            .propose(&mut advice.proposals)
+            .and_then(|()| remodel::find(audited, &trials.optional(), &mut advice.remodel));
         advice.stop = unless_stopped(found)?.err();
         advice
             .proposals

@@ -58,6 +58,7 @@ pub(super) fn of(certified: &Certified, trials: &Trials, to_show: bool) -> Resul
     if cases.is_empty() || !(to_show || accepts_later(policy, trials.baseline)) {
         return Ok(cases);
     }
+    let trials = &if accepts_later(policy, trials.baseline) { *trials } else { trials.optional() };
     let explains = to_show && certified.request.wants_grades();
     let is_exact = explains || trials.baseline.is_some();
     let (mut secrets, mut messages) = (Vec::new(), Vec::new());

@@ -79,7 +79,7 @@ pub(super) struct Footing {
     pub(super) stated: Option<(Arc<Part>, Violation)>,
 }
 
-/// One for each violation; none if a limit is met at once.
+/// One for each violation.
 pub(super) fn of(certified: &Certified, trials: &Trials) -> Result<Vec<Footing>> {
     let labelled = certified.labelled;
     let facts = labelled.facts(Basis::Assumed);
@@ -90,29 +90,18 @@ pub(super) fn of(certified: &Certified, trials: &Trials) -> Result<Vec<Footing>>
             .collect());
     }
     trials.budget.phase("finding what the violations rest on");
-    let request = trials.request(&trials.asked.question.criteria);
-    let stated = trials.run(&labelled.supposing(&facts, [])?, &request, |found| {
-        let mut stated = FxHashMap::default();
-        for decided in &found.parts {
-            let mut part = None;
-            for shown in decided.violations() {
-                let part = Arc::clone(part.get_or_insert_with(|| Arc::new(shown.part.clone())));
-                stated.entry(key(shown)).or_insert((part, shown.violation.clone()));
-            }
-        }
-        stated
-    });
-    let Ok(mut stated) = unless_stopped(stated)? else { return Ok(Vec::new()) };
     let spelling = Spelling::new(&labelled.net);
     let mut supports = Supports::new(labelled, facts.iter().collect(), trials);
-    supports.checked.insert(Vec::new(), stated.keys().cloned().collect());
     let grounds =
         |needed: Vec<&Fact>| needed.into_iter().map(|fact| Ground::of(fact, &labelled.net, &spelling)).collect();
     let footing = |shown: Shown| {
+        let is_shown = unless_stopped(supports.is_there(shown, &[]))?;
         let rests_on = unless_stopped(supports.needed(shown))?.ok().map(grounds);
-        let stated =
-            stated.remove(&key(shown)).map(|(part, own)| (part, Violation { grade: shown.violation.grade, ..own }));
-        Ok(Footing { assumed: rests_on.as_ref().is_none_or(|it: &Vec<_>| !it.is_empty()), rests_on, stated })
+        Ok(Footing {
+            rests_on,
+            assumed: is_shown == Ok(false),
+            stated: (is_shown == Ok(true)).then(|| supports.stated(shown)),
+        })
     };
     certified.violations().map(footing).collect()
 }
@@ -127,6 +116,9 @@ pub(super) struct Supports<'a> {
     bare: Option<(String, Net)>,
     /// The violations under each choice of facts that was checked.
     checked: FxHashMap<Vec<usize>, FxHashSet<Key>>,
+    /// Those without any fact, each with its part.
+    stated: FxHashMap<Key, (Arc<Part>, Violation)>,
+    bare_part: Option<Arc<Part>>,
     looks: usize,
     stop: Option<Stop>,
 }
@@ -137,7 +129,8 @@ impl<'a> Supports<'a> {
         for (at, fact) in facts.iter().enumerate() {
             fact.uses.iter().for_each(|&(transition, _)| by_transition.entry(transition).or_default().push(at));
         }
-        Self { labelled, facts, trials, by_transition, bare: None, checked: FxHashMap::default(), looks: 0, stop: None }
+        let (bare, checked, stated, bare_part, looks, stop) = Default::default();
+        Self { labelled, facts, trials, by_transition, bare, checked, stated, bare_part, looks, stop }
     }
 
     /// Those that the witness needs. That is a guess at what the violation needs: it may have other witnesses.
@@ -185,6 +178,17 @@ impl<'a> Supports<'a> {
         Ok(minimal(&enough, |chosen| self.is_there(shown, chosen))?.into_iter().map(|at| self.facts[at]).collect())
     }
 
+    /// A violation that is there without any fact, in a net without them.
+    fn stated(&mut self, shown: Shown) -> (Arc<Part>, Violation) {
+        if let Some((part, own)) = self.stated.remove(&key(shown)) {
+            return (part, Violation { grade: shown.violation.grade, ..own });
+        }
+        let known = self.bare_part.take().filter(|part| part.name == shown.part.name);
+        let part = known
+            .unwrap_or_else(|| Arc::new(Part { net: self.with(shown.part, &[], Net::clone), ..shown.part.clone() }));
+        (Arc::clone(self.bare_part.insert(part)), shown.violation.clone())
+    }
+
     /// Whether the violation is there with the `chosen` facts alone.
     fn is_there(&mut self, shown: Shown, chosen: &[usize]) -> Result<bool> {
         let (part, leak) = (shown.part, shown.violation.leak);
@@ -212,7 +216,16 @@ impl<'a> Supports<'a> {
             let variant =
                 self.labelled.supposing(self.facts.iter().copied(), chosen.iter().map(|&at| self.facts[at]))?;
             let request = self.trials.request(&self.trials.asked.question.criteria);
-            let found = self.trials.run(&variant, &request, |found| found.violations().map(key).collect());
+            let found = self.trials.run(&variant, &request, |found| {
+                for decided in found.parts.iter().filter(|_| chosen.is_empty()) {
+                    let mut part = None;
+                    for shown in decided.violations() {
+                        let part = Arc::clone(part.get_or_insert_with(|| Arc::new(shown.part.clone())));
+                        self.stated.entry(key(shown)).or_insert((part, shown.violation.clone()));
+                    }
+                }
+                found.violations().map(key).collect()
+            });
             self.checked.insert(chosen.to_vec(), found.inspect_err(|error| self.stop.clone_from(&error.stop))?);
         }
         Ok(self.checked[chosen].contains(violation))

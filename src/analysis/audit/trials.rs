@@ -5,6 +5,7 @@
 
 use super::cases;
 use crate::analysis::certify::{self, Certified, Request, Shown};
+use crate::analysis::flow::Options;
 use crate::budget::{Budget, Stop};
 use crate::criteria::Criterion;
 use crate::error::{Error, Result};
@@ -16,17 +17,24 @@ pub(super) struct Trials<'a> {
     pub(super) asked: &'a Request,
     pub(super) baseline: Option<&'a Baseline>,
     pub(super) budget: &'a Budget,
+    pub(super) most_effort: Option<u64>,
 }
 
 impl<'a> Trials<'a> {
     pub(super) fn new(asked: &'a Request, baseline: Option<&'a Baseline>, budget: &'a Budget) -> Self {
-        Self { asked, baseline, budget }
+        Self { asked, baseline, budget, most_effort: None }
+    }
+
+    /// For what the verdict does not depend on. A variant can be far harder than the model, and must not hold it up.
+    pub(super) fn optional(self) -> Self {
+        Self { most_effort: Some(crate::tuning::OPTIONAL_EFFORT), ..self }
     }
 
     /// For these criteria, of which there is at least one, without grades or evidence.
     pub(super) fn request(&self, criteria: &[Criterion]) -> Request {
         let Request { question, engine, options, .. } = self.asked;
-        Request { options: options.clone(), grades: false, ..Request::new(criteria, question.classification, *engine) }
+        let options = Options { most_effort: self.most_effort, ..options.clone() };
+        Request { options, grades: false, ..Request::new(criteria, question.classification, *engine) }
     }
 
     /// Gives `then` the whole list of violations, or under `request.first` the first of them.

@@ -79,6 +79,8 @@ pub(crate) struct Options {
     pub(crate) proofs: bool,
     /// Leave every grade out.
     pub(crate) no_grades: bool,
+    /// Give up once the fixpoints would need more effort than this.
+    pub(crate) most_effort: Option<u64>,
 }
 
 impl Options {
@@ -236,6 +238,9 @@ fn take_turns(
         }
         if ledger.is_done() {
             return Ok(());
+        }
+        if effort.zip(fixpoints.options.most_effort).is_some_and(|(effort, most)| effort > most) {
+            return Err(Stop::Limit("a variant of the model has too many states".to_owned()));
         }
     }
 }
