@@ -194,12 +194,12 @@ impl<'a> Entry<'a> {
 }
 
 /// Turns the entries of one part back into violations of its net.
-pub(crate) struct Reader<'a> {
+pub(crate) struct EntryReader<'a> {
     part: &'a Part,
     activities: FxHashMap<&'a str, ActivityId>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> EntryReader<'a> {
     pub(crate) fn new(part: &'a Part) -> Self {
         let firing = part.net.activities.entries().filter(|(_, activity)| !activity.modes.is_empty());
         Self { part, activities: firing.map(|(id, activity)| (activity.element.id.as_str(), id)).collect() }

@@ -40,6 +40,10 @@ pub(crate) const MOST_DRAINS: usize = 4_000;
 /// The failed tries that a candidate gets in one pass, and the passes in one round.
 pub(crate) const TRIES: usize = 2;
 pub(crate) const PASSES: usize = 4;
+/// So often a chain is mended where it holds a separated pair, before it is tried as it is.
+pub(crate) const MENDINGS: usize = 12;
+/// So many sources, and targets of robbings, are followed along one walk.
+pub(crate) const FOLLOWED: usize = 8;
 /// The stretches of a walk have 8 steps, doubled at most so often. Longer ones give unreadable witnesses.
 pub(crate) const WALK_DOUBLINGS: u32 = 7;
 /// WeakUsage takes a run for each pair of a violation and a victim. Past so many, a fixpoint is cheaper.
@@ -52,6 +56,8 @@ pub(crate) const MOST_SHRINKING_WORK: usize = 1_000_000;
 
 // Abstractions and reductions.
 
+/// How many cells are tried as pools one by one, if they are not pools all together.
+pub(crate) const POOLS_TRIED: usize = 16;
 /// The work of reducing a skeleton, for each of its moves.
 pub(crate) const REDUCTION_WORK: u64 = 150;
 /// The work allowed to the smallest abstraction. It doubles as the abstraction widens.
@@ -61,8 +67,12 @@ pub(crate) const MOST_ABSTRACTION_WORK: u64 = 16_000_000;
 /// The work allowed to showing that events are steady, beyond a share for each mode. It must never shrink either.
 pub(crate) const STEADY_WORK: u64 = 2_000_000;
 
-// Soundness of landscapes.
+// Soundness.
 
+/// The walks of an unsafe net while its verdict is open: its states may well be endless.
+pub(crate) const MOST_SOUNDNESS_WALKS: usize = 400;
+/// The walks of any other net. They cost little, and usually show that every activity can run.
+pub(crate) const SOUNDNESS_WALKS: usize = 24;
 /// With fewer parties the states are found at once.
 pub(crate) const MANY_PARTIES: usize = 8;
 /// After so many modes that were shown neither dead nor alive, the rest is left to the states.

@@ -6,7 +6,7 @@
 //! and so leaves the set closed under it.
 
 use super::bits::Bit;
-use super::step::Step;
+use super::step::ModeRelation;
 use crate::budget::{Budget, Stop};
 use biodivine_lib_bdd::{Bdd, BddValuation};
 use rustc_hash::FxHashMap;
@@ -50,12 +50,12 @@ impl<'a> Solver<'a> {
     }
 
     /// The states any number of `steps` after `set`: μX. set ∨ post(X).
-    pub(super) fn reach(&self, set: Bdd, steps: &[Step]) -> Result<Bdd, Stop> {
+    pub(super) fn reach(&self, set: Bdd, steps: &[ModeRelation]) -> Result<Bdd, Stop> {
         self.chain(set, steps, vec![true; steps.len()], |at, set| set.or(&steps[at].post(set)), |_, _| {})
     }
 
     /// [`Self::reach`], with the sets on the way, for witnesses.
-    pub(super) fn reach_by_stages(&self, set: Bdd, steps: &[Step]) -> Result<Stages, Stop> {
+    pub(super) fn reach_by_stages(&self, set: Bdd, steps: &[ModeRelation]) -> Result<Stages, Stop> {
         let mut stages = Stages::new();
         self.chain(
             set,
@@ -68,7 +68,7 @@ impl<'a> Solver<'a> {
     }
 
     /// The states of `within` that lead to `goal`: μX. within ∧ (goal ∨ pre(X)). No step leaves `within`.
-    pub(super) fn coreach(&self, goal: &Bdd, steps: &[Step], within: &Bdd) -> Result<Bdd, Stop> {
+    pub(super) fn coreach(&self, goal: &Bdd, steps: &[ModeRelation], within: &Bdd) -> Result<Bdd, Stop> {
         let (backwards, tested): (Vec<_>, _) = (steps.iter().rev().cloned().collect(), goal.support_set());
         // A step that changes nothing of the goal cannot lead into it from outside.
         let due = backwards.iter().map(|step| step.changed.iter().any(|bit| tested.contains(bit))).collect();
@@ -76,7 +76,7 @@ impl<'a> Solver<'a> {
     }
 
     /// The states of `within` from which `steps` can go on for ever inside it: νX. within ∧ pre(X).
-    pub(super) fn forever(&self, within: Bdd, steps: &[Step]) -> Result<Bdd, Stop> {
+    pub(super) fn forever(&self, within: Bdd, steps: &[ModeRelation]) -> Result<Bdd, Stop> {
         let mut kept = within;
         loop {
             let mut stuck = kept.clone();
@@ -94,7 +94,7 @@ impl<'a> Solver<'a> {
     fn chain(
         &self,
         mut set: Bdd,
-        steps: &[Step],
+        steps: &[ModeRelation],
         mut due: Vec<bool>,
         widen: impl Fn(usize, &Bdd) -> Bdd,
         mut grown: impl FnMut(usize, &Bdd),
@@ -128,7 +128,7 @@ struct Sharing {
 }
 
 impl Sharing {
-    fn of(steps: &[Step]) -> Self {
+    fn of(steps: &[ModeRelation]) -> Self {
         let mut sharing = Self::default();
         for (at, step) in steps.iter().enumerate() {
             let tested: Vec<_> = step.relation.support_set().into_iter().collect();
@@ -140,7 +140,7 @@ impl Sharing {
     }
 
     /// The steps that may not commute with `step`: one of the two changes a bit that the other uses.
-    fn rivals<'s>(&'s self, at: usize, step: &'s Step) -> impl Iterator<Item = usize> {
+    fn rivals<'s>(&'s self, at: usize, step: &'s ModeRelation) -> impl Iterator<Item = usize> {
         let changing = self.tested[at].iter().chain(&step.changed).filter_map(|bit| self.changers.get(bit));
         step.changed.iter().filter_map(|bit| self.testers.get(bit)).chain(changing).flatten().copied()
     }
@@ -151,7 +151,7 @@ impl Sharing {
 pub(super) fn walk_back(
     goal: &Bdd,
     (first, stages): (&Bdd, &[(usize, Bdd)]),
-    steps: &[Step],
+    steps: &[ModeRelation],
     cube: impl Fn(&BddValuation) -> Bdd,
 ) -> Option<(Bdd, Vec<usize>)> {
     let set_after = |count: usize| count.checked_sub(1).map_or(first, |last| &stages[last].1);

@@ -6,7 +6,7 @@ use crate::symbolic::Rule;
 use biodivine_lib_bdd::{Bdd, op_function::and};
 
 #[derive(Clone)]
-pub(super) struct Step {
+pub(super) struct ModeRelation {
     pub(super) mode: ModeId,
     /// Over the bits before the step, and the twins of `changed`.
     pub(super) relation: Bdd,
@@ -14,7 +14,7 @@ pub(super) struct Step {
     pub(super) changed: Vec<Bit>,
 }
 
-impl Step {
+impl ModeRelation {
     /// A firing of `mode` is a step by one of its `rules`.
     pub(super) fn new(bits: &Bits, mode: ModeId, rules: &[Rule]) -> Self {
         let changed_by = |rule: &Rule| -> Vec<Bit> {

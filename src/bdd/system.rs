@@ -6,7 +6,7 @@
 
 use super::bits::{Bit, Bits};
 use super::fixpoint::{Solver, Stages, walk_back};
-use super::step::Step;
+use super::step::ModeRelation;
 use crate::budget::Stop;
 use crate::limits::TOKENS;
 use crate::net::{CellId, Id, ModeId, Net, tokens_in};
@@ -20,7 +20,7 @@ pub(super) struct System<'a> {
     pub(super) solver: &'a Solver<'a>,
     pub(super) bits: Bits,
     /// One for each mode, in the order in which tokens flow.
-    pub(super) steps: Vec<Step>,
+    pub(super) steps: Vec<ModeRelation>,
     pub(super) initial: Bdd,
     pub(super) reachable: Bdd,
     /// Set if the net is unbounded. `reachable` is then only a part, which proves no absence.
@@ -70,7 +70,7 @@ impl<'a> System<'a> {
         let (mut steps, mut positions) = (Vec::new(), vec![0; modes.len()]);
         for &mode in modes {
             positions[mode.index()] = steps.len();
-            let step = Step::new(&bits, mode, encoding.rules_of(mode));
+            let step = ModeRelation::new(&bits, mode, encoding.rules_of(mode));
             solver.spend(&step.relation)?;
             steps.push(step);
         }
@@ -108,7 +108,7 @@ impl<'a> System<'a> {
         self.unbounded.clone().map_or(Ok(self), Err)
     }
 
-    pub(super) fn step(&self, mode: ModeId) -> &Step {
+    pub(super) fn step(&self, mode: ModeId) -> &ModeRelation {
         &self.steps[self.positions[mode.index()]]
     }
 
@@ -133,7 +133,7 @@ impl<'a> System<'a> {
         &self,
         goal: &Bdd,
         sets: (&Bdd, &Stages),
-        steps: &[Step],
+        steps: &[ModeRelation],
         flags: &[Bit],
     ) -> Result<(Bdd, Vec<usize>), Stop> {
         let bits = || self.bits.of_state().chain(flags.iter().copied());

@@ -9,12 +9,12 @@ use crate::budget::{Budget, Stop};
 
 /// A state being put together.
 #[derive(Clone, Default)]
-pub(super) struct Draft {
+pub(super) struct PackedState {
     words: Vec<u64>,
     hash: u32,
 }
 
-impl Draft {
+impl PackedState {
     pub(super) fn copy(&mut self, other: &Self) {
         self.words.clone_from(&other.words);
         self.hash = other.hash;
@@ -86,7 +86,7 @@ impl Store {
     }
 
     /// Flips those digits of `variable` that are set in `digits`.
-    pub(super) fn flip(&mut self, draft: &mut Draft, variable: usize, mut digits: u32) {
+    pub(super) fn flip(&mut self, draft: &mut PackedState, variable: usize, mut digits: u32) {
         while digits != 0 {
             let digit = digits.trailing_zeros() as usize;
             digits &= digits - 1;
@@ -105,7 +105,7 @@ impl Store {
     }
 
     /// Turns `draft` into `state`, and tells `flipped` of each variable and digit that differed.
-    pub(super) fn load(&self, draft: &mut Draft, state: usize, mut flipped: impl FnMut(usize, u32)) {
+    pub(super) fn load(&self, draft: &mut PackedState, state: usize, mut flipped: impl FnMut(usize, u32)) {
         draft.words.resize(self.stride, 0);
         for (at, (old, &new)) in draft.words.iter_mut().zip(self.words_of(state)).enumerate() {
             let mut difference = std::mem::replace(old, new) ^ new;
@@ -119,7 +119,7 @@ impl Store {
     }
 
     /// The number of the state in `draft`. A new state gets the next one.
-    pub(super) fn intern(&mut self, draft: &mut Draft, budget: &Budget) -> Result<usize, Stop> {
+    pub(super) fn intern(&mut self, draft: &mut PackedState, budget: &Budget) -> Result<usize, Stop> {
         if draft.words.len() > self.stride {
             self.widen(draft.words.len().max(self.stride + self.stride / 4), budget)?;
         }
@@ -140,7 +140,7 @@ impl Store {
     }
 
     /// Reads the first slot of each draft. These reads overlap, which those of `intern` cannot.
-    pub(super) fn fetch(&self, drafts: &[Draft]) {
+    pub(super) fn fetch(&self, drafts: &[PackedState]) {
         let slots = drafts.iter().map(|draft| self.slots[draft.hash as usize & (self.slots.len() - 1)]);
         std::hint::black_box(slots.fold(0, |all, slot| all ^ slot.hash));
     }

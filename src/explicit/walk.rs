@@ -4,7 +4,7 @@
 //! unpacked, with the number of unmet conditions of each mode, and updates only what differs.
 
 use super::pump;
-use super::store::{Draft, Store};
+use super::store::{PackedState, Store};
 use crate::budget::{Budget, Stop};
 use crate::limits;
 use crate::net::{CellId, Classification, ColourId, Id, Level, ModeId, Net, PlaceId, Table, tokens_in};
@@ -74,7 +74,7 @@ impl Effect {
 
 /// The state being expanded.
 struct Current {
-    packed: Draft,
+    packed: PackedState,
     values: Vec<u32>,
     in_place: Table<PlaceId, u64>,
     unmet: Table<ModeId, u32>,
@@ -87,7 +87,7 @@ pub(super) struct Walk<'a> {
     conditions: Table<CellId, Vec<Condition>>,
     effects: Table<ModeId, Effect>,
     current: Current,
-    successors: Vec<Draft>,
+    successors: Vec<PackedState>,
     changed_places: Vec<PlaceId>,
     expanded: usize,
     /// Firings since the budget was last asked.
@@ -121,8 +121,8 @@ impl<'a> Walk<'a> {
             budget,
             conditions,
             effects: net.modes.ids().map(|mode| Effect::of(net, mode, classification)).collect(),
-            current: Current { packed: Draft::default(), values, in_place, unmet, enabled },
-            successors: vec![Draft::default(); BATCH],
+            current: Current { packed: PackedState::default(), values, in_place, unmet, enabled },
+            successors: vec![PackedState::default(); BATCH],
             changed_places: Vec::new(),
             expanded: 0,
             unchecked: 0,
@@ -132,7 +132,7 @@ impl<'a> Walk<'a> {
             max_tokens_in_place: 0,
         };
         for (index, marking) in net.initial.iter().enumerate() {
-            let mut draft = Draft::default();
+            let mut draft = PackedState::default();
             let tokens = marking.iter().map(|&(cell, n)| (cell.index(), n));
             let labels = net.colours.entries().map(|(id, c)| (net.cells.len() + id.index(), label_code(c.label)));
             for (variable, value) in tokens.chain(labels) {
@@ -202,7 +202,7 @@ impl<'a> Walk<'a> {
         self.max_tokens_in_place = changed.fold(self.max_tokens_in_place, u64::max);
     }
 
-    fn draft(&mut self, successor: &mut Draft, state: usize, mode: ModeId) -> Result<(), Stop> {
+    fn draft(&mut self, successor: &mut PackedState, state: usize, mode: ModeId) -> Result<(), Stop> {
         let (net, effect, values) = (self.net, &self.effects[mode], &self.current.values);
         successor.copy(&self.current.packed);
         for &(cell, change) in &effect.changes {
@@ -230,7 +230,7 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    fn arrive(&mut self, draft: &mut Draft, arrival: Arrival) -> Result<usize, Stop> {
+    fn arrive(&mut self, draft: &mut PackedState, arrival: Arrival) -> Result<usize, Stop> {
         let state = self.store.intern(draft, self.budget)?;
         if state == self.arrivals.len() {
             self.arrivals.push(arrival);

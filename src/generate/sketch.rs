@@ -7,7 +7,7 @@ use crate::net::{BLACK, Bag, Element, Label, Level, Net};
 
 /// A transition with one mode.
 #[derive(Default)]
-pub(super) struct Step {
+pub(super) struct SketchedMode {
     name: String,
     pub(super) subject: String,
     takes: String,
@@ -23,13 +23,13 @@ pub(super) struct Sketch {
     pub(super) clearances: Vec<(String, Option<Level>)>,
     pub(super) secret_data: Vec<String>,
     pub(super) marking: Vec<String>,
-    pub(super) steps: Vec<Step>,
+    pub(super) steps: Vec<SketchedMode>,
 }
 
 impl Sketch {
-    pub(super) fn step(&mut self, name: &str, subject: &str, takes: &str, gives: &str) -> &mut Step {
+    pub(super) fn step(&mut self, name: &str, subject: &str, takes: &str, gives: &str) -> &mut SketchedMode {
         let [name, subject, takes, gives] = [name, subject, takes, gives].map(str::to_owned);
-        self.steps.push_mut(Step { name, subject, takes, gives, ..Step::default() })
+        self.steps.push_mut(SketchedMode { name, subject, takes, gives, ..SketchedMode::default() })
     }
 
     /// Places come in the order of their first use, so this shuffles them too.

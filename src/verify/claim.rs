@@ -18,7 +18,8 @@ pub(crate) enum Claim {
     Decision { source: ActivityId, colour: ColourId, spared: Vec<ActivityId> },
     /// The runs of the net without this activity.
     Without(ActivityId),
-    /// The runs from the state at the end of the evidence's stranding with this number.
+    /// The runs after the evidence's *stranding* with this number: a robbing after which, so the evidence says, the
+    /// observer can never fire.
     After(usize, State),
     /// Robbings of `victim` at `place`, by neither of the two, in states reachable without `source`.
     OtherRobber { source: ActivityId, observer: ActivityId, place: PlaceId, victim: ModeId },
@@ -54,7 +55,7 @@ pub(crate) enum Stage {
     Direct,
     /// It starts at a firing of this mode, robbed at this place.
     Robbed(PlaceId, ModeId),
-    /// It starts at a firing that a decision robbed; if there is one, for good of this observer.
+    /// It starts at a firing that a decision robbed. If an observer is given, that robbing leaves it unable to fire.
     Displaced(Option<ActivityId>),
 }
 

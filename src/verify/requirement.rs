@@ -3,7 +3,7 @@
 use super::evidence::Evidence;
 use super::{Fault, check_evidence, describe_key, refuse};
 use crate::budget::Budget;
-use crate::certificate::{Entry, Reader};
+use crate::certificate::{Entry, EntryReader};
 use crate::criteria::replay::replay;
 use crate::criteria::{Leak, Question, Violation, Witness};
 use crate::net::CellId;
@@ -54,7 +54,7 @@ impl Claims<'_> {
             }
             replay(&complemented.net, question.classification, leak, &witness)
         };
-        let (reader, mut listed) = (Reader::new(part), Vec::new());
+        let (reader, mut listed) = (EntryReader::new(part), Vec::new());
         for entry in &self.entries {
             budget.check()?;
             let violation = reader.violation(entry, replays);

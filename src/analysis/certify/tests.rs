@@ -1,7 +1,7 @@
 //! Conflicts against a search that knows nothing of monitors, and certificates read back.
 
 use super::*;
-use crate::certificate::{Entry, Reader};
+use crate::certificate::{Entry, EntryReader};
 use crate::criteria::replay::replay;
 use crate::formats::source::Source;
 use crate::generate::random_net;
@@ -72,7 +72,7 @@ fn assert_reads_back(certified: &Certified) {
         let text = serde_json::to_string(&Entry::new(&certified.labelled.policy, shown.part, shown.violation)).unwrap();
         let classification = shown.part.question(&certified.request.question).classification;
         let replay = |leak: &_, witness: &_| replay(&shown.part.net, classification, leak, witness);
-        let read = Reader::new(shown.part).violation(&serde_json::from_str(&text).unwrap(), replay).unwrap();
+        let read = EntryReader::new(shown.part).violation(&serde_json::from_str(&text).unwrap(), replay).unwrap();
         assert_eq!((read.leak, &read.witness), (shown.violation.leak, &shown.violation.witness));
     }
 }

@@ -1,5 +1,5 @@
-//! The variables that the invariants have to follow: the cone of influence of all that the monitors
-//! test on their way to the goals that are at stake.
+//! The variables that the invariants must follow: those that a monitor tests on its way to a goal that must be ruled
+//! out, and all that can influence them. The others are left free, which keeps the sets small.
 
 use crate::analysis::flow::slice::{Cone, Seeds};
 use crate::budget::Stop;

@@ -14,6 +14,7 @@ use crate::budget::Stop;
 use crate::criteria::{Criterion, Leak, Node, Outcome, Proofs, Question, Violation, Witness};
 use crate::net::{ActivityId, CellId, Id, ModeId, PlaceId, tokens_in};
 use crate::policy::Part;
+use crate::tuning;
 use crate::verify::claim::{Claim, Goal, Stage};
 use crate::verify::duties::Duty;
 use crate::verify::evidence::{Cut, Evidence, FORMAT, Runs, Sample};
@@ -25,9 +26,6 @@ use crate::verify::{Fault, describe};
 use solver::Solver;
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
-
-/// How many cells are tried as pools one by one, if they are not pools all together.
-const POOLS_TRIED: usize = 16;
 
 /// The evidence that `outcome`'s violations are all there are. It fails for an outcome that was
 /// cut short. The net of `check` is the one that was decided: the part's, or its complemented form.
@@ -121,7 +119,7 @@ fn find_pools(structure: &Structure) -> Result<BTreeSet<CellId>, Stop> {
     }
     candidates.sort_by_key(|&cell| std::cmp::Reverse(takers[cell].len()));
     let mut pools = BTreeSet::new();
-    for cell in candidates.into_iter().take(POOLS_TRIED) {
+    for cell in candidates.into_iter().take(tuning::POOLS_TRIED) {
         pools.insert(cell);
         if !are_pools(&pools)? {
             pools.remove(&cell);

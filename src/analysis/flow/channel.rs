@@ -1,5 +1,6 @@
 //! The two covert channels. A secret activity (causal and usage criteria) and a decision on High
-//! data (conditional criteria) travel alike; they differ in who is a source, a carrier or a target.
+//! data (conditional criteria) travel alike. They differ in who is a *source* (starts a chain), a *carrier* (passes it
+//! on) or a *target* (must not be reached).
 
 use super::graph::Graph;
 use crate::criteria::{Criterion, Leak, Node, Question};

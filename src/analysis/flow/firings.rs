@@ -3,7 +3,7 @@
 use super::channel::Channel;
 use super::fate::{EVENT, Event, Fate};
 use super::graph::Graph;
-use super::query::{Found, Ground, Query, STATE, Step};
+use super::query::{Found, Ground, Query, RuleMeaning, STATE};
 use crate::budget::Stop;
 use crate::criteria::{Criterion, Leak, Node, Question};
 use crate::net::{ColourId, Level, ModeId, Role};
@@ -72,7 +72,7 @@ pub(super) fn decide(ground: &Ground, suspects: &[Suspect], found: &mut Found) -
 
     let tagging = events
         .iter()
-        .flat_map(|event| event.tests(query).map(|(mode, rule)| (Step::Tied(mode), rule.set(event.tag, 1))));
+        .flat_map(|event| event.tests(query).map(|(mode, rule)| (RuleMeaning::Tied(mode), rule.set(event.tag, 1))));
     let tagging = query.relation(tagging.collect::<Vec<_>>());
     let route = query.route().step(&mut query.kernel, tagging)?;
     let mut to_grade = Vec::new();

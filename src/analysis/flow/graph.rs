@@ -15,8 +15,8 @@ pub(super) enum Link {
     Colour(ColourId),
 }
 
-/// A link and who uses it. A pool that never runs dry is one way for each of its clients, since no
-/// tie there joins two.
+/// A link with the modes at its two ends: a tie may lead from any opener or drainer to any closer. A pool that never
+/// runs dry ties no client to another, so it is split into one way for each client.
 pub(super) struct Way {
     pub(super) link: Link,
     /// The modes that fill or write it.

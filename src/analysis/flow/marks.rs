@@ -1,9 +1,12 @@
-//! The tags and markers of one covert channel, and the rules of its chains.
+//! The variables that a covert channel adds to the state, and the rules that move them.
+//!
+//! A *marker* says which tie is pending. A *tag* says whose chain this is: its source, and later its robber, place and
+//! target. So one set of states holds the chains of all sources, and the tags at its end spell the violations.
 
 use super::channel::{Channel, Part, Source};
 use super::fate::{EVENT, Event};
 use super::graph::Link;
-use super::query::{Ground, Query, Step};
+use super::query::{Ground, Query, RuleMeaning};
 use super::region::{Region, Stretch};
 use super::ties::{Side, TIE, Ties};
 use crate::criteria::{Criterion, Leak, Node};
@@ -121,7 +124,9 @@ impl<'a> Marks<'a> {
 
     /// Makes a copy of each state for each source, with that source yet to fire.
     pub(super) fn choosing(&self, query: &mut Query) -> Relation {
-        query.relation(self.starts.iter().map(|start| (Step::Bookkeeping, self.tagging(start).set(start.ready, 1))))
+        query.relation(
+            self.starts.iter().map(|start| (RuleMeaning::Bookkeeping, self.tagging(start).set(start.ready, 1))),
+        )
     }
 
     /// The test that a firing now counts as one of the source: its colour, if it has one, is High.
@@ -153,20 +158,23 @@ impl<'a> Marks<'a> {
         &self,
         firings: impl IntoIterator<Item = (ModeId, Rule)>,
         links: &BTreeSet<Link>,
-    ) -> Vec<(Step, Rule)> {
+    ) -> Vec<(RuleMeaning, Rule)> {
         let opening = |(mode, tied): (ModeId, Rule)| {
             self.ties
                 .openings(mode, Side::Enables, links)
                 .into_iter()
-                .map(move |open| (Step::Tied(mode), tied.clone().then(&open)))
+                .map(move |open| (RuleMeaning::Tied(mode), tied.clone().then(&open)))
         };
         firings.into_iter().flat_map(opening).collect()
     }
 
     /// The steps while a tie is pending, and those by which the carriers of `stretch` pass it on.
-    pub(super) fn chaining(&self, stretch: &Stretch) -> Vec<(Step, Rule)> {
-        let meanwhile =
-            self.ties.meanwhile().into_iter().map(|(mode, rule)| (mode.map_or(Step::Bookkeeping, Step::Plain), rule));
+    pub(super) fn chaining(&self, stretch: &Stretch) -> Vec<(RuleMeaning, Rule)> {
+        let meanwhile = self
+            .ties
+            .meanwhile()
+            .into_iter()
+            .map(|(mode, rule)| (mode.map_or(RuleMeaning::Bookkeeping, RuleMeaning::Plain), rule));
         meanwhile
             .chain(
                 self.passing_on(self.continuations(stretch.carriers.iter().copied(), &stretch.links), &stretch.links),
@@ -175,13 +183,13 @@ impl<'a> Marks<'a> {
     }
 
     /// Those of these firings that are a target's end the chain, unfired, and set that target's tag.
-    pub(super) fn arriving(&self, firings: impl IntoIterator<Item = (ModeId, Rule)>) -> Vec<(Step, Rule)> {
+    pub(super) fn arriving(&self, firings: impl IntoIterator<Item = (ModeId, Rule)>) -> Vec<(RuleMeaning, Rule)> {
         let arrival = |(mode, tied): (ModeId, Rule)| {
             let tag = self
                 .targets
                 .get(&self.encoding.net.activity_of(mode))
                 .filter(|_| self.channel.parts[mode] == Part::Target)?;
-            Some((Step::Tied(mode), tied.then(&self.encoding.enabled(mode)?).set(*tag, 1)))
+            Some((RuleMeaning::Tied(mode), tied.then(&self.encoding.enabled(mode)?).set(*tag, 1)))
         };
         firings.into_iter().filter_map(arrival).collect()
     }

@@ -49,7 +49,7 @@ pub(super) struct Found {
 
 /// What a rule stands for in a witness.
 #[derive(Clone, Copy)]
-pub(super) enum Step {
+pub(super) enum RuleMeaning {
     Bookkeeping,
     Plain(ModeId),
     /// A firing of the chain.
@@ -66,7 +66,7 @@ pub(super) struct Query<'a> {
     pub(super) reachable: Set,
     /// The net's own rules.
     pub(super) firing: Relation,
-    steps: FxHashMap<Relation, Vec<Step>>,
+    steps: FxHashMap<Relation, Vec<RuleMeaning>>,
 }
 
 impl<'a> Ground<'a> {
@@ -114,11 +114,12 @@ impl<'a> Query<'a> {
         let mut kernel = Kernel::new(layout, ground.budget);
         let (initial, reachable) = (ground.encoding.initial(&mut kernel)?, ground.reachable.import(&mut kernel)?);
         let firing = kernel.relation(ground.encoding.rules.clone());
-        let steps = FxHashMap::from_iter([(firing, ground.encoding.modes.iter().copied().map(Step::Plain).collect())]);
+        let steps =
+            FxHashMap::from_iter([(firing, ground.encoding.modes.iter().copied().map(RuleMeaning::Plain).collect())]);
         Ok(Self { ground, kernel, initial, reachable, firing, steps })
     }
 
-    pub(super) fn relation(&mut self, rules: impl IntoIterator<Item = (Step, Rule)>) -> Relation {
+    pub(super) fn relation(&mut self, rules: impl IntoIterator<Item = (RuleMeaning, Rule)>) -> Relation {
         let (steps, rules): (Vec<_>, Vec<_>) = rules.into_iter().filter(|(_, rule)| rule.possible()).unzip();
         let relation = self.kernel.relation(rules);
         self.steps.insert(relation, steps);
@@ -176,13 +177,13 @@ impl<'a> Query<'a> {
                 None => (&mut witness.run, &mut witness.chain),
             };
             let step = self.steps[relation][*rule];
-            if let Step::Tied(_) | Step::Robbing(_) = step {
+            if let RuleMeaning::Tied(_) | RuleMeaning::Robbing(_) = step {
                 chain.push(run.len());
             }
-            if let Step::Plain(mode) | Step::Tied(mode) | Step::Robbing(mode) = step {
+            if let RuleMeaning::Plain(mode) | RuleMeaning::Tied(mode) | RuleMeaning::Robbing(mode) = step {
                 run.push(mode);
             }
-            if let Step::Robbing(_) = step {
+            if let RuleMeaning::Robbing(_) = step {
                 witness.alternative = Some(witness.run[..witness.run.len() - 1].to_vec());
             }
         }

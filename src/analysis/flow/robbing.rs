@@ -4,7 +4,7 @@ use super::channel::Part;
 use super::fate::{EVENT, reachable};
 use super::graph::Link;
 use super::marks::{Marks, PLACE, ROBBER, SOURCE, VICTIM};
-use super::query::{Query, STATE, Step};
+use super::query::{Query, RuleMeaning, STATE};
 use super::region::Stretch;
 use super::ties::Side;
 use crate::budget::Stop;
@@ -42,12 +42,12 @@ impl<'a> Robbing<'a> {
                 .ties
                 .openings(mode, Side::Robs, &marks.contested)
                 .into_iter()
-                .map(move |rule| (Step::Bookkeeping, rule.equal(tag, 1)))
+                .map(move |rule| (RuleMeaning::Bookkeeping, rule.equal(tag, 1)))
         };
         let waiting = query.relation(marks.chaining(&Stretch::default()));
         let settling = Some(marks.ties.settling()).filter(|rules| !rules.is_empty());
         let settling = settling.map(|rules| {
-            query.relation(rules.into_iter().chain([Rule::default()]).map(|rule| (Step::Bookkeeping, rule)))
+            query.relation(rules.into_iter().chain([Rule::default()]).map(|rule| (RuleMeaning::Bookkeeping, rule)))
         });
         let second = &marks.region.second;
         let chaining = if second.carriers.is_empty() { waiting } else { query.relation(marks.chaining(second)) };
@@ -60,7 +60,7 @@ impl<'a> Robbing<'a> {
         let Marks { region, channel, .. } = self.marks;
         let carriers = region.robbers.iter().copied().filter(|&mode| channel.parts[mode] == Part::Carrier);
         let firings = self.marks.beginnings().chain(self.marks.continuations(carriers, &region.first.links));
-        let aim = |(mode, tied): (ModeId, Rule)| Some((Step::Robbing(mode), tied.then(&self.aim(query, mode)?)));
+        let aim = |(mode, tied): (ModeId, Rule)| Some((RuleMeaning::Robbing(mode), tied.then(&self.aim(query, mode)?)));
         let rules: Vec<_> = firings.filter(|(mode, _)| region.robbers.contains(mode)).filter_map(aim).collect();
         query.relation(rules)
     }
@@ -160,7 +160,7 @@ impl<'a> Robbing<'a> {
         // The robber's tag has done its work, unless the robber might turn out to be the target.
         let forget = |(&mode, &tag): (&ModeId, _)| {
             let kept = aim == Aim::OthersVictims && marks.targets.contains_key(&net.activity_of(mode));
-            (Step::Bookkeeping, Rule::default().equal(tag, 1).set(tag, u32::from(kept)))
+            (RuleMeaning::Bookkeeping, Rule::default().equal(tag, 1).set(tag, u32::from(kept)))
         };
         let forgetting = query.relation(marks.robbers.iter().map(forget));
         let last = marks.continuations(marks.region.targets.iter().copied(), links);

@@ -1,12 +1,16 @@
-//! Pending ties as marker variables beside the state. At most one marker is set at a time.
+//! Ties, as variables beside the state.
 //!
-//! - A *threshold* marker at a cell says which weight the other future falls short of. While it is
-//!   set, no step may fill that cell.
-//! - For *counting*, the tokens that only one future has are held back, and a *hole* marker says
-//!   which. What runs without them runs in both futures. The tied firing finds a cell short of its
-//!   weight, and gets the tokens back. Where many holes would meet many takers, a step of its own
-//!   turns the hole into a threshold marker first, and a lock bars every step but the tied one.
-//! - A *writing* marker names the colour.
+//! A firing splits the future in two, with it and without it. A *tie* is a difference between the two that lets a later
+//! step fire in only one; `docs/glossary.md` has an example of each kind. The fixpoints follow the future in which that
+//! step can fire, and a *marker* variable remembers how the other one differs. At most one marker is set at a time.
+//!
+//! - A *threshold* marker at a cell says "the other future has fewer than w tokens here". It stays true only while
+//!   nothing fills the cell, so such steps are barred. A step that takes w tokens or more is then tied.
+//! - For *counting*, the tokens that the other future lacks are set aside, and a *hole* marker says which they are.
+//!   Whatever can run without them can run in both futures. A step that is short of just these tokens is tied, and
+//!   gets them back. That takes a rule for each pair of a hole and a taker. Where those are many, an extra step first
+//!   turns the hole into a threshold marker, and a lock lets nothing but the tied step follow.
+//! - A *writing* marker names the datum that was written. A step that reads it, or decides on it, is tied.
 
 use super::graph::Link;
 use crate::net::{Bag, CellId, ColourId, Level, ModeId, Role, Table};

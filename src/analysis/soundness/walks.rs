@@ -5,10 +5,7 @@ use super::{Answer, Fault, Soundness};
 use crate::budget::{Budget, Stop};
 use crate::net::walk::Walker;
 use crate::net::{CellId, ModeId, PlaceKind, Table};
-
-const WALKS: usize = 24;
-/// The walks of an unsafe net while its verdict is open: its states may well be endless.
-const MOST_WALKS: usize = 400;
+use crate::tuning;
 
 struct Sampler<'a> {
     goals: &'a Goals<'a>,
@@ -21,9 +18,9 @@ pub(super) fn sample(goals: &Goals, budget: &Budget, result: &mut Soundness) -> 
     let net = goals.net;
     let mut sampler =
         Sampler { goals, walker: Walker::new(net, 1), trap: goals.trap(), fired: net.modes.map(|_| false) };
-    for round in 0..MOST_WALKS {
+    for round in 0..tuning::MOST_SOUNDNESS_WALKS {
         let is_open = result.safeness.decided().is_some() && !result.verdicts().contains(&Some(false));
-        if round >= WALKS && (!is_open || round * net.modes.len() > 200_000) {
+        if round >= tuning::SOUNDNESS_WALKS && (!is_open || round * net.modes.len() > 200_000) {
             break;
         }
         budget.check()?;

@@ -7,7 +7,7 @@
 use super::ties::Ties;
 use crate::bdd::bits::{Bit, next};
 use crate::bdd::fixpoint::Stages;
-use crate::bdd::step::Step;
+use crate::bdd::step::ModeRelation;
 use crate::bdd::system::System;
 use crate::budget::Stop;
 use crate::criteria::Witness;
@@ -37,10 +37,10 @@ impl Link {
 /// What one search leaves behind for witnesses.
 struct Trail {
     /// The links that it started from, each with the step that sets its flag.
-    seeds: Vec<(Link, Step)>,
+    seeds: Vec<(Link, ModeRelation)>,
     robs: bool,
     flags: Vec<Bit>,
-    steps: Vec<Step>,
+    steps: Vec<ModeRelation>,
     /// By step.
     is_link: Vec<bool>,
     first: Bdd,
@@ -130,7 +130,7 @@ impl Chains<'_> {
         let (mut first, mut seeds) = (bits.all.mk_false(), Vec::new());
         for link in links.iter().filter(|link| tracked.left.contains_key(&link.mode)) {
             // A robbing ties the future in which the robber does not fire.
-            let stay = Step { mode: link.mode, relation: bits.all.mk_true(), changed: Vec::new() };
+            let stay = ModeRelation { mode: link.mode, relation: bits.all.mk_true(), changed: Vec::new() };
             let seed = self.leaving(if robs { &stay } else { self.system.step(link.mode) }, &[], tracked);
             solver.spend(&first)?;
             first = first.or(&seed.post(&link.states.and(&bits.one_hot(&flags, None))));
@@ -184,7 +184,7 @@ impl Chains<'_> {
     }
 
     /// `step`, which also clears the flags of `ended` and sets that of one tie that its mode leaves.
-    fn leaving(self, step: &Step, ended: &[usize], tracked: &Tracked) -> Step {
+    fn leaving(self, step: &ModeRelation, ended: &[usize], tracked: &Tracked) -> ModeRelation {
         let (bits, left) = (&self.system.bits, &tracked.left[&step.mode]);
         let flags = self.flags(left.iter().chain(ended));
         let twins: Vec<_> = flags.iter().copied().map(next).collect();
@@ -211,8 +211,9 @@ impl Chains<'_> {
         let sets = (&trail.first, &trail.stages);
         let (state, taken) = self.system.walk_back(&goal.and(bound), sets, &trail.steps, &trail.flags)?;
         let unflagged = self.system.bits.one_hot(&trail.flags, None);
-        let before =
-            |(seed, step): &(Link, Step)| step.pre(&state).and(&unflagged).exists(&trail.flags).and(&seed.states);
+        let before = |(seed, step): &(Link, ModeRelation)| {
+            step.pre(&state).and(&unflagged).exists(&trail.flags).and(&seed.states)
+        };
         let mut origins = trail.seeds.iter().map(|seed| (&seed.0, before(seed))).filter(|(_, set)| !set.is_false());
         let (seed, goal) =
             origins.next().ok_or_else(|| Stop::Limit("a fault in ifcert: a chain has no start".into()))?;

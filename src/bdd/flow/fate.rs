@@ -1,7 +1,7 @@
 //! What the future holds for an event: the grades, by the fixpoints of Dubreil, Jéron and Marchand.
 
 use super::chains::Link;
-use crate::bdd::step::Step;
+use crate::bdd::step::ModeRelation;
 use crate::bdd::system::System;
 use crate::budget::Stop;
 use crate::criteria::Grade;
@@ -11,7 +11,7 @@ pub(super) struct Fate {
     /// The states from which the event can still happen: CoReach.
     pub(super) possible: Bdd,
     /// The steps that are not the event.
-    others: Vec<Step>,
+    others: Vec<ModeRelation>,
 }
 
 impl Fate {
@@ -19,7 +19,7 @@ impl Fate {
     pub(super) fn of(system: &System, firings: &[Link]) -> Result<Self, Stop> {
         let at_once = firings.iter().fold(system.bits.all.mk_false(), |any, link| any.or(&link.states));
         let possible = system.solver.coreach(&at_once, &system.steps, &system.reachable)?;
-        let other = |step: &Step| match firings.iter().find(|link| link.mode == step.mode) {
+        let other = |step: &ModeRelation| match firings.iter().find(|link| link.mode == step.mode) {
             Some(event) => step.with(&event.states.not(), &[]),
             None => step.clone(),
         };
@@ -44,8 +44,8 @@ impl Fate {
 /// The steps that may lie on a cycle. A cycle undoes all that it does, so a step is struck out if it
 /// fills a cell that none of the others drains, or the reverse. The greatest fixpoint would need a
 /// round for each firing of such a step.
-fn repeatable(system: &System, steps: &[Step]) -> Vec<Step> {
-    let deltas = |step: &Step| system.net.modes[step.mode].deltas();
+fn repeatable(system: &System, steps: &[ModeRelation]) -> Vec<ModeRelation> {
+    let deltas = |step: &ModeRelation| system.net.modes[step.mode].deltas();
     let mut steps = steps.to_vec();
     loop {
         let mut moved = system.net.cells.map(|_| [false; 2]);

@@ -2,7 +2,7 @@
 //! Event-B's left-to-right rule for well-definedness.
 
 use super::Value;
-use super::plan::{self, Step};
+use super::plan::{self, Tactic};
 use super::rule::Arrow;
 use rossi::formula::Type;
 use rossi::formula::tag::{AssocExprOp, BinaryExprOp, UnaryExprOp};
@@ -63,9 +63,9 @@ pub(crate) struct Variable {
 pub(crate) struct Exists {
     pub(super) variables: Vec<Variable>,
     pub(super) body: Pred,
-    pub(super) plan: Vec<Step>,
+    pub(super) plan: Vec<Tactic>,
     /// A faster plan that can only show that there is no witness.
-    pub(super) refutation: Option<Vec<Step>>,
+    pub(super) refutation: Option<Vec<Tactic>>,
     /// Whether the search goes on after a witness, because another value may be ill-defined.
     pub(super) thorough: bool,
 }
@@ -77,12 +77,12 @@ pub(crate) struct Comprehension {
     pub(super) condition: Pred,
     pub(super) term: Expr,
     pub(super) text: String,
-    pub(super) listing: Vec<Step>,
+    pub(super) listing: Vec<Tactic>,
     /// Holds the value that `membership` and `image` ask about.
     pub(super) asked: Slot,
-    pub(super) membership: Vec<Step>,
+    pub(super) membership: Vec<Tactic>,
     /// Finds the terms whose left half is the value asked about, if the term is written as a pair.
-    pub(super) image: Option<Vec<Step>>,
+    pub(super) image: Option<Vec<Tactic>>,
 }
 
 /// A part of a formula, for a walk over it.

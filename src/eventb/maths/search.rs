@@ -1,7 +1,7 @@
 //! Running a plan: quantifiers and comprehensions.
 
 use super::formula::{Comprehension, Exists};
-use super::plan::{Pattern, Step};
+use super::plan::{Pattern, Tactic};
 use super::{Env, Evaluated, Expr, Fault, LISTED, Pred, Rule, Slot, TRIES, Value, attempt, unrunnable};
 use crate::budget::Budget;
 use rossi::formula::tag::BinaryExprOp;
@@ -75,7 +75,7 @@ impl Env {
         Ok(self.run(&code.membership, &mut |_| Ok(Break(())))?.is_break())
     }
 
-    fn collect(&mut self, plan: &[Step], term: &Expr) -> Evaluated<Value> {
+    fn collect(&mut self, plan: &[Tactic], term: &Expr) -> Evaluated<Value> {
         let mut items = Vec::new();
         let ended = self.run(plan, &mut |env| {
             items.push(env.canonical(term)?);
@@ -102,11 +102,11 @@ impl Env {
         Ok(())
     }
 
-    fn run(&mut self, mut steps: &[Step], found: Found) -> Flow {
+    fn run(&mut self, mut steps: &[Tactic], found: Found) -> Flow {
         while let Some((step, rest)) = steps.split_first() {
             let passed = match step {
-                Step::Test(pred) => self.holds(pred)?,
-                Step::Let(pattern, source) => {
+                Tactic::Test(pred) => self.holds(pred)?,
+                Tactic::Let(pattern, source) => {
                     let value = self.value(source)?;
                     self.matches(pattern, &value)?
                 }
@@ -120,28 +120,28 @@ impl Env {
         found(self)
     }
 
-    fn branch(&mut self, step: &Step, rest: &[Step], found: Found) -> Flow {
+    fn branch(&mut self, step: &Tactic, rest: &[Tactic], found: Found) -> Flow {
         match step {
-            Step::Each(pattern, source, name) => {
+            Tactic::Each(pattern, source, name) => {
                 let set = self.value(source)?;
                 self.each_of(pattern, &set, name, rest, found)
             }
-            Step::Differing(pattern, one, other) => match (self.value(one)?, self.value(other)?) {
+            Tactic::Differing(pattern, one, other) => match (self.value(one)?, self.value(other)?) {
                 (Value::Set(one), Value::Set(other)) => self.each(pattern, one.differing(&other), rest, found),
                 _ => unrunnable("only lists are compared element by element".into()),
             },
-            Step::Between { variable, lows, highs } => {
+            Tactic::Between { variable, lows, highs } => {
                 let mut ends = |exprs: &[Expr]| exprs.iter().map(|e| self.value(e)).collect::<Evaluated<Vec<_>>>();
                 let (low, high) = (ends(lows)?.into_iter().max(), ends(highs)?.into_iter().min());
                 let set = low.zip(high).map_or_else(Value::empty, |(low, high)| Value::interval(low, high));
                 self.each_of(&Pattern::Bind(variable.slot), &set, &variable.name, rest, found)
             }
-            Step::Landmarks(variable, uses) => match uses.samples(self)? {
+            Tactic::Landmarks(variable, uses) => match uses.samples(self)? {
                 Some(points) => self.each(&Pattern::Bind(variable.slot), &points, rest, found),
                 None => unrunnable(format!("nothing gives {} a finite range", variable.name)),
             },
-            Step::Subsets(search) => search.run(self, &mut |env| env.run(rest, found)),
-            Step::Either(plans) => {
+            Tactic::Subsets(search) => search.run(self, &mut |env| env.run(rest, found)),
+            Tactic::Either(plans) => {
                 for plan in plans {
                     if self.run(plan, found)?.is_break() {
                         return Ok(Break(()));
@@ -149,11 +149,11 @@ impl Env {
                 }
                 Ok(Continue(()))
             }
-            Step::Test(_) | Step::Let(..) => unreachable!("these have one outcome, and `run` takes them"),
+            Tactic::Test(_) | Tactic::Let(..) => unreachable!("these have one outcome, and `run` takes them"),
         }
     }
 
-    fn each_of(&mut self, pattern: &Pattern, set: &Value, name: &str, rest: &[Step], found: Found) -> Flow {
+    fn each_of(&mut self, pattern: &Pattern, set: &Value, name: &str, rest: &[Tactic], found: Found) -> Flow {
         if let Pattern::Pair(left, right) = pattern
             && let Pattern::Same(key) = &**left
         {
@@ -176,7 +176,7 @@ impl Env {
         &mut self,
         pattern: &Pattern,
         values: impl IntoIterator<Item: std::borrow::Borrow<Value>>,
-        rest: &[Step],
+        rest: &[Tactic],
         found: Found,
     ) -> Flow {
         for value in values {

@@ -58,7 +58,7 @@ pub(super) enum Format {
     Strace,
 }
 
-enum Reader {
+enum Syntax {
     JsonLines,
     Table(Box<Table>),
     Strace(Box<Strace>),
@@ -67,7 +67,7 @@ enum Reader {
 pub(super) struct Records {
     lines: Lines,
     line: String,
-    reader: Reader,
+    reader: Syntax,
     /// Takes as many as it has room for.
     notes: SyncSender<Note>,
 }
@@ -78,24 +78,24 @@ impl Records {
         let text = Text::open(input::open(path, budget)?, &input::origin(path), budget)?;
         let (mut lines, mut line) = (Lines { text, ahead: VecDeque::new() }, String::new());
         let Some(number) = lines.next_filled(&mut line)? else {
-            return Ok(Self { lines, line, reader: Reader::JsonLines, notes });
+            return Ok(Self { lines, line, reader: Syntax::JsonLines, notes });
         };
         lines.put_back(number, line.clone());
         let reader = if strace::recognises(&line) {
-            Reader::Strace(Box::default())
+            Syntax::Strace(Box::default())
         } else if line.trim_start().starts_with(['{', '[']) {
-            Reader::JsonLines
+            Syntax::JsonLines
         } else {
-            Reader::Table(Box::new(Table::open(&mut lines, of_events)?))
+            Syntax::Table(Box::new(Table::open(&mut lines, of_events)?))
         };
         Ok(Self { lines, line, reader, notes })
     }
 
     pub(super) fn format(&self) -> Format {
         match self.reader {
-            Reader::JsonLines => Format::JsonLines,
-            Reader::Table(_) => Format::Table,
-            Reader::Strace(_) => Format::Strace,
+            Syntax::JsonLines => Format::JsonLines,
+            Syntax::Table(_) => Format::Table,
+            Syntax::Strace(_) => Format::Strace,
         }
     }
 
@@ -103,8 +103,8 @@ impl Records {
     pub(super) fn next(&mut self) -> Result<Option<(u32, Record)>> {
         while let Some(number) = self.lines.next_filled(&mut self.line)? {
             let record = match &mut self.reader {
-                Reader::JsonLines => json::record(&self.line).map(Some).map_err(|e| malformed(&e)),
-                Reader::Strace(strace) => {
+                Syntax::JsonLines => json::record(&self.line).map(Some).map_err(|e| malformed(&e)),
+                Syntax::Strace(strace) => {
                     let record = strace.record(&self.line, number);
                     for (line, text) in strace.doubts.drain(..) {
                         let origin = self.lines.at(line);
@@ -112,7 +112,7 @@ impl Records {
                     }
                     record
                 }
-                Reader::Table(table) => {
+                Syntax::Table(table) => {
                     table.complete(&mut self.line, number, &mut self.lines)?;
                     table.record(&self.line)
                 }
@@ -121,7 +121,7 @@ impl Records {
                 return Ok(Some((number, record)));
             }
         }
-        let Reader::Strace(strace) = &mut self.reader else { return Ok(None) };
+        let Syntax::Strace(strace) = &mut self.reader else { return Ok(None) };
         let Some((number, record)) = strace.never_resumed() else { return Ok(None) };
         Ok(Some((number, record.map_err(|cause| self.lines.at(number).error(cause))?)))
     }

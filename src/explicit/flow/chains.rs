@@ -23,7 +23,7 @@ enum Part {
 }
 
 #[derive(Clone, Copy)]
-struct Step {
+struct ChainLink {
     firing: u32,
     part: Part,
     /// `None` for the source's firing, which a shortest run leads to.
@@ -34,7 +34,7 @@ struct Step {
 #[derive(Clone, Copy)]
 pub(super) struct Link {
     pub(super) firing: Firing,
-    step: Step,
+    step: ChainLink,
     length: u32,
 }
 
@@ -42,7 +42,7 @@ pub(super) struct Link {
 struct Pending {
     tie: Tie,
     state: usize,
-    step: Step,
+    step: ChainLink,
     length: u32,
 }
 
@@ -50,7 +50,7 @@ pub(super) struct Chains<'a> {
     ties: Ties<'a>,
     budget: &'a Budget,
     depths: Vec<u32>,
-    steps: Vec<Step>,
+    steps: Vec<ChainLink>,
 }
 
 impl<'a> Chains<'a> {
@@ -62,7 +62,7 @@ impl<'a> Chains<'a> {
     pub(super) fn starts(&self, wanted: impl Fn(Firing) -> bool) -> Vec<Link> {
         let firings = self.ties.graph.firings().iter().zip(0..).filter(|&(&firing, _)| wanted(firing));
         let link = |(&firing, number): (&Firing, u32)| {
-            let step = Step { firing: number, part: Part::Link, before: None };
+            let step = ChainLink { firing: number, part: Part::Link, before: None };
             Link { firing, step, length: self.depths[firing.from()] + 1 }
         };
         firings.map(link).collect()
@@ -78,7 +78,7 @@ impl<'a> Chains<'a> {
     pub(super) fn robbed_by(&mut self, links: &[Link], at: impl Fn(CellId) -> bool) -> Result<Vec<Link>, Stop> {
         let mut seeds = Vec::new();
         for link in links {
-            let (state, step) = (link.firing.from(), Step { part: Part::Robber, ..link.step });
+            let (state, step) = (link.firing.from(), ChainLink { part: Part::Robber, ..link.step });
             let ties = self.ties.robbing(link.firing, &at);
             seeds.extend(ties.map(|tie| Pending { tie, state, step, length: link.length }));
         }
@@ -112,7 +112,7 @@ impl<'a> Chains<'a> {
                 self.steps.push(step);
                 for number in graph.numbers_from(state) {
                     let (firing, length) = (graph.firings()[number], length + 1);
-                    let step = |part| Step { firing: number as u32, part, before };
+                    let step = |part| ChainLink { firing: number as u32, part, before };
                     if !visited[firing.to()] && self.ties.survives(tie, firing) {
                         layer.push(Pending { tie, state: firing.to(), step: step(Part::Between), length });
                     }
@@ -139,8 +139,8 @@ impl<'a> Chains<'a> {
 
     pub(super) fn witness(&self, link: Link) -> Witness {
         let graph = self.ties.graph;
-        let firing = |step: &Step| graph.firings()[step.firing as usize];
-        let earlier = |step: &Step| step.before.map(|before| self.steps[before as usize]);
+        let firing = |step: &ChainLink| graph.firings()[step.firing as usize];
+        let earlier = |step: &ChainLink| step.before.map(|before| self.steps[before as usize]);
         let steps: Vec<_> = std::iter::successors(Some(link.step), earlier).collect();
         let (initial, run) = graph.run_to(firing(steps.last().unwrap_or(&link.step)).from());
         let mut witness = Witness { initial, run, ..Witness::default() };

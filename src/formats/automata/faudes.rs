@@ -21,10 +21,11 @@ pub(super) fn recognises(text: &str) -> bool {
 
 pub(super) fn read(text: &str, automaton: &mut Automaton) -> Result<()> {
     let root = faudes_tokens::parse(text, &automaton.origin)?;
-    Reader { automaton, by_index: FxHashMap::default(), has_alphabet: false, has_states: false }.generator(&root)
+    GeneratorReader { automaton, by_index: FxHashMap::default(), has_alphabet: false, has_states: false }
+        .generator(&root)
 }
 
-struct Reader<'a> {
+struct GeneratorReader<'a> {
     automaton: &'a mut Automaton,
     /// A state has an index, and may have a name too.
     by_index: FxHashMap<u64, usize>,
@@ -33,7 +34,7 @@ struct Reader<'a> {
     has_states: bool,
 }
 
-impl Reader<'_> {
+impl GeneratorReader<'_> {
     fn generator(&mut self, generator: &Section) -> Result<()> {
         for (position, (line, token)) in generator.tokens.iter().enumerate() {
             let Token::Section(section) = token else {

@@ -16,7 +16,7 @@ use crate::formats::xml::Xml;
 use crate::net::{ColourId, NoteKind};
 use rustc_hash::FxHashMap;
 
-struct Reader<'f, 'a> {
+struct DataReader<'f, 'a> {
     files: &'f Files<'a>,
     model: &'f mut Model<'a>,
     /// The datum of each object, store, reference, input, output and property.
@@ -33,7 +33,7 @@ pub(super) fn read<'a>(
     policy: &Corrections,
 ) -> Result<()> {
     let (drawn, namesakes, variables) = (FxHashMap::default(), FxHashMap::default(), Variables::new(model));
-    let mut reader = Reader { files, model, drawn, namesakes, variables };
+    let mut reader = DataReader { files, model, drawn, namesakes, variables };
     reader.declare_drawn();
     reader.declare_shared_parameters();
     let nodes = 0..reader.model.nodes.len();
@@ -67,7 +67,7 @@ fn interface<'a>(xml: &'a Xml, name: &'a str) -> impl Iterator<Item = &'a Xml> {
     xml.all("ioSpecification").flat_map(move |specification| specification.all(name))
 }
 
-impl<'a> Reader<'_, 'a> {
+impl<'a> DataReader<'_, 'a> {
     fn declare_drawn(&mut self) {
         let files = self.files;
         // Tools keep some data in a process that has no nodes, or in a pool's neighbour.

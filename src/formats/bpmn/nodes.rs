@@ -3,7 +3,7 @@
 use super::descriptions;
 use super::files::{Key, children, filled, flag, key, refuse};
 use super::model::{Access, Event, Flow, Kind, Node, NodeId, Repeat, ScopeId};
-use super::processes::Reader;
+use super::processes::ProcessReader;
 use crate::error::Result;
 use crate::formats::xml::Xml;
 use crate::names::collapse;
@@ -67,7 +67,7 @@ fn repeat_of(xml: &Xml) -> Result<Option<Repeat<'_>>> {
     }))
 }
 
-impl<'a> Reader<'_, 'a> {
+impl<'a> ProcessReader<'_, 'a> {
     pub(super) fn read_nodes(&mut self, scope: ScopeId) -> Result<()> {
         let container = self.model.scopes[scope].xml;
         let mut local = FxHashMap::default();

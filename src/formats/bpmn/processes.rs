@@ -10,7 +10,7 @@ use crate::formats::xml::Xml;
 use crate::net::{ActivityId, NoteKind, Subject, SubjectId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(super) struct Reader<'f, 'a> {
+pub(super) struct ProcessReader<'f, 'a> {
     pub(super) files: &'f Files<'a>,
     pub(super) model: Model<'a>,
     activities: FxHashMap<Key, ActivityId>,
@@ -30,7 +30,7 @@ pub(super) fn read<'a>(files: &Files<'a>) -> Result<Model<'a>> {
     let first = files.element(&files.roots[0]);
     let (activities, subjects, lanes, homes, unfolding) = Default::default();
     let mut reader =
-        Reader { files, model: Model::new(first.display()), activities, subjects, lanes, homes, unfolding };
+        ProcessReader { files, model: Model::new(first.display()), activities, subjects, lanes, homes, unfolding };
     reader.read_pools()?;
     let processes: Vec<&Xml> = files.all("process").filter(|process| has_nodes(process)).collect();
     let mut called = FxHashSet::default();
@@ -78,7 +78,7 @@ pub(super) fn callee<'a>(files: &Files<'a>, call: &Xml) -> Option<&'a Xml> {
     by_id.or_else(|| files.all("process").find(|process| filled(process, "name") == Some(name)))
 }
 
-impl<'a> Reader<'_, 'a> {
+impl<'a> ProcessReader<'_, 'a> {
     /// A pool that one file draws collapsed is the subject of the same name in another.
     fn read_pools(&mut self) -> Result<()> {
         let files = self.files;

@@ -1,6 +1,6 @@
 //! The user's own layout of a net.
 
-use super::Reader;
+use super::NetReader;
 use super::annotation::{element, id_of, sections};
 use crate::formats::draft::Node;
 use crate::formats::xml::Xml;
@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 const DEFAULT_SIZE: Point = [30.0, 30.0];
 
 /// `None` unless every node has its coordinates.
-pub(super) fn read(reader: &Reader) -> Option<Drawing> {
+pub(super) fn read(reader: &NetReader) -> Option<Drawing> {
     let pages = &reader.pages;
     // The standard places a node by its centre, and these two tools by its corner.
     let by_corner = pages.transitions.iter().any(|(xml, _)| sections(xml, "WoPeD").next().is_some())

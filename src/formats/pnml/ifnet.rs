@@ -1,7 +1,7 @@
 //! The dialect of Wonnemann's thesis (appendices B and C): modes, subjects, labels and guards, all
 //! in `<toolspecific tool="ifnet">`.
 
-use super::Reader;
+use super::NetReader;
 use super::annotation::{ArcKind, id_of, known_children, not_as_attributes, sections, single, value};
 use super::pages::Pages;
 use crate::error::Result;
@@ -18,7 +18,7 @@ pub(super) fn has_modes(transition: &Xml) -> bool {
     sections(transition, "ifnet").any(|section| section.child("inputoutputoption").is_some())
 }
 
-pub(super) fn read(reader: &mut Reader) -> Result<()> {
+pub(super) fn read(reader: &mut NetReader) -> Result<()> {
     let mut arcs = FxHashSet::default();
     if reader.transitions.iter().any(|(_, xml)| has_modes(xml)) {
         for &(arc, _) in &reader.pages.arcs {

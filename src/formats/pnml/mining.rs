@@ -1,7 +1,7 @@
 //! What ProM and pm4py add: silent transitions, event names, final markings, and the variables
 //! and guards of data nets.
 
-use super::Reader;
+use super::NetReader;
 use super::annotation::{id_of, known_children, sections, text, value};
 use crate::error::Result;
 use crate::formats::draft::{Draft, count};
@@ -11,7 +11,7 @@ use crate::net::{BLACK, Bag, ColourId, NoteKind, TransitionId};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
-pub(super) fn read(reader: &mut Reader) -> Result<()> {
+pub(super) fn read(reader: &mut NetReader) -> Result<()> {
     final_markings(reader)?;
     for variable in reader.pages.all("variables").iter().flat_map(|list| list.all("variable")) {
         let name = text(variable, "name").ok_or_else(|| variable.error("this <variable> has no <name>"))?;
@@ -35,7 +35,7 @@ pub(super) fn read(reader: &mut Reader) -> Result<()> {
     Ok(())
 }
 
-fn final_markings(reader: &mut Reader) -> Result<()> {
+fn final_markings(reader: &mut NetReader) -> Result<()> {
     let mut markings = Vec::new();
     for marking in reader.pages.all("finalmarkings").iter().flat_map(|list| list.all("marking")) {
         known_children(marking, &["place"])?;

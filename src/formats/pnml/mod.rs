@@ -89,7 +89,7 @@ impl Dialect {
 }
 
 /// A net on its way from elements to a draft.
-struct Reader<'a> {
+struct NetReader<'a> {
     draft: Draft,
     dialect: Dialect,
     pages: Pages<'a>,
@@ -103,7 +103,7 @@ pub(crate) fn compile(roots: &[Xml]) -> Result<Net> {
     let name = text(net, "name").or(net.attribute("id")).unwrap_or("net");
     let dialect = Dialect::of(net)?;
     let mut reader =
-        Reader { draft: Draft::new(name), dialect, pages: Pages::of(net, dialect)?, transitions: Vec::new() };
+        NetReader { draft: Draft::new(name), dialect, pages: Pages::of(net, dialect)?, transitions: Vec::new() };
     if dialect == Dialect::Symmetric {
         symmetric::read(&mut reader)?;
     } else {
@@ -136,7 +136,7 @@ fn only_net(roots: &[Xml]) -> Result<&Xml> {
     }
 }
 
-impl Reader<'_> {
+impl NetReader<'_> {
     fn nodes_and_arcs(&mut self) -> Result<()> {
         self.places()?;
         self.transitions()?;

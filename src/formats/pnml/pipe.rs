@@ -1,6 +1,6 @@
 //! PIPE's token colours, priorities and timed transitions.
 
-use super::Reader;
+use super::NetReader;
 use super::annotation::text;
 use crate::error::Result;
 use crate::formats::draft::{Draft, Priority, count};
@@ -26,7 +26,7 @@ pub(super) fn coloured_tokens(draft: &mut Draft, place: PlaceId, list: &str, xml
     Ok(tokens)
 }
 
-pub(super) fn read(reader: &mut Reader) -> Result<()> {
+pub(super) fn read(reader: &mut NetReader) -> Result<()> {
     let draft = &mut reader.draft;
     let mut ranks = BTreeMap::<_, Vec<_>>::new();
     let mut timed = None;

@@ -1,7 +1,7 @@
 //! The coloured nets and IFnets of SEPIA, the library that followed the thesis. Who does what, and
 //! all levels, stand in two more files: an analysis context and a labelling.
 
-use super::Reader;
+use super::NetReader;
 use super::annotation::{known_children, text, value};
 use crate::error::Result;
 use crate::formats::draft::{Capacity, Draft, count};
@@ -24,7 +24,7 @@ pub(super) fn capacities(draft: &mut Draft, place: PlaceId, xml: &Xml) -> Result
     Ok(())
 }
 
-pub(super) fn read(reader: &mut Reader) -> Result<()> {
+pub(super) fn read(reader: &mut NetReader) -> Result<()> {
     if let Some(second) = reader.pages.sheets.get(2) {
         return Err(second.error("this is a second <page>, but a net of SEPIA has one"));
     }

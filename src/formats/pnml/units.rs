@@ -1,14 +1,14 @@
 //! The nested units (NUPN) of the Model Checking Contest's nets. They only hint at a variable
 //! order, so whatever is wrong with them costs nothing but the hint.
 
-use super::Reader;
+use super::NetReader;
 use crate::formats::draft::Node;
 use crate::formats::xml::Xml;
 use crate::net::PlaceId;
 use rustc_hash::FxHashMap;
 
 /// Each unit's own places, in depth-first order of the tree. No place comes twice, and no unit is empty.
-pub(super) fn read(reader: &Reader) -> Vec<Vec<PlaceId>> {
+pub(super) fn read(reader: &NetReader) -> Vec<Vec<PlaceId>> {
     let Some(structure) = reader.pages.sections("nupn").iter().find_map(|nupn| nupn.child("structure")) else {
         return Vec::new();
     };

@@ -1,14 +1,14 @@
 //! WoPeD's resources and subprocesses. Its operators need nothing: it saves each as the plain
 //! transitions that it stands for.
 
-use super::Reader;
+use super::NetReader;
 use super::annotation::{self, id_of, sections};
 use crate::error::Result;
 use crate::formats::draft::Draft;
 use crate::formats::xml::Xml;
 use crate::net::{ActivityId, SubjectId};
 
-pub(super) fn read(reader: &mut Reader) -> Result<()> {
+pub(super) fn read(reader: &mut NetReader) -> Result<()> {
     // What each sheet's transitions inherit. A subprocess comes after the one around it.
     let mut around: Vec<Option<(ActivityId, Option<SubjectId>)>> = vec![None; reader.pages.sheets.len()];
     for subprocess in &reader.pages.subprocesses {

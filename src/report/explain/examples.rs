@@ -12,7 +12,7 @@ const SERVICE: (&str, Option<Level>) = ("Service", None);
 
 /// An activity that moves a token from one place to another. The first one's token is there at the start.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Step {
+pub(super) struct ExampleStep {
     name: &'static str,
     subject: (&'static str, Option<Level>),
     from: &'static str,
@@ -23,24 +23,24 @@ pub(super) struct Step {
     decides: bool,
 }
 
-pub(super) fn steps(criterion: Criterion) -> Vec<Step> {
-    let step = |name, subject, from, to| Step { name, subject, from, to, ..Step::default() };
+pub(super) fn steps(criterion: Criterion) -> Vec<ExampleStep> {
+    let step = |name, subject, from, to| ExampleStep { name, subject, from, to, ..ExampleStep::default() };
     match criterion.strong() {
-        Criterion::NoRead => vec![Step { reads: true, ..step("Look up", CLERK, "start", "end") }],
-        Criterion::NoWriteHigh => vec![Step { writes: true, ..step("Announce", MANAGER, "start", "end") }],
+        Criterion::NoRead => vec![ExampleStep { reads: true, ..step("Look up", CLERK, "start", "end") }],
+        Criterion::NoWriteHigh => vec![ExampleStep { writes: true, ..step("Announce", MANAGER, "start", "end") }],
         Criterion::NoWriteNeutral => {
-            vec![Step { reads: true, writes: true, ..step("Export", SERVICE, "start", "end") }]
+            vec![ExampleStep { reads: true, writes: true, ..step("Export", SERVICE, "start", "end") }]
         }
         Criterion::StrongUsage => vec![
-            Step { is_secret: true, ..step("Hold hearing", MANAGER, "room", "hearing") },
+            ExampleStep { is_secret: true, ..step("Hold hearing", MANAGER, "room", "hearing") },
             step("Hold meeting", CLERK, "room", "meeting"),
         ],
         Criterion::StrongCond => vec![
-            Step { decides: true, ..step("Over the limit", SERVICE, "start", "over") },
+            ExampleStep { decides: true, ..step("Over the limit", SERVICE, "start", "over") },
             step("Send form", CLERK, "over", "end"),
         ],
         _ => vec![
-            Step { is_secret: true, ..step("Approve", MANAGER, "start", "approved") },
+            ExampleStep { is_secret: true, ..step("Approve", MANAGER, "start", "approved") },
             step("File", CLERK, "approved", "end"),
         ],
     }
@@ -58,7 +58,7 @@ pub(super) fn moral(criterion: Criterion) -> &'static str {
     }
 }
 
-impl Step {
+impl ExampleStep {
     pub(super) fn sentence(&self) -> String {
         let Self { name, subject: (subject, clearance), from, to, .. } = self;
         let clearance = clearance.map_or("neutral".to_owned(), |level| format!("{level:?}"));
@@ -79,7 +79,7 @@ fn named(name: &str) -> Element {
     Element::new(name.replace(' ', "_"), name, Origin::default())
 }
 
-pub(super) fn net(name: &str, steps: &[Step]) -> Net {
+pub(super) fn net(name: &str, steps: &[ExampleStep]) -> Net {
     let mut net = Net::new(name);
     for step in steps {
         let (from, to) = (control(&mut net, step.from), control(&mut net, step.to));
@@ -131,7 +131,7 @@ mod tests {
     use crate::criteria::Question;
     use crate::net::Classification;
 
-    fn violated(steps: &[Step]) -> Vec<Criterion> {
+    fn violated(steps: &[ExampleStep]) -> Vec<Criterion> {
         let question = Question::all(Classification::Dynamic);
         let outcome = crate::explicit::flow::check(&net("example", steps), &question, &Default::default());
         outcome.violations.iter().map(|violation| violation.leak.criterion).collect()

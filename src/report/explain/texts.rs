@@ -27,7 +27,7 @@ pub(super) fn of(criterion: Rule) -> Explanation {
             summary: criteria::summary(flow),
             meaning: criteria::meaning(flow),
             example: Example {
-                steps: examples::steps(flow).iter().map(examples::Step::sentence).collect(),
+                steps: examples::steps(flow).iter().map(examples::ExampleStep::sentence).collect(),
                 leak: examples::moral(flow),
             },
             repairs: criteria::repairs(flow),

@@ -16,7 +16,7 @@ use crate::net::{BLACK, CellId, Classification, Id, Mode, Net, PlaceKind, Transi
 use num_bigint::BigUint;
 use petgraph::unionfind::UnionFind;
 use polynomial::Polynomial;
-use reduce::{Reduced, Step, Sum};
+use reduce::{Incidence, Reduced, Sum};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -32,7 +32,7 @@ pub(crate) struct Census {
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 struct Part {
     initial: Vec<i64>,
-    steps: Vec<Step>,
+    steps: Vec<Incidence>,
     weights: Vec<Option<Polynomial>>,
     /// The sums whose largest values are wanted.
     sums: BTreeSet<Sum>,
@@ -105,7 +105,7 @@ impl Census {
 }
 
 /// `rule` as a step, if it only takes and gives.
-fn plain(encoding: &Encoding, rule: &Rule) -> Option<Step> {
+fn plain(encoding: &Encoding, rule: &Rule) -> Option<Incidence> {
     let arcs = |update: &Update| match (encoding.cell_of(update.var)?, update.change, update.max) {
         (cell, Change::Add(delta), u32::MAX) => {
             Some((cell.index(), (update.min.into(), i64::from(update.min) + delta)))

@@ -14,7 +14,7 @@ use rustc_hash::FxHashSet;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// By place: the tokens that a step takes, and those that it gives.
-pub(super) type Step = BTreeMap<usize, (i64, i64)>;
+pub(super) type Incidence = BTreeMap<usize, (i64, i64)>;
 
 /// Places, each with how often it counts.
 pub(super) type Sum = BTreeMap<usize, i64>;
@@ -30,7 +30,7 @@ enum Fate {
 pub(super) struct Reduced {
     pub(super) initial: Vec<i64>,
     /// A step that is gone is empty.
-    pub(super) steps: Vec<Step>,
+    pub(super) steps: Vec<Incidence>,
     /// By place: the steps that take from it or give to it.
     pub(super) users: Vec<BTreeSet<usize>>,
     /// Their product is the weight. No place occurs in two.
@@ -47,10 +47,10 @@ pub(super) struct Reduced {
 
 impl Reduced {
     /// Each of its factors has at most one place.
-    pub(super) fn of(initial: Vec<i64>, steps: Vec<Step>) -> Self {
+    pub(super) fn of(initial: Vec<i64>, steps: Vec<Incidence>) -> Self {
         let mut users = vec![BTreeSet::new(); initial.len()];
         steps.iter().enumerate().for_each(|(at, step)| step.keys().for_each(|&place| _ = users[place].insert(at)));
-        let work = CENSUS_WORK + CENSUS_WORK_PER_ARC * steps.iter().map(Step::len).sum::<usize>();
+        let work = CENSUS_WORK + CENSUS_WORK_PER_ARC * steps.iter().map(Incidence::len).sum::<usize>();
         let (factor_of, fates) = (vec![None; initial.len()], vec![None; initial.len()]);
         let mut net =
             Self { initial, steps, users, factors: Vec::new(), factor_of, fates, gone: 0, entangles: false, work };
@@ -124,7 +124,7 @@ impl Reduced {
     /// Those that change nothing, and repeated ones.
     fn remove_idle_steps(&mut self) {
         let mut seen = FxHashSet::default();
-        let mut is_idle = |step| !seen.insert(step) || Step::values(step).all(|(taken, given)| taken == given);
+        let mut is_idle = |step| !seen.insert(step) || Incidence::values(step).all(|(taken, given)| taken == given);
         for at in (0..self.steps.len()).filter(|&at| is_idle(&self.steps[at])).collect::<Vec<_>>() {
             self.remove_step(at);
         }
@@ -135,7 +135,7 @@ impl Reduced {
     }
 
     /// From where to where a step moves one token, if it does nothing else.
-    fn passage(step: &Step) -> Option<(usize, usize)> {
+    fn passage(step: &Incidence) -> Option<(usize, usize)> {
         let with = |arcs| step.iter().find(|entry| *entry.1 == arcs).map(|entry| *entry.0);
         (step.len() == 2).then(|| with((1, 0)).zip(with((0, 1))))?
     }

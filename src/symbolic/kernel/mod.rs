@@ -1,7 +1,8 @@
 //! The saturation kernel: state sets as decision diagrams on one shared node table.
 //!
-//! A node has one edge for each local state of its level, and a level that an edge skips is at
-//! rest. So every set is finite, has one handle, and does not mention the variables that it does
+//! A node has one edge for each *local state* of its level: a combination of values of that level's variables. A level
+//! that an edge skips is *at rest*: it has its initial values.
+//! So every set is finite, has one handle, and does not mention the variables that it does
 //! not use. Nodes are freed only on request: a query gets a kernel of its own, and sets pass between
 //! kernels as `biodivine_lib_bdd::Bdd` values.
 

@@ -1,8 +1,11 @@
-//! Walking back from one state to a start set, downhill by [`Potential`], through states that a
-//! computed set contains. That set is exact, so no state of it is a dead end, and the walk costs
-//! about as much as the run is long. Where it stalls it tries more rules, then a potential made
-//! for this very start, then a dive over the hill. Exact [`Distances`] never stall but can cost
-//! more than the set did, so they get a share of the work that stalls waste: a small one until
+//! Finding a run to a state, by walking back from it to the start set.
+//!
+//! The walk stays within the computed set. All its states are reachable, so none is a dead end. Each step goes to a
+//! predecessor that [`Potential`] estimates to be nearer to the start, so the cost is about the length of the run.
+//!
+//! The estimate can be wrong, so that no predecessor looks nearer. The walk then tries, in turn: more rules; an estimate
+//! made for this very start; and a search through states that look worse. Exact [`Distances`] never fail like this, but
+//! can cost more than the set did. So they get only a share of the work that such stalls have wasted: a small one until
 //! they have once succeeded, and all they need if nothing else helps.
 
 use super::distance::Distances;

@@ -1,8 +1,12 @@
-//! Weighted edges that estimate how much a diagram must remember at a cut.
+//! How much a diagram must remember at a *cut*, the border between two neighbouring levels.
 //!
-//! Rules that meet in one variable tell the other side little more than one of them would. So a
-//! rule that a cut divides weighs as much as its least shared variable, on the side where that is
-//! less. Nested edges add up to this.
+//! A rule with variables on both sides carries information across. Counting such rules would overrate that: if ten of
+//! them take from the same place below the cut, that side need only tell whether the place is marked. So a variable
+//! that n such rules use has a *share* of 1/n. Each side of a rule is worth its largest share, and the rule adds the
+//! smaller of the two to the cut. In the example, the ten rules add 1 together.
+//!
+//! A [`Bond`] is simpler: a set of groups, with a weight that counts whenever the cut divides it. A rule becomes bonds
+//! on its first two, three, four ... groups by falling share, with weights that add up to the value above.
 
 use super::graph::Graph;
 use crate::symbolic::encoding::Encoding;

@@ -2,9 +2,8 @@
 //!
 //! The order decides everything, and no heuristic wins everywhere. So orders take turns at the
 //! fixpoint itself. Each round is longer, brings new orders into which more thought has gone, and
-//! gives most to the one that has found most states, and to the one that is furthest ahead of where
-//! that was after the same work. Turns are counted in work, so the winner
-//! repeats from run to run.
+//! favours two: the *leader*, which has found most states so far, and the order that is furthest ahead of what the
+//! leader had found with as little work. Turns are counted in work, not in time, so the same order wins in every run.
 
 mod anneal;
 mod bonds;

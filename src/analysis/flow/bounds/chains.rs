@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, VecDeque};
 
-/// A mode's place in a chain.
+/// One step of a possible chain. The same mode is another hop before the chain's robbing than after it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Hop {
     pub(super) mode: ModeId,
@@ -42,7 +42,7 @@ impl<'a> Reach<'a> {
         while let Some((from, distance)) = queue.pop_front() {
             let enabled = graph.opened[from.mode].iter().filter(|&&way| opened.insert((way, from.robbed)));
             let enabled = enabled.flat_map(|&way| &graph.ways[way].closers).map(|&mode| Hop { mode, ..from });
-            // No mode robs itself, so a way's second robber may add a victim. A third adds none.
+            // The first robber of a cell reaches all its takers but itself, and the second reaches that one too.
             let drained = graph.drained[from.mode].iter().filter(|_| channel.robbings && !from.robbed);
             let drained = drained.filter(|&&way| *robbers.entry(way).and_modify(|n| *n += 1).or_insert(1) <= 2);
             let victims =

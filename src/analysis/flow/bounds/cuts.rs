@@ -1,15 +1,13 @@
-//! Refuting candidates: a [`Separation`] cuts every chain that holds its two modes.
+//! Refuting candidates. A [`Separation`] says that one mode is never enabled after another, so no chain holds both.
 //!
-//! If every way from the source to a mode passes one that is separated from it, no chain reaches
-//! that mode at all. It is then out of the source's graph, and a target that is out is refuted.
+//! If every path of the graph from the source to a mode passes one that is separated from it, no chain reaches that
+//! mode. It is then *out*: it is taken from this source's graph, which may cut off more. A target that is out is refuted.
 
 use super::chains::{Chain, Hop, Reach, is_robber};
 use crate::criteria::lemmas::Separation;
 use crate::net::{ModeId, PlaceId};
+use crate::tuning;
 use rustc_hash::{FxHashMap, FxHashSet};
-
-/// So often a chain is mended where it holds a separated pair, before it is tried as it is.
-const MENDINGS: usize = 12;
 
 #[derive(Default)]
 pub(super) struct Cuts {
@@ -76,7 +74,7 @@ impl Cuts {
         let mut mendings = 0;
         'anew: loop {
             let mut chain = self.find(chains, (end, place), &mut noise, work)?;
-            while let Some(at) = self.broken_at(&chain).filter(|_| mendings < MENDINGS) {
+            while let Some(at) = self.broken_at(&chain).filter(|_| mendings < tuning::MENDINGS) {
                 let Some(mut mended) = self.find(chains, (chain[at].0, place), &mut noise, work) else {
                     continue 'anew;
                 };

@@ -16,9 +16,6 @@ use crate::tuning;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// So many sources, and targets of robbings, are followed along one walk.
-const FOLLOWED: usize = 8;
-
 struct Walk<'a> {
     arcs: &'a Arcs<'a>,
     run: Vec<ModeId>,
@@ -212,7 +209,7 @@ impl Bounds<'_> {
                     targets.entry(origin).or_default().insert(target);
                 }
             }
-            for (origin, targets) in self.planner.random.choose_multiple(targets, FOLLOWED) {
+            for (origin, targets) in self.planner.random.choose_multiple(targets, tuning::FOLLOWED) {
                 self.read_chains(ledger, &walk, origin, targets, &rivals)?;
             }
             open.retain(|leak| ledger.is_open(leak));
@@ -309,7 +306,7 @@ impl Bounds<'_> {
             }
         }
         for target in
-            self.planner.random.choose_multiple(targets, if effects.robbings.is_empty() { 0 } else { FOLLOWED })
+            self.planner.random.choose_multiple(targets, if effects.robbings.is_empty() { 0 } else { tuning::FOLLOWED })
         {
             let next = walk.leading_to(channel, target, &mut self.planner.work);
             for &(robber, place, victim) in effects.robbings.iter().filter(|robbing| next[robbing.2].is_some()) {

@@ -1,4 +1,5 @@
-//! Telling weak violations from those that are only strong, by runs that excuse them.
+//! Whether a strong violation is a weak one too. It is not if a run *excuses* it, by giving the observer another
+//! explanation: it acts without the secret, or somebody else robs it.
 
 use super::Bounds;
 use super::attempt::Attempt;

@@ -28,7 +28,7 @@ pub(super) fn read(net: &Net, source: &Source) -> Result<Vec<Property>> {
     if root.children.is_empty() {
         return Err(root.error("<property-set> holds no <property>"));
     }
-    let reader = Reader::new(net);
+    let reader = FormulaReader::new(net);
     let parts = root.children.iter().map(parts).collect::<Result<Vec<_>>>()?;
     // A formula such as `A X p` is in both logics, which differ at a deadlock. Then its neighbours tell.
     let has_ltl = parts.iter().any(|(_, xml)| reader.formula(xml, 0).is_ok_and(|formula| !is_ctl(&formula)));
@@ -100,7 +100,7 @@ impl<'a, T: Copy> Names<'a, T> {
     }
 }
 
-struct Reader<'a> {
+struct FormulaReader<'a> {
     places: Names<'a, CellId>,
     transitions: Names<'a, ActivityId>,
 }
@@ -108,7 +108,7 @@ struct Reader<'a> {
 /// A weighted sum of cells, and a constant.
 type Sum = (Vec<(CellId, i64)>, i64);
 
-impl<'a> Reader<'a> {
+impl<'a> FormulaReader<'a> {
     fn new(net: &'a Net) -> Self {
         let cells = net.cells.ids().map(|cell| (&net.place_of(cell).element, Some(cell)));
         Self {

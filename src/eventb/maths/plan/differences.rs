@@ -2,14 +2,14 @@
 //! is written, that tries every triple. But only an `e ↦ a` that is in just one of the two sets can
 //! refute it, and for most `r` the two are the very same list.
 
-use super::{Planner, SPLITS, Step, reads};
+use super::{Planner, SPLITS, Tactic, reads};
 use crate::eventb::maths::formula::{Relation, Variable};
 use crate::eventb::maths::{Expr, Pred};
 use rossi::formula::tag::BinaryExprOp;
 
 /// A plan for a `body` that says of a tuple that it is in just one of two sets. It may look at sets
 /// which the formula's own order never reaches, so a fault in it means nothing.
-pub(in crate::eventb::maths) fn differences(variables: &[Variable], body: &Pred) -> Option<Vec<Step>> {
+pub(in crate::eventb::maths) fn differences(variables: &[Variable], body: &Pred) -> Option<Vec<Tactic>> {
     let mut others = body.conjuncts();
     let position = others.iter().position(|conjunct| disagreement(conjunct).is_some())?;
     let conjunct = others.remove(position);
@@ -32,7 +32,7 @@ pub(in crate::eventb::maths) fn differences(variables: &[Variable], body: &Pred)
         first
             .plan()
             .into_iter()
-            .chain([Step::Differing(pattern, one.clone(), other.clone())])
+            .chain([Tactic::Differing(pattern, one.clone(), other.clone())])
             .chain(rest.plan())
             .collect()
     })

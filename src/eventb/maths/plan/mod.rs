@@ -21,7 +21,7 @@ use std::rc::Rc;
 const SPLITS: u32 = 4;
 
 #[derive(Debug)]
-pub(crate) enum Step {
+pub(crate) enum Tactic {
     Test(Pred),
     Let(Pattern, Expr),
     /// Every element of a set; the name is that of a variable that depends on it.
@@ -38,7 +38,7 @@ pub(crate) enum Step {
     Landmarks(Variable, Uses),
     Subsets(SubsetSearch),
     /// Whole plans, one for each side of a disjunction.
-    Either(Vec<Vec<Step>>),
+    Either(Vec<Vec<Tactic>>),
 }
 
 #[derive(Debug)]
@@ -69,17 +69,17 @@ impl Pattern {
 }
 
 /// Finds values that satisfy `body`. A variable that does not matter stays unbound.
-pub(super) fn witnesses(variables: &[Variable], body: &Pred) -> Vec<Step> {
+pub(super) fn witnesses(variables: &[Variable], body: &Pred) -> Vec<Tactic> {
     Planner { unbound: variables.to_vec(), conjuncts: body.conjuncts(), term: None, splits: SPLITS }.plan()
 }
 
 /// Finds every value of `term`.
-pub(super) fn listing(variables: &[Variable], condition: &Pred, term: &Expr) -> Vec<Step> {
+pub(super) fn listing(variables: &[Variable], condition: &Pred, term: &Expr) -> Vec<Tactic> {
     Planner { unbound: variables.to_vec(), conjuncts: condition.conjuncts(), term: Some(term), splits: SPLITS }.plan()
 }
 
 /// Finds every value of `term` whose `part` equals the value in the slot `asked`.
-pub(super) fn matching(variables: &[Variable], condition: &Pred, term: &Expr, part: &Expr, asked: Slot) -> Vec<Step> {
+pub(super) fn matching(variables: &[Variable], condition: &Pred, term: &Expr, part: &Expr, asked: Slot) -> Vec<Tactic> {
     let mut planner =
         Planner { unbound: variables.to_vec(), conjuncts: condition.conjuncts(), term: Some(term), splits: SPLITS };
     let pattern = planner.pattern(part, &mut Vec::new());
@@ -87,7 +87,7 @@ pub(super) fn matching(variables: &[Variable], condition: &Pred, term: &Expr, pa
         planner.conjuncts.push(Pred::Compare(Relation::Equal, part.clone(), Expr::Slot(asked)));
     }
     planner.unbound.retain(|variable| !pattern.binds(variable.slot));
-    [Step::Let(pattern, Expr::Slot(asked))].into_iter().chain(planner.plan()).collect()
+    [Tactic::Let(pattern, Expr::Slot(asked))].into_iter().chain(planner.plan()).collect()
 }
 
 #[derive(Clone)]
@@ -111,7 +111,7 @@ struct Generator {
 }
 
 impl Planner<'_> {
-    fn plan(mut self) -> Vec<Step> {
+    fn plan(mut self) -> Vec<Tactic> {
         let mut steps = Vec::new();
         while let Some(step) = self.next_step() {
             steps.push(step);
@@ -119,7 +119,7 @@ impl Planner<'_> {
         steps
     }
 
-    fn next_step(&mut self) -> Option<Step> {
+    fn next_step(&mut self) -> Option<Tactic> {
         if self.conjuncts.is_empty() {
             let needed = |variable: &Variable| self.term.is_some_and(|term| reads(term.node(), variable));
             return self.unbound.iter().position(needed).map(|position| self.whole_type(position));
@@ -141,14 +141,14 @@ impl Planner<'_> {
     }
 
     /// The first of `count` conjuncts that can be tested or is a narrow generator.
-    fn test_or_generate(&mut self, count: usize, partial_too: bool) -> Option<Step> {
+    fn test_or_generate(&mut self, count: usize, partial_too: bool) -> Option<Tactic> {
         (0..count).find_map(|position| {
             let conjunct = &self.conjuncts[position];
             if !partial_too && conjunct.node().is_partial() {
                 None
             } else if self.is_closed(conjunct.node()) {
                 // A test binds nothing, so it is not worth taking ahead of what may make it well-defined.
-                (position == 0 || !conjunct.node().is_partial()).then(|| Step::Test(self.conjuncts.remove(position)))
+                (position == 0 || !conjunct.node().is_partial()).then(|| Tactic::Test(self.conjuncts.remove(position)))
             } else {
                 let generator = self.generator(conjunct).filter(|generator| !generator.wide)?;
                 Some(self.generate(position, generator))
@@ -156,12 +156,12 @@ impl Planner<'_> {
         })
     }
 
-    fn generate(&mut self, position: usize, Generator { pattern, source, each, exact, .. }: Generator) -> Step {
+    fn generate(&mut self, position: usize, Generator { pattern, source, each, exact, .. }: Generator) -> Tactic {
         if exact {
             self.conjuncts.remove(position);
         }
         let bound: Vec<Variable> = self.unbound.extract_if(.., |variable| pattern.binds(variable.slot)).collect();
-        if each { Step::Each(pattern, source, bound[0].name.clone()) } else { Step::Let(pattern, source) }
+        if each { Tactic::Each(pattern, source, bound[0].name.clone()) } else { Tactic::Let(pattern, source) }
     }
 
     fn generator(&self, conjunct: &Pred) -> Option<Generator> {
@@ -221,7 +221,7 @@ impl Planner<'_> {
     }
 
     /// An integer variable that comparisons bound on both sides. They are still tested.
-    fn between(&mut self, partial_too: bool) -> Option<Step> {
+    fn between(&mut self, partial_too: bool) -> Option<Tactic> {
         let usable = |bound: &Expr| self.is_closed(bound.node()) && (partial_too || !bound.node().is_partial());
         let (position, lows, highs) = self.unbound.iter().enumerate().find_map(|(position, variable)| {
             let (mut lows, mut highs) = (Vec::new(), Vec::new());
@@ -234,11 +234,11 @@ impl Planner<'_> {
             }
             (!lows.is_empty() && !highs.is_empty()).then_some((position, lows, highs))
         })?;
-        Some(Step::Between { variable: self.unbound.remove(position), lows, highs })
+        Some(Tactic::Between { variable: self.unbound.remove(position), lows, highs })
     }
 
     /// Opens an inner ∃, whose conjuncts may be what bounds an outer variable.
-    fn flatten(&mut self) -> Option<Step> {
+    fn flatten(&mut self) -> Option<Tactic> {
         let (position, inner) = self.conjuncts.iter().enumerate().find_map(|(position, conjunct)| {
             let Pred::Exists(inner) = conjunct else { return None };
             let alone = self.conjuncts.iter().filter(|other| other.node().mentions(&inner.variables)).count() <= 1;
@@ -251,7 +251,7 @@ impl Planner<'_> {
     }
 
     /// Plans each side of a disjunction that offers values on its own.
-    fn split(&mut self) -> Option<Step> {
+    fn split(&mut self) -> Option<Tactic> {
         let offers =
             |part: &Pred| self.generator(part).is_some() || ordering(part).is_some() || matches!(part, Pred::Or(_));
         let gets_on = |side: &Pred| self.is_closed(side.node()) || side.conjuncts().iter().any(offers);
@@ -272,11 +272,11 @@ impl Planner<'_> {
         let plans = sides.iter().enumerate().map(plan_side).collect();
         self.conjuncts.clear();
         self.unbound.clear();
-        Some(Step::Either(plans))
+        Some(Tactic::Either(plans))
     }
 
     /// An integer variable that is only compared with fixed numbers and given to fixed functions.
-    fn landmarks(&mut self) -> Option<Step> {
+    fn landmarks(&mut self) -> Option<Tactic> {
         let (position, uses) = self.unbound.iter().enumerate().find_map(|(position, variable)| {
             let mut uses = Uses::default();
             let fits = variable.ty == Type::Int
@@ -288,7 +288,7 @@ impl Planner<'_> {
                     .all(|conjunct| uses.gather(conjunct.node(), variable.slot, self.first_unbound()));
             fits.then_some((position, uses))
         })?;
-        Some(Step::Landmarks(self.unbound.remove(position), uses))
+        Some(Tactic::Landmarks(self.unbound.remove(position), uses))
     }
 
     /// Slots from this one on belong to this quantifier or to one inside it.
@@ -297,7 +297,7 @@ impl Planner<'_> {
     }
 
     /// A wide generator or a whole type; sets come last, as the others may narrow their search.
-    fn widely(&mut self) -> Option<Step> {
+    fn widely(&mut self) -> Option<Tactic> {
         let wide = self.conjuncts.iter().enumerate().find_map(|(position, c)| Some((position, self.generator(c)?)));
         if let Some((position, generator)) = wide {
             return Some(self.generate(position, generator));
@@ -308,10 +308,10 @@ impl Planner<'_> {
         Some(self.whole_type(position))
     }
 
-    fn whole_type(&mut self, position: usize) -> Step {
+    fn whole_type(&mut self, position: usize) -> Tactic {
         let variable = self.unbound.remove(position);
         let Expr::Unary(UnaryExprOp::Pow, base) = &variable.whole else {
-            return Step::Each(Pattern::Bind(variable.slot), variable.whole, variable.name);
+            return Tactic::Each(Pattern::Bind(variable.slot), variable.whole, variable.name);
         };
         let constraints: Vec<&Pred> =
             self.conjuncts.iter().filter(|conjunct| self.is_closed(conjunct.node())).collect();
@@ -323,7 +323,7 @@ impl Planner<'_> {
             }
             _ => None,
         });
-        Step::Subsets(SubsetSearch::new(&variable, superset.unwrap_or(base).clone(), &constraints))
+        Tactic::Subsets(SubsetSearch::new(&variable, superset.unwrap_or(base).clone(), &constraints))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Variables, the expressions that name them, and the activities that only touch data.
 
-use super::{Reader, Sort, given, only};
+use super::{ActivityReader, Sort, given, only};
 use crate::error::Result;
 use crate::formats::bpel::expression;
 use crate::formats::bpel::guess::{Guess, Reason};
@@ -12,7 +12,7 @@ use crate::names::collapse;
 use crate::net::NoteKind;
 use crate::net::premises::Use;
 
-impl<'a> Reader<'a> {
+impl<'a> ActivityReader<'a> {
     /// Declares the variable `name`, whose type `xml` gives, in the innermost scope.
     pub(super) fn declare_variable(&mut self, xml: &Xml, name: &'a str, owner: Node) -> Result<DatumId> {
         if name.contains('.') {

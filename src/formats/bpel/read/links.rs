@@ -1,6 +1,6 @@
 //! A flow's links, and their ends in the activities.
 
-use super::{Reader, Sort, only};
+use super::{ActivityReader, Sort, only};
 use crate::error::Result;
 use crate::formats::bpel::expression;
 use crate::formats::bpel::model::{Join, Kind, Link, Node};
@@ -8,7 +8,7 @@ use crate::formats::bpel::rules::broken;
 use crate::formats::xml::Xml;
 use crate::net::{Element, NoteKind};
 
-impl<'a> Reader<'a> {
+impl<'a> ActivityReader<'a> {
     pub(super) fn flow(&mut self, xml: &'a Xml, flow: Node) -> Result<Kind> {
         let first = self.model.links.len();
         for link in self.listed(xml, "links", "link")? {

@@ -1,13 +1,13 @@
 //! Code errs towards the flow: what an expression or an extension may do beyond what it plainly says.
 
-use super::{Reader, Sort, given};
+use super::{ActivityReader, Sort, given};
 use crate::formats::bpel::expression;
 use crate::formats::bpel::guess::{Guess, Reason};
 use crate::formats::bpel::model::{DatumId, Node};
 use crate::formats::xml::Xml;
 use crate::net::premises::Use;
 
-impl Reader<'_> {
+impl ActivityReader<'_> {
     /// The language of the expression in `xml`, in lower case.
     pub(super) fn language(&self, xml: &Xml) -> String {
         let key = if &*xml.name == "query" { "queryLanguage" } else { "expressionLanguage" };

@@ -1,6 +1,6 @@
 //! Partner links, and the activities and events that send and receive.
 
-use super::{Reader, Sort, given, only, yes};
+use super::{ActivityReader, Sort, given, only, yes};
 use crate::error::Result;
 use crate::formats::bpel::guess::Guess;
 use crate::formats::bpel::model::{
@@ -21,7 +21,7 @@ fn remote(name: &str, data: Option<DataType>, assumed: bool) -> Fault {
     Fault { name: QName { namespace: None, local: local(name).to_owned() }, data, assumed }
 }
 
-impl<'a> Reader<'a> {
+impl<'a> ActivityReader<'a> {
     /// Declares the partner links, correlation sets and message exchanges of `scope`.
     pub(super) fn conversations(&mut self, xml: &'a Xml, scope: Node) -> Result<()> {
         for link in self.listed(xml, "partnerLinks", "partnerLink")? {

@@ -75,7 +75,7 @@ pub(super) fn process(root: &Xml, model: &mut Model) -> Result<Vec<InputFile>> {
     let is_abstract = namespace == ABSTRACT || root.attribute("abstractProcessProfile").is_some();
     model.processes.push(model.activities.len());
     let wsdl = Wsdl::beside(root, model);
-    let mut reader = Reader {
+    let mut reader = ActivityReader {
         model,
         root,
         is_abstract,
@@ -100,7 +100,7 @@ enum Sort {
     Link,
 }
 
-struct Reader<'a> {
+struct ActivityReader<'a> {
     model: &'a mut Model,
     root: &'a Xml,
     is_abstract: bool,
@@ -138,7 +138,7 @@ fn only<'a>(xml: &'a Xml, name: &'a str) -> Result<Option<&'a Xml>> {
     }
 }
 
-impl<'a> Reader<'a> {
+impl<'a> ActivityReader<'a> {
     /// Adds an activity for `xml` within the open one, and has `content` read what it is.
     fn nested(
         &mut self,

@@ -1,6 +1,6 @@
 //! Scopes and their handlers. A process is a scope, and so are the handlers within an `invoke`.
 
-use super::{Reader, given, only, yes};
+use super::{ActivityReader, given, only, yes};
 use crate::error::Result;
 use crate::formats::bpel::model::{Catch, Kind, Node, Scope};
 use crate::formats::bpel::rules::broken;
@@ -9,7 +9,7 @@ use crate::formats::xml::Xml;
 const DECLARATIONS: [&str; 6] =
     ["partnerLinks", "messageExchanges", "variables", "correlationSets", "faultHandlers", "eventHandlers"];
 
-impl<'a> Reader<'a> {
+impl<'a> ActivityReader<'a> {
     pub(super) fn scope(&mut self, xml: &'a Xml, node: Node) -> Result<Kind> {
         self.declaring(|reader| {
             if reader.event_scope != Some(node) {

@@ -1,13 +1,13 @@
 //! The activities that order, choose and repeat others.
 
-use super::{Reader, Sort, given, only, yes};
+use super::{ActivityReader, Sort, given, only, yes};
 use crate::error::Result;
 use crate::formats::bpel::model::{Completion, DatumKind, Decision, ForEach, Kind, Node};
 use crate::formats::bpel::rules::broken;
 use crate::formats::xml::Xml;
 use crate::net::premises::Use;
 
-impl<'a> Reader<'a> {
+impl<'a> ActivityReader<'a> {
     pub(super) fn several(&mut self, xml: &'a Xml, expected: &[&str]) -> Result<()> {
         let activities = self.activities_in(xml, expected)?;
         if activities.is_empty() {

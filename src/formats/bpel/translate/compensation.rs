@@ -1,7 +1,7 @@
 //! Compensation. A scope that completes installs its handler, which is counted; `compensate` runs a
 //! copy of the installed handlers, one at a time, never before those of scopes that came later.
 
-use super::draft::{Counter, Spot, Step};
+use super::draft::{Counter, ModePlan, Spot};
 use super::{BOUND, Translator};
 use crate::error::Result;
 use crate::formats::bpel::model::{Kind, Node, Scope};
@@ -38,7 +38,7 @@ impl Peers {
 
 impl Translator<'_> {
     /// Adds `completion`, the normal end of the scope `node`, so that it installs the handler.
-    pub(super) fn install(&mut self, node: Node, scope: &Scope, children: &Peers, completion: Step) {
+    pub(super) fn install(&mut self, node: Node, scope: &Scope, children: &Peers, completion: ModePlan) {
         let model = self.model;
         let (mut group, mut in_loop, mut around) = (node, None, None);
         for (parent, child) in model.ancestors(node) {
@@ -78,7 +78,7 @@ impl Translator<'_> {
     ) -> Result<()> {
         let start = self.start(node, entry).visible();
         let (running, done) = (self.then(start), self.place(node));
-        self.draft.add(Step::new(node, Phase::Finish, done).to(exit));
+        self.draft.add(ModePlan::new(node, Phase::Finish, done).to(exit));
         self.compensate(node, target, running, done)
     }
 
@@ -91,7 +91,7 @@ impl Translator<'_> {
         let chosen: Vec<&Installed> = peers.scopes.iter().filter(is_called).collect();
         for group in chosen.chunk_by(|a, b| a.group == b.group).rev() {
             let all = group.iter().flat_map(|scope| peers.counters(scope));
-            let next = self.then(Step::new(caller, Phase::Internal, hub).with_none(all));
+            let next = self.then(ModePlan::new(caller, Phase::Internal, hub).with_none(all));
             for scope in group {
                 let later = if group.len() > 1 { self.order.after(scope.node) } else { Default::default() };
                 let first = group.iter().filter(|other| {
@@ -100,7 +100,7 @@ impl Translator<'_> {
                 let first: Vec<Counter> = first.flat_map(|other| peers.counters(other)).collect();
                 let (entry, counters) = (self.place(scope.node), peers.counters(scope));
                 for &counter in &counters {
-                    let step = Step::new(caller, Phase::Internal, hub).decrementing(counter);
+                    let step = ModePlan::new(caller, Phase::Internal, hub).decrementing(counter);
                     self.draft.add(step.with_none(first.iter().copied()).to(entry));
                 }
                 let once = group.len() == 1 && counters.len() == 1 && scope.in_loop.is_none();
@@ -108,7 +108,7 @@ impl Translator<'_> {
             }
             hub = next;
         }
-        self.draft.add(Step::new(caller, Phase::Internal, hub).to(exit));
+        self.draft.add(ModePlan::new(caller, Phase::Internal, hub).to(exit));
         Ok(())
     }
 

@@ -1,7 +1,7 @@
 //! Threads side by side: the branches of a `flow`, and a scope's body with its event handlers.
 //! They end together, either all done or all stopped.
 
-use super::draft::{Spot, Step};
+use super::draft::{ModePlan, Spot};
 use super::{BOUND, Escape, Team, Translator};
 use crate::error::Result;
 use crate::formats::bpel::model::{Kind, Node, Scope};
@@ -67,7 +67,7 @@ impl Translator<'_> {
         let also = || finish.also.iter().copied();
         self.draft.add(join.taking(threads[1..].iter().map(|thread| thread.done)).taking(also()).to(finish.exit));
         let stopped: Vec<Spot> = threads.iter().filter_map(|thread| thread.stopped).collect();
-        let halt = Step::new(node, Phase::Internal, stopped[0]).taking(stopped[1..].iter().copied()).taking(also());
+        let halt = ModePlan::new(node, Phase::Internal, stopped[0]).taking(stopped[1..].iter().copied()).taking(also());
         let Some(team) = team else {
             let out = self.escape(Escape::Stop);
             self.draft.add(halt.to(out));
@@ -81,11 +81,11 @@ impl Translator<'_> {
                 for outer in this.context.switches.clone() {
                     let out = this.escape(Escape::Stop);
                     this.draft
-                        .add(Step::new(node, Phase::Internal, halted).testing([switch.go, outer.stopped]).to(out));
+                        .add(ModePlan::new(node, Phase::Internal, halted).testing([switch.go, outer.stopped]).to(out));
                 }
                 for (cause, pending) in causes {
                     let reset =
-                        Step::new(node, Phase::Internal, halted).taking([switch.stopped, pending]).to(switch.go);
+                        ModePlan::new(node, Phase::Internal, halted).taking([switch.stopped, pending]).to(switch.go);
                     let at = this.then(reset);
                     match cause {
                         Some(fault) => this.raise_at(node, at, fault),
@@ -125,7 +125,7 @@ impl Translator<'_> {
             let mut threads = vec![this.thread(node, |this, entry, done| {
                 let finished = this.place(node);
                 let exits = this.catching(node, |this| this.activity(scope.body, entry, finished))?;
-                let close = |from| Step::new(node, Phase::Internal, from).taking([listening]);
+                let close = |from| ModePlan::new(node, Phase::Internal, from).taking([listening]);
                 this.pass_on(exits, close);
                 this.draft.add(close(finished).to(done));
                 Ok(())
@@ -141,7 +141,7 @@ impl Translator<'_> {
                     let slot = |this: &mut Self, idle: Spot, done: Spot| {
                         let handling = this.place(handler);
                         this.stoppable(idle);
-                        this.draft.add(Step::new(node, Phase::Internal, idle).testing([body_done]).to(done));
+                        this.draft.add(ModePlan::new(node, Phase::Internal, idle).testing([body_done]).to(done));
                         let [step, failure] = [Phase::Whole, Phase::Abort]
                             .map(|phase| this.unstopped(event, phase, idle).testing(open.iter().copied()));
                         this.fail(event, failure);
@@ -155,7 +155,7 @@ impl Translator<'_> {
                 }
             }
             let entries = threads.iter().map(|thread| thread.entry);
-            this.draft.add(Step::new(node, Phase::Internal, entry).giving(entries).to(listening));
+            this.draft.add(ModePlan::new(node, Phase::Internal, entry).giving(entries).to(listening));
             Ok(threads)
         })
     }

@@ -1,7 +1,7 @@
 //! Data in the net: a colour for each copy of each datum, and what a step does to them.
 
 use super::Translator;
-use super::draft::Step;
+use super::draft::ModePlan;
 use crate::formats::bpel::guess::{Guess, Reason};
 use crate::formats::bpel::model::{Access, DatumId, DatumKind, Decision, Model, Node};
 use crate::net::premises::{Basis, Use};
@@ -48,10 +48,10 @@ impl Translator<'_> {
     /// Has `step` read and write these as the engine does, unseen by the data-flow analysis.
     pub(super) fn passing(
         &mut self,
-        mut step: Step,
+        mut step: ModePlan,
         reads: impl IntoIterator<Item = DatumId>,
         writes: impl IntoIterator<Item = DatumId>,
-    ) -> Step {
+    ) -> ModePlan {
         let (reads, writes) = (self.colours(reads), self.colours(writes));
         assume(&mut step, reads.iter().chain(&writes));
         step.mode.reads.extend(reads);
@@ -62,11 +62,11 @@ impl Translator<'_> {
     /// Has `step` use the data of `guesses`, which are about the activity or link `owner`, in the way `how`.
     pub(super) fn guessing<'g>(
         &mut self,
-        mut step: Step,
+        mut step: ModePlan,
         owner: usize,
         guesses: impl IntoIterator<Item = &'g Guess>,
         how: Use,
-    ) -> Step {
+    ) -> ModePlan {
         for guess in guesses {
             let (premise, data) = (guess.premise(owner), self.colours(guess.data.iter().copied()));
             if premise.basis == Basis::Assumed {
@@ -78,18 +78,18 @@ impl Translator<'_> {
     }
 
     /// Those of `access` that are of the kind `how`, which `step` makes itself.
-    fn own_guesses(&mut self, step: Step, access: &Access, how: Use) -> Step {
+    fn own_guesses(&mut self, step: ModePlan, access: &Access, how: Use) -> ModePlan {
         let owner = step.transition.activity.index();
         self.guessing(step, owner, access.guesses.iter().filter(|guess| guess.how == how), how)
     }
 
     /// A later step of an activity still knows what that has read.
-    pub(super) fn remembering(&mut self, step: Step, access: &Access) -> Step {
+    pub(super) fn remembering(&mut self, step: ModePlan, access: &Access) -> ModePlan {
         let step = self.passing(step, access.stated_reads(), []);
         self.own_guesses(step, access, Use::Read)
     }
 
-    pub(super) fn reading(&mut self, mut step: Step, access: &Access) -> Step {
+    pub(super) fn reading(&mut self, mut step: ModePlan, access: &Access) -> ModePlan {
         let reads = self.colours(access.reads.iter().copied());
         step.transition.assumed.retain(|colour| !reads.contains(colour));
         step.mode.reads.extend(reads);
@@ -97,7 +97,7 @@ impl Translator<'_> {
         self.own_guesses(step, access, Use::Read)
     }
 
-    pub(super) fn writing(&mut self, mut step: Step, access: &Access) -> Step {
+    pub(super) fn writing(&mut self, mut step: ModePlan, access: &Access) -> ModePlan {
         for &datum in &access.writes {
             let colour = self.colour(datum);
             step.mode.writes.push(colour);
@@ -107,12 +107,12 @@ impl Translator<'_> {
         self.own_guesses(step, access, Use::Write)
     }
 
-    pub(super) fn accessing(&mut self, step: Step, access: &Access) -> Step {
+    pub(super) fn accessing(&mut self, step: ModePlan, access: &Access) -> ModePlan {
         let step = self.writing(step.releasing(true), access);
         self.reading(step, access)
     }
 
-    fn guarded(&mut self, mut step: Step, data: impl IntoIterator<Item = DatumId>) -> Step {
+    fn guarded(&mut self, mut step: ModePlan, data: impl IntoIterator<Item = DatumId>) -> ModePlan {
         let guard = self.colours(data);
         assume(&mut step, &guard);
         step.transition.guard.extend(guard);
@@ -120,14 +120,14 @@ impl Translator<'_> {
     }
 
     /// Guards `step` by the decision of `owner`, which it does not evaluate itself.
-    pub(super) fn following(&mut self, step: Step, owner: usize, decision: Option<&Decision>) -> Step {
+    pub(super) fn following(&mut self, step: ModePlan, owner: usize, decision: Option<&Decision>) -> ModePlan {
         let Some(decision) = decision else { return step };
         let step = self.guarded(step, decision.stated());
         self.guessing(step, owner, &decision.guesses, Use::Guard)
     }
 
     /// Guards `step` by the decision of its own activity or link.
-    pub(super) fn deciding(&mut self, mut step: Step, decision: Option<&Decision>) -> Step {
+    pub(super) fn deciding(&mut self, mut step: ModePlan, decision: Option<&Decision>) -> ModePlan {
         let guard = self.colours(decision.into_iter().flat_map(|decision| decision.guard.iter().copied()));
         step.transition.assumed.retain(|colour| !guard.contains(colour));
         step.transition.guard.extend(guard);
@@ -136,12 +136,12 @@ impl Translator<'_> {
     }
 
     /// Guards `step` by what an extension, a correlation or a partner may make the start of `node` depend on.
-    pub(super) fn admitting(&mut self, step: Step, node: Node) -> Step {
+    pub(super) fn admitting(&mut self, step: ModePlan, node: Node) -> ModePlan {
         self.guessing(step, node, &self.model.activities[node].guesses, Use::Guard)
     }
 
     /// Guards `step` by the decision of `node` and by all that this reads, which is stated for an alarm.
-    pub(super) fn guarded_by_reads(&mut self, step: Step, node: Node, received: Option<DatumId>) -> Step {
+    pub(super) fn guarded_by_reads(&mut self, step: ModePlan, node: Node, received: Option<DatumId>) -> ModePlan {
         let activity = &self.model.activities[node];
         let mut step = self.following(step, node, activity.decision.as_ref());
         let read = activity.steps.iter().flat_map(Access::stated_reads).chain(received);
@@ -155,7 +155,7 @@ impl Translator<'_> {
 }
 
 /// Marks `colours` as assumed, unless `step` uses them already.
-fn assume<'a>(step: &mut Step, colours: impl IntoIterator<Item = &'a ColourId>) {
+fn assume<'a>(step: &mut ModePlan, colours: impl IntoIterator<Item = &'a ColourId>) {
     let used = [&step.mode.reads, &step.mode.writes, &step.transition.guard];
     step.transition.assumed.extend(colours.into_iter().filter(|colour| !used.iter().any(|list| list.contains(colour))));
 }

@@ -29,7 +29,7 @@ struct Cell {
 
 /// A transition with one mode. Its data's cells are added at the end.
 #[derive(Clone, Default)]
-pub(super) struct Step {
+pub(super) struct ModePlan {
     pub(super) transition: Transition,
     pub(super) mode: Mode,
     /// What it may do to data beside what `transition` and `mode` state.
@@ -39,7 +39,7 @@ pub(super) struct Step {
     tests: Vec<(Spot, u32)>,
 }
 
-impl Step {
+impl ModePlan {
     pub(super) fn new(owner: usize, phase: Phase, from: Spot) -> Self {
         let (activity, unfinished) = (ActivityId::new(owner), phase == Phase::Internal);
         let transition = Transition { activity, phase, silent: true, unfinished, ..Transition::default() };
@@ -137,14 +137,14 @@ pub(super) struct Counter {
 }
 
 #[derive(Default)]
-pub(super) struct Draft {
+pub(super) struct NetPlan {
     cells: Vec<Cell>,
-    steps: Vec<Step>,
+    steps: Vec<ModePlan>,
     /// By a link's activity, the true and the false place of each copy.
     links: BTreeMap<usize, Vec<[Spot; 2]>>,
 }
 
-impl Draft {
+impl NetPlan {
     pub(super) fn size(&self) -> usize {
         self.cells.len() + self.steps.len()
     }
@@ -173,11 +173,11 @@ impl Draft {
         self.links.entry(activity).or_default().push([holds, fails]);
     }
 
-    pub(super) fn add(&mut self, step: Step) {
+    pub(super) fn add(&mut self, step: ModePlan) {
         self.steps.push(step);
     }
 
-    pub(super) fn extend(&mut self, steps: impl IntoIterator<Item = Step>) {
+    pub(super) fn extend(&mut self, steps: impl IntoIterator<Item = ModePlan>) {
         self.steps.extend(steps);
     }
 
@@ -209,7 +209,8 @@ impl Draft {
     /// Writes the living part into `net`, whose activities have these `subjects`.
     pub(super) fn finish(self, net: &mut Net, subjects: &[SubjectId]) {
         let (fires, marked) = self.alive();
-        let steps: Vec<Step> = self.steps.into_iter().zip(fires).filter_map(|(s, fires)| fires.then_some(s)).collect();
+        let steps: Vec<ModePlan> =
+            self.steps.into_iter().zip(fires).filter_map(|(s, fires)| fires.then_some(s)).collect();
         // A cell that no step changes always passes its tests.
         let mut changes = vec![false; self.cells.len()];
         steps.iter().flat_map(|step| step.takes.iter().chain(&step.gives)).for_each(|&(s, _)| changes[s.0] = true);
@@ -242,7 +243,7 @@ impl Draft {
         let mut data = FxHashMap::default();
         for mut step in steps {
             let guesses = step.settle();
-            let Step { mut transition, mut mode, takes, gives, mut tests, .. } = step;
+            let ModePlan { mut transition, mut mode, takes, gives, mut tests, .. } = step;
             tests.sort_unstable();
             tests.dedup();
             tests.retain(|&(spot, _)| takes.iter().all(|&(taken, _)| taken != spot));

@@ -2,7 +2,7 @@
 //! exchange or its partner link (WS-BPEL 2.0, section 12.2).
 
 use super::Translator;
-use super::draft::{Counter, Spot, Step};
+use super::draft::{Counter, ModePlan, Spot};
 use super::messages::Slot;
 use crate::formats::bpel::model::Node;
 use crate::net::Phase;
@@ -47,7 +47,7 @@ impl Translator<'_> {
             self.raise(step, self.model.raised("missingReply"));
         }
         let exact = owed.iter().filter(|(_, exact)| *exact).map(|&(counter, _)| counter);
-        self.draft.add(Step::new(scope, Phase::Internal, at).with_none(exact).to(finished));
+        self.draft.add(ModePlan::new(scope, Phase::Internal, at).with_none(exact).to(finished));
         at
     }
 }

@@ -5,7 +5,7 @@
 //! that diagram's and not the number of combinations.
 
 use super::Translator;
-use super::draft::{Spot, Step};
+use super::draft::{ModePlan, Spot};
 use crate::error::Result;
 use crate::formats::bpel::model::{Join, Model, Node};
 use crate::net::Phase;
@@ -104,8 +104,9 @@ impl Translator<'_> {
         let [holds, fails, unwanted, taken] = [(); 4].map(|()| self.place(owner));
         self.draft.link(owner, holds, fails);
         self.draft.serve(taken, unwanted);
-        self.draft
-            .extend([holds, fails].map(|value| Step::new(owner, Phase::Internal, unwanted).taking([value]).to(taken)));
+        self.draft.extend(
+            [holds, fails].map(|value| ModePlan::new(owner, Phase::Internal, unwanted).taking([value]).to(taken)),
+        );
         self.links.places[link] = Some(Places { holds, fails, unwanted, taken });
         taken
     }
@@ -140,7 +141,7 @@ impl Translator<'_> {
                 let step = self.following(step, owner, link.condition.as_ref());
                 self.raise(step, fault);
             }
-            let step = Step::new(owner, Phase::Whole, at).to(next);
+            let step = ModePlan::new(owner, Phase::Whole, at).to(next);
             let mut step = self.deciding(step, link.condition.as_ref());
             if link.condition.is_some() {
                 self.draft.add(step.clone().to(places.fails));
@@ -191,14 +192,14 @@ impl Translator<'_> {
                 if next.iter().all(|&(_, known)| known != to) {
                     next.push((rest, to));
                 }
-                self.draft.add(Step::new(owner, Phase::Internal, *at).taking([token]).giving([to, places.taken]));
+                self.draft.add(ModePlan::new(owner, Phase::Internal, *at).taking([token]).giving([to, places.taken]));
             }
             level = next;
         }
         let at = |value| level.iter().find(|(rest, _)| rest.can_be(value)).map(|&(_, at)| at);
         match at(false) {
             Some(refused) if activity.suppresses_join_failure => {
-                self.draft.add(Step::new(node, Phase::Skip, refused).giving(self.dead_path(node, false)).to(exit));
+                self.draft.add(ModePlan::new(node, Phase::Skip, refused).giving(self.dead_path(node, false)).to(exit));
             }
             Some(refused) => {
                 self.stoppable(refused);

@@ -1,7 +1,7 @@
 //! `while`, `repeatUntil` and `forEach`. No link enters or leaves a loop.
 
 use super::concurrent::Finish;
-use super::draft::{Spot, Step};
+use super::draft::{ModePlan, Spot};
 use super::{BOUND, Translator};
 use crate::error::Result;
 use crate::formats::bpel::model::{ForEach, Kind, Node};
@@ -22,8 +22,8 @@ impl Translator<'_> {
         let (head, body) = (self.place(node), self.place(node + 1));
         let tests_first = matches!(self.model.activities[node].kind, Kind::While);
         let start = self.start(node, entry).to(if tests_first { head } else { body });
-        let again = self.choosing(Step::new(node, Phase::Internal, head), node, Some(node + 1)).to(body);
-        let finish = self.choosing(Step::new(node, Phase::Finish, head), node, None).to(exit);
+        let again = self.choosing(ModePlan::new(node, Phase::Internal, head), node, Some(node + 1)).to(body);
+        let finish = self.choosing(ModePlan::new(node, Phase::Finish, head), node, None).to(exit);
         // A `while` may end without a round, and then releases nothing.
         self.draft.extend([start, again.releasing(!tests_first), finish.releasing(!tests_first)]);
         self.fail(node, self.unstopped(node, Phase::Abort, head));
@@ -31,12 +31,12 @@ impl Translator<'_> {
     }
 
     /// A step of the `forEach` that depends on the values that it read when it started.
-    fn counting(&mut self, node: Node, phase: Phase, from: Spot) -> Step {
+    fn counting(&mut self, node: Node, phase: Phase, from: Spot) -> ModePlan {
         self.following(self.unstopped(node, phase, from), node, self.model.activities[node].decision.as_ref())
     }
 
     /// One branch: its counter is set, and its scope runs.
-    fn round(&mut self, node: Node, each: &ForEach, begin: Step, end: Spot) -> Result<()> {
+    fn round(&mut self, node: Node, each: &ForEach, begin: ModePlan, end: Spot) -> Result<()> {
         let limits = &self.model.activities[node].decision;
         let begin = self.passing(begin, limits.iter().flat_map(|limits| limits.stated()), [each.counter]);
         let mut begin = self.guessing(begin, node, limits.iter().flat_map(|limits| &limits.guesses), Use::Read);
@@ -80,7 +80,7 @@ impl Translator<'_> {
         let (next, after, over) = (self.place(node), self.place(node), self.place(node));
         let mut again = self.counting(node, Phase::Internal, after).to(next);
         let mut leave = self.counting(node, Phase::Internal, after).to(over);
-        let mut begin = Step::new(node, Phase::Internal, next);
+        let mut begin = ModePlan::new(node, Phase::Internal, next);
         if let Some(rounds) = rounds {
             begin = begin.taking(rounds.free).to(rounds.count);
             again = again.testing(rounds.free);
@@ -143,6 +143,6 @@ impl Translator<'_> {
             self.draft.add(step.clone().to(done));
             self.interrupt(team, step, None);
         }
-        self.round(node, each, Step::new(node, Phase::Internal, entry), end)
+        self.round(node, each, ModePlan::new(node, Phase::Internal, entry), end)
     }
 }

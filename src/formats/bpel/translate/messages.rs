@@ -1,7 +1,7 @@
 //! Sending and receiving. Between given processes a message is a token of its own colour. A party
 //! outside takes what is sent to it before the sender goes on, and what it says is always there.
 
-use super::draft::{Counter, Spot, Step};
+use super::draft::{Counter, ModePlan, Spot};
 use super::{BOUND, Translator};
 use crate::formats::bpel::guess::{Guess, Reason};
 use crate::formats::bpel::model::{DatumId, FaultId, Kind, Node};
@@ -62,7 +62,7 @@ impl<'a> Translator<'a> {
     }
 
     /// Has `step` send the request or an answer of an operation, after which its thread is at `next`.
-    pub(super) fn send(&mut self, step: Step, index: usize, slot: Slot, next: Spot) {
+    pub(super) fn send(&mut self, step: ModePlan, index: usize, slot: Slot, next: Spot) {
         let operation = &self.partners.operations[index];
         let message = if slot == Slot::Request { operation.request } else { operation.answer.unwrap_or_default() };
         let Some(party) = operation.party else {
@@ -71,7 +71,7 @@ impl<'a> Translator<'a> {
         };
         let letter = self.mailbox(message);
         let sent = self.then(step.to(letter));
-        let receipt = Step::new(self.party_activity(party), Phase::Whole, sent).taking([letter]).visible();
+        let receipt = ModePlan::new(self.party_activity(party), Phase::Whole, sent).taking([letter]).visible();
         let receipt = self.passing(receipt, [message], []);
         let answers = Guess::new(Reason::Answer, Use::Write, self.partners.parties[party].says.iter().copied());
         let mut receipt = self.guessing(receipt, self.party_activity(party), &answers, Use::Write);
@@ -92,13 +92,13 @@ impl<'a> Translator<'a> {
     }
 
     /// Marks `step` as the one in which `message` comes from outside: that read is no assumption.
-    fn arrival(&mut self, step: &mut Step, message: DatumId) {
+    fn arrival(&mut self, step: &mut ModePlan, message: DatumId) {
         let colour = self.colour(message);
         step.transition.assumed.retain(|&assumed| assumed != colour);
     }
 
     /// Adds `step` as the receipt of a request by `node`.
-    pub(super) fn receive(&mut self, node: Node, step: Step) {
+    pub(super) fn receive(&mut self, node: Node, step: ModePlan) {
         let (index, operation) = self.operation_of(node);
         let mut step = self.passing(step, [operation.request], []);
         match operation.party {
@@ -115,7 +115,7 @@ impl<'a> Translator<'a> {
     }
 
     /// The start of an activity that sends, with all that it reads.
-    fn sending(&mut self, node: Node, entry: Spot) -> Step {
+    fn sending(&mut self, node: Node, entry: Spot) -> ModePlan {
         let activity = &self.model.activities[node];
         let start = self.start(node, entry).visible();
         let start = self.reading(start, &activity.steps[0]);
@@ -128,7 +128,7 @@ impl<'a> Translator<'a> {
     }
 
     /// The end of an activity that sends. It still knows what it read, and writes what it receives.
-    fn after_sending(&mut self, step: Step, received: Option<DatumId>) -> Step {
+    fn after_sending(&mut self, step: ModePlan, received: Option<DatumId>) -> ModePlan {
         let activity = &self.model.activities[step.transition.activity.index()];
         let step = self.writing(step, &activity.steps[0]);
         let step = self.remembering(step, &activity.steps[0]);
@@ -149,7 +149,7 @@ impl<'a> Translator<'a> {
                 None => self.draft.add(start.with_none([open]).to(sent)),
             }
         }
-        let finish = self.after_sending(Step::new(node, Phase::Finish, sent), None);
+        let finish = self.after_sending(ModePlan::new(node, Phase::Finish, sent), None);
         self.draft.add(finish.to(exit));
     }
 

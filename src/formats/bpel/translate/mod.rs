@@ -25,7 +25,7 @@ use crate::error::Result;
 use crate::limits;
 use crate::net::{ActivityId, ColourId, Id, Net, NoteKind, Phase, PlaceKind};
 use compensation::{Installed, Peers};
-use draft::{Counter, Draft, Name, Spot, Step};
+use draft::{Counter, ModePlan, Name, NetPlan, Spot};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -81,7 +81,7 @@ struct Translator<'a> {
     order: &'a Order,
     carriers: &'a [Option<DatumId>],
     net: Net,
-    draft: Draft,
+    draft: NetPlan,
     context: Context,
     frames: Vec<Frame>,
     teams: Vec<Team>,
@@ -106,7 +106,7 @@ pub(super) fn net(model: &Model, partners: &Partners, order: &Order, carriers: &
         order,
         carriers,
         net,
-        draft: Draft::default(),
+        draft: NetPlan::default(),
         context: Context::default(),
         frames: Vec::new(),
         teams: Vec::new(),
@@ -144,7 +144,7 @@ impl Translator<'_> {
     }
 
     /// Adds `step` with a new place after it, which it gives.
-    fn then(&mut self, step: Step) -> Spot {
+    fn then(&mut self, step: ModePlan) -> Spot {
         let next = self.place(step.transition.activity.index());
         self.draft.add(step.to(next));
         next
@@ -152,9 +152,9 @@ impl Translator<'_> {
 
     /// Empties `counter` on the way from `from` to the place that it gives.
     fn drain(&mut self, node: Node, from: Spot, counter: Counter, into: Option<Counter>) -> Spot {
-        let one = Step::new(node, Phase::Internal, from).decrementing(counter).to(from);
+        let one = ModePlan::new(node, Phase::Internal, from).decrementing(counter).to(from);
         self.draft.extend(into.map_or_else(|| vec![one.clone()], |into| one.clone().incrementing(into)));
-        self.then(Step::new(node, Phase::Internal, from).with_none([counter]))
+        self.then(ModePlan::new(node, Phase::Internal, from).with_none([counter]))
     }
 
     /// Says, once for `node`, where the net departs from the process.
@@ -179,7 +179,7 @@ impl Translator<'_> {
     }
 
     /// Passes `exits` on outwards, each by the step that `unwind` makes from its place.
-    fn pass_on(&mut self, exits: BTreeMap<Escape, Spot>, unwind: impl Fn(Spot) -> Step) {
+    fn pass_on(&mut self, exits: BTreeMap<Escape, Spot>, unwind: impl Fn(Spot) -> ModePlan) {
         for (escape, from) in exits {
             let outer = self.escape(escape);
             self.draft.add(unwind(from).to(outer));
@@ -191,7 +191,7 @@ impl Translator<'_> {
         if let Some(frame) = self.frames.last_mut().filter(|_| !spots.is_empty()) {
             let exits = std::mem::take(&mut frame.exits);
             let root = self.frames[0].node;
-            self.pass_on(exits, |from| Step::new(root, Phase::Internal, from).giving(spots.iter().copied()));
+            self.pass_on(exits, |from| ModePlan::new(root, Phase::Internal, from).giving(spots.iter().copied()));
         }
     }
 
@@ -205,8 +205,8 @@ impl Translator<'_> {
     }
 
     /// A step that is possible only while nothing has stopped the thread.
-    fn unstopped(&self, node: Node, phase: Phase, from: Spot) -> Step {
-        Step::new(node, phase, from).testing(self.context.switches.iter().map(|switch| switch.go))
+    fn unstopped(&self, node: Node, phase: Phase, from: Spot) -> ModePlan {
+        ModePlan::new(node, phase, from).testing(self.context.switches.iter().map(|switch| switch.go))
     }
 
     /// Lets a thread that waits at `at` escape once it is stopped. That is the process's step, not an
@@ -215,12 +215,12 @@ impl Translator<'_> {
         let root = self.frames[0].node;
         for switch in self.context.switches.clone() {
             let out = self.escape(Escape::Stop);
-            self.draft.add(Step::new(root, Phase::Internal, at).testing([switch.stopped]).to(out));
+            self.draft.add(ModePlan::new(root, Phase::Internal, at).testing([switch.stopped]).to(out));
         }
     }
 
     /// Has `step`, which is [`Self::unstopped`], end its thread and stop its team for `cause`.
-    fn interrupt(&mut self, team: usize, step: Step, cause: Option<FaultId>) {
+    fn interrupt(&mut self, team: usize, step: ModePlan, cause: Option<FaultId>) {
         let name = Name::Of(step.transition.activity);
         let Team { switch, causes } = &mut self.teams[team];
         let pending = *causes.entry(cause).or_insert_with(|| self.draft.spot(name, PlaceKind::Auxiliary, 0));
@@ -230,7 +230,7 @@ impl Translator<'_> {
     }
 
     /// Has `step`, which is [`Self::unstopped`], raise `fault`.
-    fn raise(&mut self, step: Step, fault: FaultId) {
+    fn raise(&mut self, step: ModePlan, fault: FaultId) {
         let owner = step.transition.activity.index();
         let link = owner.checked_sub(self.model.activities.len()).map(|link| &self.model.links[link]);
         let activity = &self.model.activities[link.map_or(owner, |link| link.sources[0])];
@@ -250,7 +250,7 @@ impl Translator<'_> {
     }
 
     /// Has `step`, which is [`Self::unstopped`], end the process at once.
-    fn exit(&mut self, mut step: Step) {
+    fn exit(&mut self, mut step: ModePlan) {
         if let Some(alive) = self.instance.alive.filter(|alive| self.context.switches.contains(alive)) {
             step = step.taking([alive.go]).to(alive.stopped);
         }
@@ -259,14 +259,14 @@ impl Translator<'_> {
     }
 
     /// The start of `node`. One that can fail instead is a decision on all that it reads.
-    fn start(&mut self, node: Node, from: Spot) -> Step {
+    fn start(&mut self, node: Node, from: Spot) -> ModePlan {
         let step = self.unstopped(node, Phase::Start, from);
         let step = self.admitting(step, node);
         if self.model.activities[node].failures.is_empty() { step } else { self.guarded_by_reads(step, node, None) }
     }
 
     /// Lets `node` end in each of its failures by `step`, which is [`Self::unstopped`].
-    fn fail(&mut self, node: Node, step: Step) {
+    fn fail(&mut self, node: Node, step: ModePlan) {
         for &fault in &self.model.activities[node].failures {
             let step = self.admitting(step.clone(), node);
             let step = self.guarded_by_reads(step, node, None);
@@ -293,7 +293,7 @@ impl Translator<'_> {
         })?;
         if !before.is_empty() {
             let dead = self.dead_path(node, false);
-            self.pass_on(before, |from| Step::new(node, Phase::Abort, from).giving(dead.iter().copied()));
+            self.pass_on(before, |from| ModePlan::new(node, Phase::Abort, from).giving(dead.iter().copied()));
         }
         let done = if activity.sources.is_empty() { exit } else { self.place(node) };
         let during = self.catching(node, |this| this.perform(node, ready, done))?;
@@ -302,7 +302,7 @@ impl Translator<'_> {
             Kind::Throw(_) | Kind::Rethrow | Kind::Exit => Phase::Internal,
             _ => Phase::Abort,
         };
-        self.pass_on(during, |from| Step::new(node, phase, from).giving(left.iter().copied()));
+        self.pass_on(during, |from| ModePlan::new(node, phase, from).giving(left.iter().copied()));
         self.set_links(node, done, exit);
         Ok(())
     }

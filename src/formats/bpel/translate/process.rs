@@ -1,6 +1,6 @@
 //! A process as a whole: who takes part, how an instance comes to be, and how it ends.
 
-use super::draft::{Counter, Name, Spot, Step};
+use super::draft::{Counter, ModePlan, Name, Spot};
 use super::messages::Slot;
 use super::{Escape, Switch, Translator};
 use crate::error::Result;
@@ -82,7 +82,7 @@ impl Translator<'_> {
             self.draft.spot(Name::Of(ActivityId::new(root)), PlaceKind::Control, u32::from(requests.is_empty()));
         let (unborn, finished) = (self.status(root, 1), self.place(root));
         self.draft.extend(
-            requests.iter().map(|&request| Step::new(root, Phase::Internal, unborn).testing([request]).to(entry)),
+            requests.iter().map(|&request| ModePlan::new(root, Phase::Internal, unborn).testing([request]).to(entry)),
         );
         let escapes = self.catching(root, |this| this.perform(root, entry, finished))?;
         let mut ends = vec![self.end(root, finished, None)];
@@ -91,10 +91,10 @@ impl Translator<'_> {
             self.note(NoteKind::Bound, "instances", root, "can be started many times; one instance runs at a time");
             let renew = self.place(root);
             for (&end, &request) in ends.iter().flat_map(|end| requests.iter().map(move |request| (end, request))) {
-                self.draft.add(Step::new(root, Phase::Internal, end).testing([request]).to(renew));
+                self.draft.add(ModePlan::new(root, Phase::Internal, end).testing([request]).to(renew));
             }
             let clean = self.instance.created.map_or(renew, |created| self.drain(root, renew, created, None));
-            let restart = Step::new(root, Phase::Internal, clean).to(entry);
+            let restart = ModePlan::new(root, Phase::Internal, clean).to(entry);
             if let Some(alive) = self.instance.alive {
                 self.draft.add(restart.clone().taking([alive.stopped]).to(alive.go));
             }
@@ -113,7 +113,7 @@ impl Translator<'_> {
         let open = self.open_requests();
         let recovers = self.model.activities[root].scope().is_some_and(|scope| !scope.catches.is_empty());
         for &(index, counter) in open.iter().filter(|_| escape.is_some() || recovers) {
-            let step = Step::new(root, Phase::Internal, at).decrementing(counter);
+            let step = ModePlan::new(root, Phase::Internal, at).decrementing(counter);
             let step = self.passing(step, fault.and_then(|fault| self.carriers[fault]), []);
             self.send(step, index, Slot::Answer(Some(self.model.raised(""))), at);
         }
@@ -129,7 +129,7 @@ impl Translator<'_> {
             self.draft.mark_as_failure(end);
         }
         let phase = escape.map_or(Phase::Internal, |_| Phase::Abort);
-        self.draft.add(Step::new(root, phase, at).with_none(open.iter().map(|&(_, open)| open)).to(end));
+        self.draft.add(ModePlan::new(root, phase, at).with_none(open.iter().map(|&(_, open)| open)).to(end));
         end
     }
 }

@@ -1,7 +1,7 @@
 //! Scopes: their variables, their isolation, and what their fault and termination handlers do.
 
 use super::compensation::Peers;
-use super::draft::{Spot, Step};
+use super::draft::{ModePlan, Spot};
 use super::{Escape, Translator};
 use crate::error::Result;
 use crate::formats::bpel::model::{Catch, DatumId, FaultId, Kind, Model, Node, Scope};
@@ -58,7 +58,7 @@ impl Translator<'_> {
         }
         let mut at = self.then(start);
         for initialiser in &activity.steps {
-            let step = self.accessing(Step::new(node, Phase::Internal, at), initialiser);
+            let step = self.accessing(ModePlan::new(node, Phase::Internal, at), initialiser);
             at = self.then(step);
         }
         let outer = std::mem::take(&mut self.installed);
@@ -77,10 +77,10 @@ impl Translator<'_> {
             for child in &children {
                 at = self.drain(node, at, child.current, child.earlier);
             }
-            self.draft.add(Step::new(node, Phase::Internal, at).to(body));
+            self.draft.add(ModePlan::new(node, Phase::Internal, at).to(body));
         }
         let peers = Peers { scopes: children.into(), with_earlier: false };
-        let finish = |from| Step::new(node, Phase::Finish, from).giving(locks.iter().copied()).to(exit);
+        let finish = |from| ModePlan::new(node, Phase::Finish, from).giving(locks.iter().copied()).to(exit);
         let completion = finish(finished).giving(self.dead_branches(scope.exceptional(), None));
         self.install(node, scope, &peers, completion);
 
@@ -92,7 +92,7 @@ impl Translator<'_> {
         let stopped = exits.remove(&Escape::Stop).unwrap_or_else(|| self.place(node));
         for (&at, switch) in exits.values().flat_map(|at| self.context.switches.iter().map(move |switch| (at, switch)))
         {
-            self.draft.add(Step::new(node, Phase::Internal, at).testing([switch.stopped]).to(stopped));
+            self.draft.add(ModePlan::new(node, Phase::Internal, at).testing([switch.stopped]).to(stopped));
         }
         self.terminate(node, scope, &peers, stopped)?;
         self.handle(node, scope, &peers, exits, handled)
@@ -125,16 +125,16 @@ impl Translator<'_> {
         if self.context.switches.is_empty() {
             // No thread runs beside this one, so the cause is `exit`, which runs no handler.
             let dead = self.dead_branches(scope.exceptional(), None);
-            self.draft.add(Step::new(node, Phase::Internal, from).giving(dead).to(out));
+            self.draft.add(ModePlan::new(node, Phase::Internal, from).giving(dead).to(out));
             return Ok(());
         }
         let dead = self.dead_branches(scope.exceptional(), scope.termination);
-        let entry = self.then(Step::new(node, Phase::Internal, from).giving(dead));
+        let entry = self.then(ModePlan::new(node, Phase::Internal, from).giving(dead));
         let exits = self.protected(node, peers, None, |this| match scope.termination {
             Some(handler) => this.activity(handler, entry, out),
             None => this.compensate(node, None, entry, out),
         })?;
-        self.draft.extend(exits.into_values().map(|from| Step::new(node, Phase::Internal, from).to(out)));
+        self.draft.extend(exits.into_values().map(|from| ModePlan::new(node, Phase::Internal, from).to(out)));
         Ok(())
     }
 
@@ -177,7 +177,7 @@ impl Translator<'_> {
                     Escape::Fault(fault) => self.raise_at(node, at, fault),
                     Escape::Stop => {
                         let out = self.escape(Escape::Stop);
-                        self.draft.add(Step::new(node, Phase::Internal, at).to(out));
+                        self.draft.add(ModePlan::new(node, Phase::Internal, at).to(out));
                     }
                 }
             }
@@ -185,7 +185,7 @@ impl Translator<'_> {
         Ok(())
     }
 
-    fn with_fault_data(&mut self, mut step: Step, catch: Option<&Catch>, fault: FaultId) -> Step {
+    fn with_fault_data(&mut self, mut step: ModePlan, catch: Option<&Catch>, fault: FaultId) -> ModePlan {
         let Some(variable) = catch.and_then(|catch| catch.variable) else { return step };
         step.mode.writes.push(self.colour(variable));
         self.passing(step, self.carriers[fault], [])

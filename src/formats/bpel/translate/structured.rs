@@ -1,7 +1,7 @@
 //! Basic activities, and the structures that run one thread forward: `sequence`, `if` and `pick`.
 
 use super::Translator;
-use super::draft::{Spot, Step};
+use super::draft::{ModePlan, Spot};
 use crate::error::Result;
 use crate::formats::bpel::model::{Kind, Node};
 use crate::net::{ActivityId, Id, Phase};
@@ -14,11 +14,11 @@ impl Translator<'_> {
         let mut running = self.then(start);
         let (last, earlier) = activity.steps.split_last().map_or((None, &[][..]), |(last, rest)| (Some(last), rest));
         for access in earlier {
-            let step = self.accessing(Step::new(node, Phase::Internal, running), access);
+            let step = self.accessing(ModePlan::new(node, Phase::Internal, running), access);
             running = self.then(step);
         }
         // The standard lets short activities complete when they are told to stop.
-        let mut finish = Step::new(node, Phase::Finish, running);
+        let mut finish = ModePlan::new(node, Phase::Finish, running);
         if !matches!(activity.kind, Kind::Work) {
             self.stoppable(running);
             finish = self.unstopped(node, Phase::Finish, running);
@@ -55,7 +55,7 @@ impl Translator<'_> {
             self.activity(child, at, next)?;
             at = next;
         }
-        self.draft.add(Step::new(node, Phase::Finish, at).to(exit));
+        self.draft.add(ModePlan::new(node, Phase::Finish, at).to(exit));
         Ok(())
     }
 
@@ -78,12 +78,12 @@ impl Translator<'_> {
                 None => self.draft.add(step.to(merge)),
             }
         }
-        self.draft.add(Step::new(node, Phase::Finish, merge).to(exit));
+        self.draft.add(ModePlan::new(node, Phase::Finish, merge).to(exit));
         Ok(())
     }
 
     /// Makes `step` the flow of the decision `node` that leads into `branch`, or past `node`.
-    pub(super) fn choosing(&mut self, step: Step, node: Node, branch: Option<Node>) -> Step {
+    pub(super) fn choosing(&mut self, step: ModePlan, node: Node, branch: Option<Node>) -> ModePlan {
         let mut step = self.deciding(step, self.model.activities[node].decision.as_ref());
         if branch.is_none_or(|branch| self.first_in(branch, &mut step.transition.chooses)) {
             let follows = |&(parent, child): &(Node, Node)| {
@@ -128,12 +128,12 @@ impl Translator<'_> {
             self.event(event, step, Some(node));
             self.activity(body, chosen, merge)?;
         }
-        self.draft.add(Step::new(node, Phase::Finish, merge).to(exit));
+        self.draft.add(ModePlan::new(node, Phase::Finish, merge).to(exit));
         Ok(())
     }
 
     /// Adds `step` as the arrival of a message or an alarm, which competes with the others of its `pick`.
-    pub(super) fn event(&mut self, event: Node, mut step: Step, pick: Option<Node>) {
+    pub(super) fn event(&mut self, event: Node, mut step: ModePlan, pick: Option<Node>) {
         let activity = &self.model.activities[event];
         for access in &activity.steps {
             step = self.accessing(step, access);

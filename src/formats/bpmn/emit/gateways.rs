@@ -3,7 +3,7 @@
 use super::super::model::{FlowId, Kind, NodeId, Split};
 use super::super::order;
 use super::arcs::{Arcs, each};
-use super::{Emitter, Site, Step};
+use super::{Emitter, Site, TransitionPlan};
 use crate::net::{ActivityId, Phase};
 
 /// Up to this many optional flows, each choice of them is one transition. More are chosen one by one.
@@ -44,7 +44,7 @@ impl Emitter<'_, '_> {
     }
 
     /// The transition of a decision that is named by `flow` and takes the flows `taken`.
-    fn branch(&self, site: Site, flow: FlowId, taken: &[FlowId]) -> Step {
+    fn branch(&self, site: Site, flow: FlowId, taken: &[FlowId]) -> TransitionPlan {
         let skipped = self.model.nodes[site.node].may_be_skipped();
         let mut step = if skipped { self.internal(site) } else { self.after_completion(site) };
         self.guard(&mut step, site.node);

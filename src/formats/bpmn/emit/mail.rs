@@ -3,7 +3,7 @@
 use super::super::model::{Access, BlackBox, Channel, ChannelId, Event, NodeId};
 use super::super::order::closure;
 use super::arcs::{Arcs, Entry, each};
-use super::{Emitter, Site, Step};
+use super::{Emitter, Site, TransitionPlan};
 use crate::net::{BLACK, CellId, PlaceKind, Transition};
 
 impl Emitter<'_, '_> {
@@ -26,10 +26,10 @@ impl Emitter<'_, '_> {
     }
 
     /// A step in which a black box uses its data, and writes all its messages anew.
-    fn box_step(&self, pool: BlackBox) -> Step {
+    fn box_step(&self, pool: BlackBox) -> TransitionPlan {
         let Access { reads, writes, .. } = self.model.box_access.get(&pool).cloned().unwrap_or_default();
         let transition = Transition { activity: pool.activity, subject: Some(pool.subject), ..Transition::default() };
-        let mut step = Step { transition, reads, writes, ..Step::default() };
+        let mut step = TransitionPlan { transition, reads, writes, ..TransitionPlan::default() };
         let answers = self.outboxes.get(&pool).into_iter().flatten().map(|&answer| self.model.channels[answer].colour);
         step.writes.extend(answers);
         step
@@ -113,7 +113,7 @@ impl Emitter<'_, '_> {
         let passed_on = |channel| answers(channel).into_iter().filter(|&next| model.channels[next].to.is_some());
         for channel in closure(channels, passed_on).into_iter().rev() {
             let Channel { colour, to: Some(pool), .. } = model.channels[channel] else { continue };
-            let mut step = Step { frame: site.map(|site| site.frame), ..self.box_step(pool) };
+            let mut step = TransitionPlan { frame: site.map(|site| site.frame), ..self.box_step(pool) };
             step.reads.insert(colour);
             let own = self.outboxes.get(&pool).into_iter().flatten();
             step.bases.grounds.push(pool.answering(own.map(|&answer| model.channels[answer].colour)));

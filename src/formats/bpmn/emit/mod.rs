@@ -33,7 +33,7 @@ type FrameId = usize;
 
 /// A transition before its modes are known.
 #[derive(Clone, Default)]
-struct Step {
+struct TransitionPlan {
     transition: Transition,
     reads: Data,
     writes: Data,
@@ -229,7 +229,7 @@ impl Emitter<'_, '_> {
     }
 
     /// A step of a node that touches no data and that nobody sees.
-    fn internal(&self, site: Site) -> Step {
+    fn internal(&self, site: Site) -> TransitionPlan {
         let node = &self.model.nodes[site.node];
         let transition = Transition {
             activity: node.activity,
@@ -240,11 +240,11 @@ impl Emitter<'_, '_> {
             incomplete: releases::incomplete_at(self.model, site.node),
             ..Transition::default()
         };
-        Step { transition, frame: Some(site.frame), node: Some(site.node), ..Step::default() }
+        TransitionPlan { transition, frame: Some(site.frame), node: Some(site.node), ..TransitionPlan::default() }
     }
 
     /// Adds `step` with one mode for each of `ways`.
-    fn add(&mut self, mut step: Step, ways: Vec<Arcs>) {
+    fn add(&mut self, mut step: TransitionPlan, ways: Vec<Arcs>) {
         for subject in std::mem::take(&mut step.other_performers) {
             let mut alternative = step.clone();
             alternative.transition.subject = Some(subject);

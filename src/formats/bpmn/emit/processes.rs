@@ -3,7 +3,7 @@
 use super::super::instances::{self, Instance};
 use super::super::model::{Kind, NodeId, ScopeId};
 use super::arcs::{Arcs, Entries, Entry, Life};
-use super::{Emitter, Ending, Frame, FrameId, Step};
+use super::{Emitter, Ending, Frame, FrameId, TransitionPlan};
 use crate::error::Result;
 use crate::formats::Corrections;
 use crate::net::premises::{Basis, Claim, Premise};
@@ -55,12 +55,12 @@ impl Emitter<'_, '_> {
     }
 
     /// A step of the process itself.
-    fn chore(&mut self, root: ScopeId, element: &Element) -> Step {
+    fn chore(&mut self, root: ScopeId, element: &Element) -> TransitionPlan {
         let activity = *self.processes.entry(root).or_insert_with(|| self.net.add_activity(element.clone(), "process"));
         let subject = Some(self.model.scopes[root].subject);
         let transition =
             Transition { activity, subject, phase: Phase::Internal, silent: true, ..Transition::default() };
-        Step { transition, ..Step::default() }
+        TransitionPlan { transition, ..TransitionPlan::default() }
     }
 
     fn open_instance(&mut self, frame: FrameId, element: &Element, instance: &Instance) -> (Entries, Option<NodeId>) {

@@ -5,7 +5,7 @@
 
 use super::super::model::{Kind, Model, NodeId};
 use super::arcs::Arcs;
-use super::{Emitter, Site, Step};
+use super::{Emitter, Site, TransitionPlan};
 use crate::net::{ActivityId, Phase};
 
 /// By scope, the activities around it that something can follow before they complete: a boundary
@@ -39,13 +39,13 @@ pub(super) fn incomplete_at(model: &Model, node: NodeId) -> Vec<ActivityId> {
 
 impl Emitter<'_, '_> {
     /// Bookkeeping that follows only on the node's completion.
-    pub(super) fn after_completion(&self, site: Site) -> Step {
+    pub(super) fn after_completion(&self, site: Site) -> TransitionPlan {
         let mut step = self.internal(site);
         step.transition.incomplete.retain(|&activity| activity != self.model.nodes[site.node].activity);
         step
     }
 
-    pub(super) fn withhold_release(&self, step: &mut Step, ways: &[Arcs]) {
+    pub(super) fn withhold_release(&self, step: &mut TransitionPlan, ways: &[Arcs]) {
         let Some(node) = step.node.map(|node| &self.model.nodes[node]) else { return };
         let transition = &mut step.transition;
         let completes = match transition.phase {

@@ -4,7 +4,7 @@ use super::super::instances::{self, Paths, RUNS};
 use super::super::model::{Event, Kind, NodeId, ScopeId};
 use super::super::order;
 use super::arcs::{Arcs, Entries, Entry, Life, each};
-use super::{Emitter, Ending, Frame, FrameId, Held, Site, Step};
+use super::{Emitter, Ending, Frame, FrameId, Held, Site, TransitionPlan};
 use crate::error::Result;
 use crate::net::{BLACK, CellId, Phase, PlaceKind};
 
@@ -210,11 +210,11 @@ impl Emitter<'_, '_> {
     }
 
     /// Takes away whatever a cancelled frame still holds. It cannot open again before that is done.
-    pub(super) fn sweep(&mut self, frame: FrameId, step: Step) {
+    pub(super) fn sweep(&mut self, frame: FrameId, step: TransitionPlan) {
         let Some(Life { stopped, .. }) = self.frames[frame].life else { return };
         let sweep =
             |held: &Held| Arcs::test(stopped).and(&Arcs { gives: Vec::from_iter(held.stops), ..Arcs::take(held.cell) });
-        self.add(Step { frame: None, ..step }, self.frames[frame].cells.iter().map(sweep).collect());
+        self.add(TransitionPlan { frame: None, ..step }, self.frames[frame].cells.iter().map(sweep).collect());
     }
 
     fn end_cell(&mut self, site: Site) -> CellId {
@@ -239,7 +239,7 @@ impl Emitter<'_, '_> {
             Ending::Leaves => {
                 let end = self.end_cell(site);
                 self.frames[site.frame].counter.into_iter().for_each(|counter| self.count(counter, end));
-                self.add(Step { frame: None, ..self.internal(site) }, vec![Arcs::take(end)]);
+                self.add(TransitionPlan { frame: None, ..self.internal(site) }, vec![Arcs::take(end)]);
                 Arcs::give(end)
             }
         }

@@ -3,7 +3,7 @@
 use super::super::model::{Event, Kind, NodeId};
 use super::super::order::closure;
 use super::arcs::Arcs;
-use super::{Emitter, FrameId, Site, Step};
+use super::{Emitter, FrameId, Site, TransitionPlan};
 use crate::net::slack::{Catcher, RepeatedEnd};
 use crate::net::{CellId, ModeId, Phase, PlaceKind, Table};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -19,7 +19,7 @@ pub(super) struct Listening {
 }
 
 impl Emitter<'_, '_> {
-    pub(super) fn takes_no_time(&self, step: &Step) -> bool {
+    pub(super) fn takes_no_time(&self, step: &TransitionPlan) -> bool {
         let Some(node) = step.node.map(|node| &self.model.nodes[node]) else { return false };
         match (node.kind, step.transition.phase) {
             (Kind::Activity, phase) => phase == Phase::Start && node.receives.is_empty(),

@@ -3,7 +3,7 @@
 use super::super::access::Ground;
 use super::super::model::{Data, NodeId};
 use super::arcs::Arcs;
-use super::{Emitter, Site, Step};
+use super::{Emitter, Site, TransitionPlan};
 use crate::net::premises::{Basis, Use};
 use crate::net::{ColourId, Phase, TransitionId};
 
@@ -17,10 +17,10 @@ pub(super) struct Bases {
 
 impl Emitter<'_, '_> {
     /// The step in which a node does its work, or begins or ends it.
-    pub(super) fn working(&self, site: Site, phase: Phase) -> Step {
+    pub(super) fn working(&self, site: Site, phase: Phase) -> TransitionPlan {
         let node = &self.model.nodes[site.node];
         let access = &node.access;
-        let mut step = Step { reads: access.reads.clone(), ..self.internal(site) };
+        let mut step = TransitionPlan { reads: access.reads.clone(), ..self.internal(site) };
         (step.transition.phase, step.transition.silent) = (phase, node.kind.is_gateway());
         step.bases.nodes.push((site.node, Use::Read));
         if phase != Phase::Start {
@@ -40,7 +40,7 @@ impl Emitter<'_, '_> {
         step
     }
 
-    pub(super) fn guard(&self, step: &mut Step, decider: NodeId) {
+    pub(super) fn guard(&self, step: &mut TransitionPlan, decider: NodeId) {
         let access = &self.model.nodes[decider].access;
         step.transition.guard.extend(&access.guard);
         step.transition.assumed.extend(access.guard.intersection(&access.unsure));
@@ -49,7 +49,7 @@ impl Emitter<'_, '_> {
     }
 
     /// Lists what `transition`, which `step` and `ways` make, does only by an assumption or an unknown.
-    pub(super) fn record(&mut self, transition: TransitionId, step: &Step, ways: &[Arcs]) {
+    pub(super) fn record(&mut self, transition: TransitionId, step: &TransitionPlan, ways: &[Arcs]) {
         for Ground { premise, how, data } in &step.bases.grounds {
             let (nodes, guard) = (&self.model.nodes, &self.net.transitions[transition].guard);
             let is_assumed = |colour: &ColourId| {

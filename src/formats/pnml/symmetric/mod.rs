@@ -11,7 +11,7 @@ mod terms;
 #[cfg(test)]
 mod tests;
 
-use super::Reader;
+use super::NetReader;
 use super::annotation::{self, ArcKind, known_children, single};
 use crate::error::{Error, Origin, Result};
 use crate::formats::draft::Draft;
@@ -24,7 +24,7 @@ use rustc_hash::FxHashMap;
 use sorts::{Declarations, Sort};
 use terms::{Multiset, Tokens, Value};
 
-pub(super) fn read(reader: &mut Reader) -> Result<()> {
+pub(super) fn read(reader: &mut NetReader) -> Result<()> {
     refuse_additions(reader)?;
     let mut parser = Parser::new(Declarations::read(&reader.pages.all("declaration"))?);
     let (mut sorts, mut initial) = (Table::<PlaceId, Sort>::default(), Table::<PlaceId, Tokens>::default());
@@ -61,7 +61,7 @@ pub(super) fn read(reader: &mut Reader) -> Result<()> {
 }
 
 /// What other tools add to plain nets speaks of single places and of data, which would be misread here.
-fn refuse_additions(reader: &Reader) -> Result<()> {
+fn refuse_additions(reader: &NetReader) -> Result<()> {
     let pages = &reader.pages;
     if let Some(subprocess) = pages.subprocesses.first() {
         return Err(subprocess.transition.error("a symmetric net has no subprocesses"));
@@ -87,7 +87,7 @@ fn marking<'a>(parser: &mut Parser<'a>, annotation: &'a Xml, sort: &Sort) -> Res
 }
 
 /// The transitions' guards and arcs, in their order.
-fn schemes<'a>(reader: &Reader<'a>, parser: &mut Parser<'a>, sorts: &Table<PlaceId, Sort>) -> Result<Vec<Scheme>> {
+fn schemes<'a>(reader: &NetReader<'a>, parser: &mut Parser<'a>, sorts: &Table<PlaceId, Sort>) -> Result<Vec<Scheme>> {
     let mut schemes = Vec::new();
     for &(_, xml) in &reader.transitions {
         let guard = single(xml, "condition")?.map_or(Ok(Value::Constant(1)), |c| parser.condition(structure(c)?))?;
