@@ -3,6 +3,7 @@
 use super::badge;
 use crate::net::NoteKind;
 use crate::report::{Finding, Report, Verdict, markup};
+use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 use std::io::{Result, Write};
 
@@ -13,9 +14,13 @@ const LINES: usize = 3;
 fn topics<'a>(report: &'a Report) -> Vec<(&'a str, Vec<&'a str>, Option<NoteKind>)> {
     let briefing = &report.briefing;
     let own = |title, lines: &'a [String]| (title, lines.iter().map(String::as_str).collect(), None);
+    // Of a landscape's thousands of notes, those come first that are about an assumed stretch of a finding's way.
+    let assumed = report.findings.iter().flat_map(|finding| &finding.way).filter(|station| station.assumed);
+    let telling: FxHashSet<_> = assumed.map(|station| &station.element().origin).collect();
     let noted = |title, kind| {
         let notes = report.notes.iter().filter(|note| note.kind == kind);
-        (title, notes.map(|note| note.text.as_str()).collect::<Vec<_>>(), Some(kind))
+        let (first, rest): (Vec<_>, Vec<_>) = notes.partition(|note| telling.contains(&note.origin));
+        (title, first.into_iter().chain(rest).map(|note| note.text.as_str()).collect::<Vec<_>>(), Some(kind))
     };
     let mut topics = vec![noted("Warnings", NoteKind::Warning)];
     topics.push(own("Still asked", &briefing.questions));
