@@ -57,11 +57,7 @@ fn throw(files: &Files, model: &mut Model, id: NodeId, event: Event, definition:
 /// Camunda 8, Flowable and Activiti leave the token where it is, which in the net is a run that
 /// does not get to the event.
 fn uncaught(files: &Files, definition: &Xml) -> Uncaught {
-    let attributes = &files.roots[files.file_of(definition)].attributes;
-    let declares = |words: &[&str]| {
-        let namespaces = attributes.iter().filter(|(name, _)| name.starts_with("xmlns"));
-        namespaces.into_iter().any(|(_, uri)| words.iter().any(|word| uri.contains(word)))
-    };
+    let declares = |vendors: &[&str]| vendors.iter().any(|vendor| files.declares(definition, vendor));
     let camunda_7 = declares(&["camunda.org/schema/1.0/bpmn", "operaton.org", "cibseven.org"]);
     // Camunda 7 also runs files with Activiti's namespace, so that one tells nothing.
     match (camunda_7, declares(&["camunda.org/schema/zeebe", "flowable.org", "jboss.org/drools"])) {

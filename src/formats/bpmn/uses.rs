@@ -121,7 +121,7 @@ fn state_reads(model: &mut Model, names: Names, id: NodeId, own: &Mappings) {
         match role {
             Role::Condition | Role::Key | Role::Target | Role::Foreign => continue,
             Role::Script => sure.extend(names.paths(free_names(text).into_iter().chain(Calls::of(text).gets))),
-            Role::Mention => {}
+            Role::Mention | Role::Wait => {}
             _ => sure.extend(names.paths(names.plain(text))),
         }
         reads
@@ -152,7 +152,7 @@ fn state_guards(model: &mut Model, names: Names, id: NodeId, own: &Mappings, map
     access.unsure.extend(guard.difference(&names.paths(&used)).filter(|colour| !access.reads.contains(colour)));
     access.state(Use::Guard, guard);
     // A timer settles a race: against other events, or against the work that it watches.
-    let timers = names.all(own.with_role(|role| role == Role::Timer));
+    let timers = names.all(own.with_role(|role| matches!(role, Role::Timer | Role::Wait)));
     if !timers.is_empty() {
         let node = &model.nodes[id];
         let handler = model.scopes[node.scope].owner.filter(|_| node.kind == Kind::Start);

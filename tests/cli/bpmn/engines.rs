@@ -243,10 +243,6 @@ fn the_data_flow_analysis_keeps_to_what_is_certain() {
         let result = ifcert(&["dataflow", &scratch.file("m.bpmn", model), "--format", "json"]).json();
         Vec::from_iter(result["findings"].as_array().unwrap().iter().map(|f| format!("{} {}", f["kind"], f["data"])))
     };
-    for name in ["start-parameter", "signal-without-data", "loop-element"] {
-        let path = format!("{}/tests/cli/bpmn/faults/{name}.bpmn", env!("CARGO_MANIFEST_DIR"));
-        assert_eq!(findings(std::fs::read_to_string(path).unwrap()), [""; 0], "{name}");
-    }
     let scripts = |first: &str| {
         let script = |id, text| format!("<scriptTask id='{id}'><script>{text}</script></scriptTask>");
         let nodes = [script("a", first) + "<dataObject id='sum'/>", script("b", "print(sum)")];

@@ -18,6 +18,7 @@ mod rules;
 #[cfg(feature = "scripts")]
 mod scripts;
 mod side_ways;
+mod unknowns;
 mod wording;
 
 use crate::support::{Output, Scratch, ifcert};

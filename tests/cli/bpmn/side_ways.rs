@@ -11,7 +11,7 @@ fn named(expression: &str) -> String {
     format!("<userTask id='look' name='${{{expression}}}'/>")
 }
 
-fn flow(source: &str, target: &str, condition: &str) -> String {
+pub fn flow(source: &str, target: &str, condition: &str) -> String {
     let condition = format!("<conditionExpression>{condition}</conditionExpression>");
     format!("<sequenceFlow id='{source}_{target}' sourceRef='{source}' targetRef='{target}'>{condition}</sequenceFlow>")
 }
@@ -38,6 +38,20 @@ fn a_name_may_stand_where_an_id_or_a_text_would() {
     let mail = "<serviceTask id='look' f:type='mail'>[[<f:field name='textVar' stringValue='@'/>\
                 <f:field name='subject' stringValue='pay'/>]]</serviceTask>";
     leaks_only_the_secret(&model(&[mail]), POLICY);
+}
+
+#[test]
+fn a_timer_may_be_a_bare_expression() {
+    let timer = "<timerEventDefinition><timeDuration>timedelta(days=@)</timeDuration></timerEventDefinition>";
+    let late = format!("<boundaryEvent id='late' attachedToRef='work'>{timer}</boundaryEvent>");
+    leaks_only_the_secret(&model(&[&format!("<task id='work'/>{late}"), LOOK]), POLICY);
+}
+
+#[test]
+fn a_condition_may_store_what_it_reads() {
+    let check = format!("<task id='check'/><endEvent id='end'/>{}", flow("check", "end", "${copy.add(@)}"));
+    let beside = format!("{LOOK}{check}<sequenceFlow id='in' sourceRef='start' targetRef='check'/>");
+    leaks_only_the_secret(&model(&[&beside]), POLICY);
 }
 
 #[test]

@@ -68,7 +68,7 @@ fn differs(runs: &[Value], count: impl Fn(&Value) -> bool) -> bool {
 
 fn verdict(scratch: &Scratch, file: &str, policy: &str) -> i32 {
     let policy = scratch.file("policy.toml", policy);
-    let output = ifcert(&["check", file, "--policy", &policy, "--timeout", "60"]);
+    let output = ifcert(&["check", file, "--policy", &policy, "--no-grades", "--timeout", "60"]);
     assert_ne!(output.code, 2, "{}", output.stderr);
     output.code
 }

@@ -310,8 +310,8 @@ impl<'a> Visitor<'_, 'a> {
             }
             "timeDate" | "timeDuration" | "timeCycle" => {
                 self.found.add(Role::Timer, [xml.text()].into_iter().chain(get("endDate")).flat_map(embedded));
-                // jBPM takes a bare name for a variable.
-                self.found.add(Role::Timer, Some(xml.text()).filter(|text| text.chars().all(char::is_alphabetic)));
+                // jBPM takes a bare name for a variable, and other engines take the whole text for an expression.
+                self.found.add(Role::Wait, [xml.text()]);
             }
             "variableListenerEventDefinition" | "conditionalEventDefinition" => {
                 [Role::Timer, Role::Key].into_iter().for_each(|role| self.found.add(role, get("variableName")));

@@ -41,6 +41,7 @@ impl<'a> Visitor<'_, 'a> {
         for document in documents {
             match &document.json {
                 Some(json) => self.json_form(json, key),
+                None if document.text.trim().is_empty() => self.found.unseen = Some(MISSING_FORM),
                 None => self.page(&document.text),
             }
         }

@@ -51,6 +51,8 @@ pub(super) enum Role {
     Name,
     /// Only the names that are known from elsewhere are read.
     Mention,
+    /// The same, and they decide when a catching event fires.
+    Wait,
     /// The known names are written.
     Target,
     Script,
