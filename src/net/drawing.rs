@@ -159,6 +159,11 @@ impl Figure {
     }
 }
 
+/// The id of the shape at which the element `id` finishes, where it is drawn as two: a split and a join.
+pub(crate) fn end_of(id: &str) -> String {
+    format!("end of {id}")
+}
+
 pub(crate) fn centre([x, y, width, height]: Area) -> Point {
     [x + width / 2., y + height / 2.]
 }

@@ -5,7 +5,7 @@
 
 use super::model::{Kind, Model, Node, Scope};
 use super::partners::Partners;
-use crate::net::drawing::{Border, Drawing, Edge, Figure, Icon, Ring, Shape, Sheet, Stroke};
+use crate::net::drawing::{Border, Drawing, Edge, Figure, Icon, Ring, Shape, Sheet, Stroke, end_of};
 use crate::net::{Element, Net};
 use rustc_hash::FxHashMap;
 
@@ -69,7 +69,7 @@ struct Flowchart<'a> {
 }
 
 impl Flowchart<'_> {
-    /// A shape that stands for no element, such as the gateway that closes an `if`.
+    /// A shape that stands for no element, such as a start event.
     fn filler(&mut self, text: &str, figure: Figure, within: usize) -> usize {
         let position = self.sheet.shapes.len();
         self.sheet.shapes.push(Shape::new(&format!("shape {position}"), text, figure, Some(within)));
@@ -162,6 +162,7 @@ impl Flowchart<'_> {
     ) -> Ends {
         let split = self.shape(node, Figure::Gateway(Some(icons[0])), within);
         let join = self.filler("", Figure::Gateway(Some(icons[1])), within);
+        self.sheet.shapes[join].id = end_of(&self.model.activities[node].element.id);
         for branch in branches {
             let parts: Vec<Ends> = branch.iter().map(|&part| self.activity(part, within)).collect();
             // In a flow, links say better than the gateways what comes before and after.

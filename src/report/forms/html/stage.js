@@ -28,6 +28,9 @@ function pointsOf(group) {
   return numbers.flatMap((x, at) => (at % 2 ? [] : [/** @type {Point} */ ([x, numbers[at + 1]])]));
 }
 
+/** @param {Element[]} edges */
+const pathOf = (edges) => edges.map((edge) => `M${edge.firstElementChild?.getAttribute("points")}`).join("");
+
 /** @param {Point[]} points @returns {Box} */
 function around(points) {
   const extent = (/** @type {number} */ axis) =>
@@ -54,6 +57,14 @@ class Stage {
     this.whole = /** @type {Box} */ (numbersIn(this.svg.getAttribute("viewBox")));
     this.groups = /** @type {SVGGElement[]} */ ([...this.svg.querySelectorAll("g[data-n]")]);
     this.isMap = this.svg.classList.contains("map");
+    // Texts are laid out once, when the camera has its place.
+    this.svg.style.display = "none";
+    if (this.isMap) {
+      // A map's many lines would cover the way. Thousands of them are painted far sooner as one path.
+      const lines = this.layer("edges");
+      if (this.svg.matches(".crowded")) lines.replaceChildren(drawn("path", { d: pathOf([...lines.children]) }));
+      lines.after(drawn("path", { class: "near" }), this.layer("way"));
+    }
     /** @type {Map<number, SVGGElement[]>} */
     this.shapes = new Map();
     for (const group of this.groups) {
@@ -71,6 +82,12 @@ class Stage {
     this.zoom = 1;
     /** The size on paper, where the pane has none to ask for. @type {Point | undefined} */
     this.fixed = undefined;
+  }
+
+  /** Takes a finding off a map. That is far quicker than drawing the map anew. */
+  clear() {
+    for (const name of ["way", "tags"]) this.layer(name).replaceChildren();
+    for (const marked of this.svg.querySelectorAll(".about, .on-way, .replaced")) marked.classList.remove("about", "on-way", "replaced");
   }
 
   /** @param {number | null | undefined} number */
@@ -133,8 +150,9 @@ class Stage {
     this.centre = [clamp(centre[0], x - right, x + width + right), clamp(centre[1], y - down, y + height + down)];
     this.svg.setAttribute("viewBox", this.inView().join(" "));
     // The way and its tags keep their size on the screen, however far out the camera is.
-    this.svg.style.setProperty("--far", `${Math.max(1, 0.9 / this.zoom)}`);
+    for (const name of ["way", "marks", "tags"]) this.layer(name).style.setProperty("--far", `${Math.max(1, 0.9 / this.zoom)}`);
     this.keepNames();
+    this.svg.style.display = "";
   }
 
   showWhole() {

@@ -76,14 +76,15 @@ function showSheet(number) {
   sheet = sheetChoice.selectedIndex = number ?? -1;
   for (const id of ["diagram", "view", "legend"]) part(id).hidden = !markup;
   part("map").hidden = !data.map || sheet === 0;
-  stage = markup ? new Stage(part("diagram"), markup) : undefined;
+  if (stage?.isMap && sheet === 0) stage.clear();
+  else stage = markup ? new Stage(part("diagram"), markup) : undefined;
   extent = stage && markFinding(stage, finding);
   stage?.frameInWindow(extent);
 }
 
 /** A step outside the drawn part of a large net is shown alone, between its places. @param {Step} step */
 function showAlone(step) {
-  const layers = ["frames", "way", "edges", "nodes", "tags"].map((name) => `<g class="${name}"></g>`).join("");
+  const layers = ["frames", "way", "edges", "nodes", "marks", "tags"].map((name) => `<g class="${name}"></g>`).join("");
   [sheet, stage] = [-1, new Stage(part("diagram"), `<svg class="picture" viewBox="-330 -230 660 460">${layers}</svg>`)];
   /** @param {string} layer @param {string} name @param {SVGElement[]} children */
   const add = (layer, name, ...children) => stage?.layer(layer).appendChild(drawn("g", { class: name })).append(...children);
@@ -125,7 +126,7 @@ const stepsTaken = () => (run?.steps ?? []).slice(0, position).map((number) => d
 function paint() {
   if (!stage || sheet < 0) return;
   for (const token of stage.svg.querySelectorAll(".token")) token.remove();
-  for (const shape of stage.groups) shape.classList.remove("done", "skipped", "now");
+  for (const shape of stage.svg.querySelectorAll(".done, .skipped, .now")) shape.classList.remove("done", "skipped", "now");
   const steps = stepsTaken();
   for (const step of steps.filter((one) => one.leaves)) {
     // What only holds a step has happened with it, but is not skipped with it.
@@ -172,7 +173,7 @@ function listSteps() {
     if (quiet.has(place) || (keysOnly.checked && !matters)) return;
     const item = make("li", "", () => goTo(place + 1));
     // A name such as `CheckData` may break where its next word starts.
-    item.append(...data.steps[number].text.split(/(?<=[a-z._])(?=[A-Z])/).flatMap((word) => [word, make("wbr", "")]));
+    item.append(...data.steps[number].text.split(/(?<=[._])|(?<=[a-z])(?=[A-Z])/).flatMap((word) => [word, make("wbr", "")]));
     item.append(" ", make("small", data.steps[number].by ?? ""));
     item.setAttribute("value", `${place + 1}`);
     item.classList.toggle("key", keys.has(place));
@@ -355,7 +356,8 @@ function press(event) {
 function showPartners(target) {
   if (!stage?.isMap || !(target instanceof Element)) return;
   const party = /** @type {?SVGGElement} */ (target.closest(".node"));
-  for (const edge of stage.groups) edge.classList.toggle("near", !!party && !!edge.dataset.ends && endsOf(edge).includes(numberOf(party)));
+  const own = stage.groups.filter((edge) => party && edge.dataset.ends && endsOf(edge).includes(numberOf(party)));
+  stage.layer("near").setAttribute("d", pathOf(own));
 }
 
 /** A press that moves is a drag; one that does not is a click. @param {HTMLElement} pane */
@@ -413,7 +415,8 @@ function start(loaded) {
 const stored = part("data").textContent ?? "";
 if (part("data").getAttribute("type") === "application/gzip") {
   const text = atob(stored);
-  const bytes = new Uint8Array(text.length).map((_, at) => text.charCodeAt(at));
+  const bytes = new Uint8Array(text.length);
+  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
   void new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json().then(start);
 } else {
   start(JSON.parse(stored));

@@ -4,6 +4,7 @@
 //! numbers in the [`Atlas`].
 
 use crate::criteria::Node;
+use crate::net::drawing::end_of;
 use crate::net::{ActivityId, Bag, ModeId, Net, Phase, PlaceKind};
 use crate::report::picture::Atlas;
 use crate::report::{Finding, Report, Run, harmless, words};
@@ -164,8 +165,9 @@ impl<'a> Viewer<'a> {
         let performers = successors(transition.and_then(|own| own.subject), |&lane| net.subjects[lane].parent);
         let elements =
             around.map(|id| &net.activities[id].element).chain(performers.map(|id| &net.subjects[id].element));
-        let mut numbers: Vec<_> =
-            [node.element(net)].into_iter().chain(elements).filter_map(|own| self.atlas.number(&own.id)).collect();
+        let end = transition.filter(|own| own.phase == Phase::Finish).map(|_| end_of(&node.element(net).id));
+        let ids = end.iter().chain([node.element(net)].into_iter().chain(elements).map(|own| &own.id));
+        let mut numbers: Vec<_> = ids.filter_map(|id| self.atlas.number(id)).collect();
         numbers.dedup();
         numbers
     }

@@ -37,19 +37,19 @@ class Way {
   /** @param {Stage} stage @param {Station[]} stations */
   constructor(stage, stations) {
     this.stage = stage;
-    /** From each shape, the edges that leave it with their far ends. @type {Map<number, [number, Point[]][]>} */
+    /** From each shape, the edges that leave it with their far ends. @type {Map<number, [number, () => Point[]][]>} */
     this.edges = new Map();
     for (const edge of stations.length ? stage.groups.filter((group) => group.dataset.ends) : []) {
       const [from, to] = endsOf(edge);
-      this.link(from, to, pointsOf(edge));
-      if (!edge.classList.contains("flow")) this.link(to, from, pointsOf(edge).reverse());
+      this.link(from, to, () => pointsOf(edge));
+      if (!edge.classList.contains("flow")) this.link(to, from, () => pointsOf(edge).reverse());
     }
     this.halts = this.resolve(stations);
     /** @type {Point[]} */
     this.points = [];
   }
 
-  /** @param {number} from @param {number} to @param {Point[]} points */
+  /** @param {number} from @param {number} to @param {() => Point[]} points */
   link(from, to, points) {
     if (!this.edges.has(from)) this.edges.set(from, []);
     this.edges.get(from)?.push([to, points]);
@@ -62,7 +62,7 @@ class Way {
     for (const [number, points] of reached) {
       if (reached.has(to) || reached.size > 2000) break;
       if (number !== from && !this.stage.all(number)[0]?.classList.contains("passage")) continue;
-      for (const [next, more] of this.edges.get(number) ?? []) if (!reached.has(next)) reached.set(next, [...points, ...more]);
+      for (const [next, more] of this.edges.get(number) ?? []) if (!reached.has(next)) reached.set(next, [...points, ...more()]);
     }
     return reached.get(to);
   }
@@ -70,7 +70,7 @@ class Way {
   /** What is taken from a place is reached against the arc. @param {SVGGElement} from @param {SVGGElement} to */
   joining(from, to) {
     const [start, end] = [endsOf(from)[1], endsOf(to)[0]];
-    return this.between(start, end) ?? this.edges.get(end)?.find(([next]) => next === start)?.[1].slice().reverse();
+    return this.between(start, end) ?? this.edges.get(end)?.find(([next]) => next === start)?.[1]().reverse();
   }
 
   /** A station that the sheet lacks hands its tag and its being assumed on to a neighbour. @param {Station[]} stations */
