@@ -96,6 +96,8 @@ pub(crate) const CHECK_EVERY: u64 = 1 << 13;
 pub(crate) const LOOKS_PER_WORK: u64 = 6;
 /// Results for local states past this go to a hash table, so that huge levels stay sparse.
 pub(crate) const DENSE_LOCALS: usize = 1024;
+/// A node with at most so many edges is tested for a rule before the cache is asked, which misses the processor's own.
+pub(crate) const TESTED_EDGES: u32 = 4;
 /// Below a node with at most this many tag combinations, each is solved on its own.
 pub(crate) const FEW_TAGS: usize = 12;
 /// Less effort than this is not worth resuming a witness's distances for.
@@ -127,8 +129,12 @@ pub(crate) const FIRST_ROUND_PER_RULE: u64 = 50;
 pub(crate) const FIELD: usize = 12;
 /// Once a round is this many times as long as the first, only the favourites get longer turns.
 pub(crate) const LATE: u64 = 24;
-/// If no order has found 2 to this power of states by then, listing them enters the race.
-pub(crate) const LISTED_BITS: f64 = 13.0;
+/// A large net's first round is long already, so it is late after this multiple of it and this much more.
+pub(crate) const LATE_OF_LARGE: (u64, u64) = (6, 400_000);
+/// A rehearsed order leads unless another has found 2 to this power times as many states.
+pub(crate) const REHEARSED_BITS: f64 = 1.0;
+/// The leader's mirror image gets a third of its usual turn once it is behind by 2 to this power.
+pub(crate) const HOPELESS_BITS: f64 = 2.0;
 /// With more nodes on a level than this, a diagram that `check` will work on is worth so many more orders.
 pub(crate) const WIDE: usize = 16;
 pub(crate) const REMATCHES: usize = 6;

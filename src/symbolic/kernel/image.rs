@@ -11,6 +11,7 @@ use super::tails::{BUNDLE, DONE, Move, OPEN};
 use super::{Edges, Kernel, Set};
 use crate::budget::Stop;
 use crate::symbolic::layout::Tracks;
+use crate::tuning::TESTED_EDGES;
 use std::collections::VecDeque;
 
 /// The states that a search may visit. A plain [`Set`] converts to this.
@@ -165,10 +166,21 @@ impl<const BACK: bool, const CLOSE: bool> Pass<'_, BACK, CLOSE> {
         if level == 0 {
             return if unchanged { Set::REST } else { Set::EMPTY };
         }
+        let edges = kernel.edges_at(set, level);
+        // Most firings end at a test that fails. On a small node that is seen sooner than it is looked up.
+        if !BACK && head.level == level && head.effect != BUNDLE && edges.len <= TESTED_EDGES {
+            let is_blocked = |i| {
+                let local = kernel.edge(edges, i).local;
+                kernel.locals.apply(head.effect, local) == BLOCKED
+            };
+            if (0..edges.len).all(is_blocked) {
+                kernel.tick(1);
+                return Set::EMPTY;
+            }
+        }
         if let Some(&known) = self.cache[level as usize].get(&(set, tail, fence)) {
             return known;
         }
-        let edges = kernel.edges_at(set, level);
         kernel.tick(edges.len);
         if kernel.halted() {
             return Set::EMPTY;
@@ -179,13 +191,13 @@ impl<const BACK: bool, const CLOSE: bool> Pass<'_, BACK, CLOSE> {
         let result = if head.level != level && !(starts && (CLOSE || tail == OPEN)) {
             self.pass_through(site, edges, tail)
         } else {
-            let mut bench = std::mem::take(&mut self.kernel.benches[level as usize]);
+            let mut bench = self.kernel.benches[level as usize].take().unwrap_or_default();
             self.apply(&mut bench, site, edges, tail);
             let result =
                 if CLOSE && starts { self.close(&mut bench, site, tail != OPEN) } else { self.node(&mut bench, level) };
             bench.queue.clear();
             bench.used.drain(..).for_each(|local| bench.slots[local as usize] = (Set::EMPTY, false));
-            self.kernel.benches[level as usize] = bench;
+            self.kernel.benches[level as usize] = Some(bench);
             result
         };
         self.remember(site, set, tail, result);

@@ -86,7 +86,7 @@ pub(crate) struct Kernel {
     combinations: sets::Combinations,
     relations: Vec<relation::Compiled>,
     tails: tails::Tails,
-    benches: Vec<image::Bench>,
+    benches: Vec<Option<Box<image::Bench>>>,
     /// Edges of the nodes under construction, innermost last.
     stack: Vec<Edge>,
     /// Whether a node's closure goes on from the local state that grew last, and not from the one that
@@ -113,7 +113,7 @@ impl Kernel {
             combinations: sets::Combinations::new(levels),
             relations: Vec::new(),
             tails: tails::Tails::default(),
-            benches: vec![image::Bench::default(); levels],
+            benches: vec![None; levels],
             stack: Vec::new(),
             latest_first: false,
             budget: budget.clone(),

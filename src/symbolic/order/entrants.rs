@@ -90,14 +90,6 @@ impl<'a> Entrants<'a> {
         self.lined((0, true, Line::Annealed), work).swap_remove(0)
     }
 
-    /// All variables on one level, which makes the search a listing of states. It is for nets with few
-    /// states and no structure that an order could use.
-    pub(super) fn listing(&mut self) -> Option<Entrant> {
-        let order = vec![self.groupings[0].concat()];
-        let entrant = Entrant { order: order.clone(), latest_first: false, round: Some(usize::MAX), recipe: FIRST };
-        self.entered.insert(order).then_some(entrant)
-    }
-
     /// Another line of the `leader`'s kind.
     pub(super) fn like(&mut self, leader: &Entrant, work: u64) -> Vec<Entrant> {
         self.enter((leader.recipe.0, leader.recipe.1, Line::Annealed), work)

@@ -20,7 +20,10 @@ use super::rule::{Rule, Var};
 use super::sample::Sample;
 use super::space::Tuning;
 use crate::budget::{Budget, Stop};
-use crate::tuning::{FIELD, FIRST_ROUND, FIRST_ROUND_PER_RULE, LATE, LISTED_BITS, LONGEST_REHEARSAL, REMATCHES, WIDE};
+use crate::tuning::{
+    FIELD, FIRST_ROUND, FIRST_ROUND_PER_RULE, HOPELESS_BITS, LATE, LATE_OF_LARGE, LONGEST_REHEARSAL, REHEARSED_BITS,
+    REMATCHES, WIDE,
+};
 use entrants::{Entrant, Entrants};
 use rehearsal::Rehearsal;
 
@@ -83,16 +86,20 @@ impl Runner {
 
 /// Sorts `runners` and gives each its turn in a round of `work`.
 fn turns(runners: &mut [Runner], work: u64, late: u64) -> Vec<u64> {
-    // A rehearsal's measured work is a better sign than the states found so far.
-    let is_guess = |runner: &Runner| runner.entrant.round.is_some();
-    runners.sort_by(|a, b| is_guess(a).cmp(&is_guess(b)).then(b.found().total_cmp(&a.found())));
+    // A rehearsal's measured work is a better sign than the states found so far, unless those are far more.
+    let standing = |runner: &Runner| runner.found() + if runner.entrant.round.is_none() { REHEARSED_BITS } else { 0.0 };
+    runners.sort_by(|a, b| standing(b).total_cmp(&standing(a)));
     let Some((leader, others)) = runners.split_first_mut() else { return Vec::new() };
-    // A direction that shows little for long may still end first.
-    let mirrors = |runner: &Runner| work > late && runner.entrant.round == leader.entrant.round;
-    others.sort_by(|a, b| mirrors(b).cmp(&mirrors(a)).then(b.lead_on(leader).total_cmp(&a.lead_on(leader))));
+    // A rehearsed order, or a direction that shows little for long, may still end first.
+    let is_kept = |runner: &Runner| {
+        runner.entrant.round.is_none() || (work > late && runner.entrant.round == leader.entrant.round)
+    };
+    others.sort_by(|a, b| is_kept(b).cmp(&is_kept(a)).then(b.lead_on(leader).total_cmp(&a.lead_on(leader))));
+    let first_rival = 1 + others.iter().filter(|runner| is_kept(runner)).count() as u64;
     let turn = |(rank, runner): (u64, &Runner)| match rank {
-        _ if mirrors(runner) => work / 2,
-        1 | 2 if work > late && runner.lead_on(leader) > 0.0 => work / 2,
+        _ if runner.entrant.round.is_none() => work / 2,
+        _ if is_kept(runner) => work / if runner.lead_on(leader) > -HOPELESS_BITS { 2 } else { 6 },
+        _ if rank == first_rival && work > late && runner.lead_on(leader) > 0.0 => work / 2,
         1 | 2 => work.min(2 * late) / (1 + rank * rank),
         _ => work.min(late) / (1 + rank * rank).min(16),
     };
@@ -118,7 +125,7 @@ pub(super) fn race(
     let mut entrants = Entrants::new(encoding, sample, tuning);
     let mut runners: Vec<Runner> = Vec::new();
     let mut work = FIRST_ROUND + FIRST_ROUND_PER_RULE * rules.len() as u64;
-    let (first, late) = (work, LATE * work);
+    let (first, late) = (work, (LATE * work).min(LATE_OF_LARGE.0 * work + LATE_OF_LARGE.1));
     let mut rehearsal = Rehearsal::new(encoding, rules, budget).filter(|_| tuning.race);
     let (entrant, winner) = 'race: loop {
         let trial = if work == first { work } else { work.min(late) / 3 };
@@ -131,10 +138,6 @@ pub(super) fn race(
                 newcomers.insert(0, entrant);
                 runners.retain(|runner| runner.entrant.round.is_some());
             }
-        }
-        let is_stuck = work > late && runners.iter().all(|runner| runner.found() < LISTED_BITS);
-        if is_stuck && tuning.race && !tuning.polish && tuning.group == usize::MAX {
-            newcomers.extend(entrants.listing());
         }
         for entrant in newcomers {
             let mut runner = Runner { entrant, kernel: None, progress: Vec::new() };
