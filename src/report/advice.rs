@@ -75,14 +75,18 @@ fn remodel_json(remodel: &Remodel) -> Value {
 }
 
 fn headline(audited: &Audited, advice: &Advice, verdict: Verdict) -> String {
+    if let Some([source, target]) = &advice.incurable {
+        let (source, target) = (source.described(), target.described());
+        return format!(
+            "No confirmation or release cures the leak from '{source}' to '{target}': the model must change."
+        );
+    }
     match advice.proposals.len() {
         _ if verdict == Verdict::Holds => "The policy holds as it is.".to_owned(),
         0 if advice.stop.is_some() || audited.certified.stop().is_some() => {
             "No proposal was found before the search ended.".to_owned()
         }
-        0 if !audited.violated() => "No confirmation or release answers the questions.".to_owned(),
-        0 => "No confirmation or release makes the policy hold: the model must change. `ifcert check` shows the leaks."
-            .to_owned(),
+        0 => "No confirmation or release answers the questions.".to_owned(),
         count => format!(
             "{}, each checked. Take one whose changes are all true, and add its tables to the policy.",
             counted(count, "proposal")

@@ -17,7 +17,7 @@ use crate::net::premises::{Basis, Fact, Premise};
 use crate::net::{ActivityId, Classification, Element, Level, ModeId};
 use crate::policy::{Labelled, NO_REASON, Part, Policy, Secret, Spelling, quote};
 use rustc_hash::FxHashMap;
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Amendment {
@@ -47,6 +47,8 @@ pub(crate) struct Advice {
     /// The smallest first, and of equal ones those with fewer releases.
     pub(crate) proposals: Vec<Proposal>,
     pub(crate) remodel: Vec<Remodel>,
+    /// The source and the target of a violation that no change cures.
+    pub(crate) incurable: Option<[Element; 2]>,
     /// Why there may be more.
     pub(crate) stop: Option<Stop>,
 }
@@ -60,10 +62,12 @@ pub(crate) fn advise(audited: &Audited, audit: &Audit, budget: &Budget) -> Resul
             trials,
             strict: audit.strict,
             verdicts: RefCell::default(),
+            incurable: OnceCell::new(),
         };
         let found = adviser
             .propose(&mut advice.proposals)
             .and_then(|()| remodel::find(audited, &trials.optional(), &mut advice.remodel));
+        advice.incurable = adviser.incurable.into_inner().filter(|_| advice.proposals.is_empty());
         advice.stop = unless_stopped(found)?.err();
         advice
             .proposals
@@ -116,6 +120,7 @@ struct Adviser<'a> {
     strict: bool,
     /// Whether the policy holds with these tables.
     verdicts: RefCell<FxHashMap<Vec<String>, bool>>,
+    incurable: OnceCell<[Element; 2]>,
 }
 
 impl Adviser<'_> {
@@ -244,7 +249,11 @@ impl Adviser<'_> {
                 let mut candidates = possible_releases(shown, &names).into_iter().enumerate();
                 match candidates.find(|(_, it)| may_release && !has(made, it)) {
                     Some(nearest) => releases.push(nearest),
-                    None => return Ok(None),
+                    None => {
+                        let breach = part.breach(&shown.violation.leak);
+                        self.incurable.get_or_init(|| [breach.source.clone(), breach.target.clone()]);
+                        return Ok(None);
+                    }
                 }
             }
         }

@@ -33,6 +33,14 @@ fn a_release_is_to_one_observer_and_as_close_to_the_secret_as_can_be() {
 }
 
 #[test]
+fn a_leak_that_no_change_cures_is_named() {
+    let drawn = "pool Firm {; lane Guest look; task look <salary; start -> look; }";
+    let advice = Case::drawn(drawn, "subjects.Guest = 'Low'\ndata.salary = 'High'").ends(1, &["advise"]);
+    assert_eq!(advice["proposals"], json!([]));
+    assert!(advice["summary"].as_str().unwrap().contains("the leak from 'salary' to 'look'"), "{advice}");
+}
+
+#[test]
 fn under_strict_a_proposal_also_answers_the_unknowns() {
     for name in ["send-without-inputs", "next-instance", "correction-hides-a-read"] {
         let case = Case::fault(name);
