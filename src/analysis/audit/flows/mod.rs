@@ -16,6 +16,7 @@ use crate::error::{Error, Result};
 use crate::net::reach::Reach;
 use crate::net::{BLACK, Colour, ColourId, Element, Level, Net, SubjectId, Table};
 use crate::policy::{Labelled, Part, Secret};
+use crate::tuning::{FIRST_EFFORT, OPTIONAL_EFFORT};
 use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -89,13 +90,25 @@ pub(crate) fn flows(labelled: &Labelled, request: &Request, budget: &Budget) -> 
         budget.phase("checking the pairs that are left");
         let mut alone = Trials::new(request, None, budget).request(&Criterion::ALL);
         alone.options.jobs = 1;
-        let trials = Trials::new(&alone, None, budget);
-        let settled = in_parallel(&mut columns, jobs, |column| blank.settle(&reach, column, &trials));
-        settled.map_err(Error::stopped)?.into_iter().collect::<Result<()>>()
+        // A few pairs can be far harder than all others, and must not use up the time for those.
+        for most_effort in [Some(FIRST_EFFORT), Some(OPTIONAL_EFFORT), None] {
+            let trials = Trials { most_effort, ..Trials::new(&alone, None, budget) };
+            let open = columns.iter_mut().filter(|column| !column.is_settled());
+            let settled = in_parallel(open, jobs, |column| blank.settle(&reach, column, &trials));
+            settled.map_err(Error::stopped)?.into_iter().collect::<Result<()>>()?;
+        }
+        Ok(())
     };
     let stop = unless_stopped(decide())?.err();
     let data = blank.data.iter().map(|colours| net.colours[colours[0]].element.clone()).collect();
     Ok(Flows { data, subjects: net.subjects.iter().map(|subject| subject.element.clone()).collect(), columns, stop })
+}
+
+fn unless_too_dear<T>(result: Result<T>, trials: &Trials) -> Result<Option<T>> {
+    match result {
+        Err(Error { stop: Some(Stop::Limit(_)), .. }) if trials.most_effort.is_some() => Ok(None),
+        other => other.map(Some),
+    }
 }
 
 impl Blank {
@@ -157,36 +170,60 @@ impl Blank {
         part
     }
 
-    fn settle(&self, reach: &Reach, column: &mut Column, trials: &Trials) -> Result<()> {
-        // More High data can only add reads, so one check rules out all that are left, or shows some to be read.
-        let request = trials.request(&[Criterion::NoRead]);
-        while column.reads != column.may_read {
-            let labelled = self.labelled(column.may_read.difference(&column.reads), column);
-            let roots: Vec<_> = trials.run(&labelled, &request, |found| {
-                found.violations().flat_map(|shown| trail::of(shown).secrets).collect()
-            })?;
-            let is_root = |colours: &Vec<ColourId>| colours.iter().any(|&id| roots.contains(&Secret::Datum(id)));
-            column.reads.extend((0..self.data.len()).filter(|&datum| is_root(&self.data[datum])));
-            if roots.is_empty() {
-                column.may_read.clone_from(&column.reads);
+    /// Whether the subject can learn one of `data` by `criteria`; `None` if that needs more than the trials' effort.
+    /// The witness is a run, so it may show further flows.
+    fn shows(
+        &self,
+        data: &[usize],
+        criteria: &[Criterion],
+        column: &mut Column,
+        trials: &Trials,
+    ) -> Result<Option<bool>> {
+        let request = Request { first: true, ..trials.request(criteria) };
+        let found = trials.run(&self.labelled(data.iter().copied(), column), &request, |found| {
+            let Some(shown) = found.violations().next() else { return false };
+            runs::follow(self, column, &shown.violation.witness);
+            if shown.violation.leak.criterion == Criterion::NoRead {
+                let roots = trail::of(shown).secrets;
+                let is_root = |datum: &usize| self.data[*datum].iter().any(|&id| roots.contains(&Secret::Datum(id)));
+                column.reads.extend(data.iter().copied().filter(is_root));
+                column.learns.union_with(&column.reads);
             }
-            column.learns.union_with(&column.reads);
+            true
+        });
+        unless_too_dear(found, trials)
+    }
+
+    fn settle(&self, reach: &Reach, column: &mut Column, trials: &Trials) -> Result<()> {
+        // More High data can only add reads, so one check rules out all that are left, or shows one to be read.
+        while column.reads != column.may_read {
+            let doubted = Vec::from_iter(column.may_read.difference(&column.reads));
+            match self.shows(&doubted, &[Criterion::NoRead], column, trials)? {
+                Some(true) => {}
+                Some(false) => column.may_read.clone_from(&column.reads),
+                None => break,
+            }
         }
         let doubted = Vec::from_iter(column.may_learn.difference(&column.learns));
         let copies: Vec<_> = doubted.iter().map(|&datum| reach.copies(self.data[datum].iter().copied())).collect();
-        let steering = if doubted.len() > 1 { Some(self.steering(&copies, column, trials)?) } else { None };
+        let steering =
+            if doubted.len() > 1 { unless_too_dear(self.steering(&copies, column, trials), trials)? } else { None };
         for (datum, copies) in doubted.into_iter().zip(copies) {
             let steers = steering.as_ref().is_none_or(|steering| steering.iter().any(|&colour| copies[colour]));
             let overwrites = self.owners(reach, datum, &copies).any(|owner| column.members[owner]);
             let criteria = [(steers, Criterion::StrongCond), (overwrites, Criterion::NoWriteNeutral)];
             let criteria: Vec<_> =
                 criteria.into_iter().filter_map(|(possible, criterion)| possible.then_some(criterion)).collect();
-            let request = Request { first: true, ..trials.request(&criteria) };
-            let check =
-                || trials.run(&self.labelled([datum], column), &request, |found| found.violations().next().is_some());
-            let learns = !criteria.is_empty() && check()?;
-            column.learns.set(datum, learns);
-            column.may_learn.set(datum, learns);
+            let learns = match column.learns[datum] {
+                true => Some(true),
+                false if criteria.is_empty() => Some(false),
+                false => self.shows(&[datum], &criteria, column, trials)?,
+            };
+            match learns {
+                Some(true) => column.learns.insert(datum),
+                Some(false) => column.may_learn.set(datum, column.may_read[datum]),
+                None => {}
+            }
         }
         Ok(())
     }

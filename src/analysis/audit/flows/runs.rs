@@ -7,8 +7,9 @@
 use super::{Blank, Column};
 use crate::analysis::parallel::in_parallel;
 use crate::budget::{Budget, Stop};
+use crate::criteria::Witness;
 use crate::net::walk::Walker;
-use crate::net::{ModeId, Net};
+use crate::net::{Classification, ModeId, Net, State};
 use fixedbitset::FixedBitSet;
 
 /// Runs are played so many at a time, until some rounds in a row show nothing new.
@@ -46,11 +47,26 @@ fn random_run(net: &Net, walker: &mut Walker, number: u64) -> Vec<Firing> {
     while run.len() < 100 + 4 * net.modes.len()
         && let Some(mode) = walker.pick([0, 205, 243, 253][number as usize % 4], |_| false)
     {
-        let filled = net.modes[mode].deltas().filter(|&(_, delta)| delta > 0);
-        run.push((mode, filled.map(|(cell, _)| walker.state.tokens[cell]).collect()));
+        run.push(firing(net, &walker.state, mode));
         walker.fire(mode);
     }
     run
+}
+
+fn firing(net: &Net, state: &State, mode: ModeId) -> Firing {
+    let filled = net.modes[mode].deltas().filter(|&(_, delta)| delta > 0);
+    (mode, filled.map(|(cell, _)| state.tokens[cell]).collect())
+}
+
+/// Adds the flows that the run of `witness` shows.
+pub(super) fn follow(blank: &Blank, column: &mut Column, witness: &Witness) {
+    let (net, mut run) = (&blank.part.net, Vec::new());
+    let mut state = net.initial_state(witness.initial);
+    for &mode in &witness.run {
+        run.push(firing(net, &state, mode));
+        net.fire(&mut state, mode, Classification::Static);
+    }
+    play(blank, column, &run);
 }
 
 fn play(blank: &Blank, column: &mut Column, run: &[Firing]) {
