@@ -78,8 +78,8 @@ fn himacf(criterion: &mut Criterion) {
     let arguments = ["replay", text(&model), &trace, "--skip-invariants"];
     common::bench(criterion, "himacf-100000-no-invariants", &arguments, 0);
     common::bench(criterion, "himacf-100000", &arguments[..3], 0);
-    write_trace(&scratch, start().chain(system.create_and_delete().into_iter().cycle().take(3_000)));
-    common::bench(criterion, "himacf-create-delete-3000-no-invariants", &arguments, 0);
+    write_trace(&scratch, start().chain(system.create_and_delete().into_iter().cycle().take(30_000)));
+    common::bench(criterion, "himacf-create-delete-30000-no-invariants", &arguments, 0);
 }
 
 criterion_group!(benches, permissions, himacf);
