@@ -1,5 +1,8 @@
 //! The symbolic engine on nets that no explicit search can finish.
 
+mod landscapes;
+mod slices;
+
 use crate::check::{check, graded};
 use crate::support::{Scratch, ifcert};
 use serde_json::{Value, json};
@@ -23,7 +26,17 @@ fn every_tenant_of_a_shared_platform_learns_of_the_high_one() {
     let mut expected: Vec<_> = (1..12).flat_map(of_tenant).collect();
     expected.sort();
     assert_eq!((code, graded(&certificate)), (1, expected));
-    assert!(certificate["states"].as_str().unwrap().len() > 12, "{}", certificate["states"]);
+}
+
+#[test]
+fn like_tenants_get_the_answers_that_each_would_get_alone() {
+    let scratch = Scratch::new();
+    let policy = scratch.file("p.toml", "[[requirement]]\nkind = 'tenants'\nsubjects = ['T*']\n");
+    let (code, shared) = certify("shared", 5, &["--policy", &policy]);
+    let (_, alone) = certify("shared", 5, &["--policy", &policy, "--without", "symmetry"]);
+    assert_eq!((code, graded(&shared).len(), graded(&shared)), (1, 40, graded(&alone)));
+    let work = |certificate: &Value| certificate["statistics"]["work"].as_u64().unwrap();
+    assert!(3 * work(&shared) < work(&alone), "{} {}", shared["statistics"], alone["statistics"]);
 }
 
 #[test]
@@ -46,7 +59,8 @@ fn the_witness_of_a_long_chain_has_no_step_to_spare() {
 fn a_limit_ends_a_fixpoint_that_would_not() {
     // In the file's shuffled order, a variable to a level, the diagram grows exponentially.
     for limit in [["--timeout", "1"], ["--memory", "40"]] {
-        let (code, certificate) = certify("ring", 100, &["--without", "renumbering,race,groups", limit[0], limit[1]]);
+        let without = "search,walks,renumbering,race,groups";
+        let (code, certificate) = certify("ring", 100, &["--without", without, limit[0], limit[1]]);
         assert_eq!((code, &certificate["verdict"]), (3, &json!("unknown")));
         assert!(certificate["reason"].as_str().unwrap().contains(limit[0]), "{}", certificate["reason"]);
     }

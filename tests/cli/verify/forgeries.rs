@@ -159,6 +159,20 @@ fn another_model() {
     assert_refused(&renamed, &[&leaking.model], "nothing rules it out");
 }
 
+#[test]
+fn deleted_assumptions() {
+    let inputs = ["models/loan-repaired.bpmn", "--policy", "models/loan.toml"];
+    let original = certificate(&inputs, &["--evidence"]);
+    let is_premise = |note: &Value| ["assumption", "bound", "abstraction"].contains(&note["kind"].as_str().unwrap());
+    let notes = original["notes"].as_array().unwrap();
+    assert!(notes.iter().any(is_premise));
+    for position in (0..notes.len()).filter(|&position| is_premise(&notes[position])) {
+        let mut forged = original.clone();
+        list(&mut forged["notes"]).remove(position);
+        assert_refused(&forged, &inputs, "its notes do not state");
+    }
+}
+
 const POLICY: &str = r#"
 [[requirement]]
 kind = "separation-of-duty"
