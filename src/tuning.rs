@@ -16,6 +16,9 @@ pub(crate) const REWARD_SHARE: u64 = 16;
 pub(crate) const FIRST_EFFORT: u64 = 1_000_000;
 /// Patience and effort both grow by this factor in each round, so the earlier rounds waste a third at most.
 pub(crate) const ESCALATION: u64 = 4;
+/// Following chains costs some dozen times as much as finding the states. So for each unit of that
+/// effort the bounds first get this much more work, which may leave the chains less or nothing to do.
+pub(crate) const WORK_PER_EFFORT: u64 = 40;
 /// Once the fixpoints have given up for good, as on an unbounded net, the bounds get so many more rounds.
 pub(crate) const LAST_ROUNDS: u32 = 2;
 /// More candidates than this are not listed one by one; the fixpoints hold them as sets.
@@ -33,10 +36,16 @@ pub(crate) const PLAN_CHOICES: usize = 3;
 pub(crate) const PLAN_WORK: u64 = 100;
 /// The most tokens that a plan fetches for each other at once. Each takes a frame of the stack.
 pub(crate) const PLAN_DEPTH: usize = 50_000;
+/// The modes behind a goal that an estimate looks at first: about one process and those that it calls.
+pub(crate) const FIRST_CONE: usize = 128;
 /// What a downgrader costs in a plan, in ordinary steps. It must later be moved out of the chain.
 pub(crate) const DOWNGRADER_COST: u64 = 1_000;
+/// What a step of a chain costs if the run so far has left no way to it. It outweighs any penalty.
+pub(crate) const HOPELESS_COST: u32 = 1 << 20;
 /// The most firings that drain a pool for one tie.
 pub(crate) const MOST_DRAINS: usize = 4_000;
+/// The most steps that move a net's heaps of tokens out of the way.
+pub(crate) const MOST_DAMMED: usize = 40_000;
 /// The failed tries that a candidate gets in one pass, and the passes in one round.
 pub(crate) const TRIES: usize = 2;
 pub(crate) const PASSES: usize = 4;
@@ -48,6 +57,8 @@ pub(crate) const FOLLOWED: usize = 8;
 pub(crate) const WALK_DOUBLINGS: u32 = 7;
 /// WeakUsage takes a run for each pair of a violation and a victim. Past so many, a fixpoint is cheaper.
 pub(crate) const MOST_RIVALS: usize = 30_000;
+/// The tries at a run in which a source fires too late for its target.
+pub(crate) const LATE_TRIES: usize = 18;
 /// So many modes are tried as the start of a loop that puts an event off.
 pub(crate) const LOOP_TRIES: usize = 300;
 /// The work of shortening all witnesses step by step, and the most for one of them.
@@ -66,6 +77,9 @@ pub(crate) const ABSTRACTION_WORK: u64 = 1_000_000;
 pub(crate) const MOST_ABSTRACTION_WORK: u64 = 16_000_000;
 /// The work allowed to showing that events are steady, beyond a share for each mode. It must never shrink either.
 pub(crate) const STEADY_WORK: u64 = 2_000_000;
+/// The work of listing a skeleton's states one by one, and the effort of saturation where that was too little.
+pub(crate) const LISTING_WORK: u64 = 100_000;
+pub(crate) const SKELETON_EFFORT: u64 = 2_000_000;
 
 // Soundness.
 

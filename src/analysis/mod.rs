@@ -8,6 +8,7 @@ pub(crate) mod compare;
 pub(crate) mod dataflow;
 pub(crate) mod evidence;
 pub(crate) mod flow;
+mod maxima;
 pub(crate) mod opacity;
 pub(crate) mod parallel;
 pub(crate) mod planner;

@@ -8,9 +8,9 @@ use crate::report::{Format, Report};
 
 /// Write a labelled model of any size, for benchmarks and tests
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  ifcert generate shared 50 -o shared-50.pnml\n\n\
-    A net is written as PNML. A landscape is written as BPMN, and its policy beside it: -o NAME.bpmn also writes \
-    NAME.toml, and -o FOLDER writes landscape.bpmn and landscape.toml there.")]
+#[command(after_help = "A net is written as PNML. A landscape is written as BPMN, and its policy beside it: \
+    -o NAME.bpmn also writes NAME.toml, and -o FOLDER writes landscape.bpmn and landscape.toml there.\n\n\
+    Example:\n  ifcert generate shared 50 -o shared-50.pnml")]
 pub(super) struct Arguments {
     #[arg(value_enum, ignore_case = true)]
     family: Family,

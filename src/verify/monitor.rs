@@ -276,8 +276,12 @@ impl Builder<'_> {
                 self.edge(tests, Some(mode), Location::Enabling(stage, tie));
             }
         }
+        // What a High subject writes is High afterwards, unless it was Low before.
+        let is_dynamic = self.structure.classification == Classification::Dynamic;
+        let raises = is_dynamic && net.imposed_label(mode) == Some(Level::High);
         for colour in net.written_and_given(mode) {
-            self.edge(enabled(net, mode, []), Some(mode), Location::Wrote(stage, colour));
+            let was_low = raises.then(|| Test::label(net, colour, Some(Level::Low)));
+            self.edge(enabled(net, mode, was_low), Some(mode), Location::Wrote(stage, colour));
         }
     }
 

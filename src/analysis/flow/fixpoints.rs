@@ -43,10 +43,12 @@ pub(super) enum End {
 
 impl Fixpoints<'_> {
     /// Works on a slice if `sliced`. It gives up if one variable order spends `effort` on the states.
+    /// Once it knows what these have cost, `more` may settle candidates with so much work.
     pub(super) fn decide(
         &self,
         ledger: &mut Ledger,
         (sliced, effort): (bool, Option<u64>),
+        more: impl FnOnce(&mut Ledger, u64) -> Result<(), Stop>,
         outcome: &mut Outcome,
     ) -> Result<End, Stop> {
         let Self { net, options, budget, .. } = *self;
@@ -66,7 +68,6 @@ impl Fixpoints<'_> {
             (slice, originals) = (renumbered, before.map(|&mode| originals[mode]));
         }
         let pools = if self.pools.ample.is_empty() { Pools::default() } else { Pools::find(&slice, budget)? };
-        let tasks = self.plan(&slice, &pools, &question, ledger);
 
         let tuning = Tuning { polish: true, effort, ..self.tuning() };
         let mut space = match Space::explore(Encoding::new(&slice, question.classification), tuning, budget) {
@@ -77,7 +78,9 @@ impl Fixpoints<'_> {
         if cone.is_whole(net) {
             note_states(&mut space, outcome);
         }
-        let growth = space.stop();
+        more(ledger, space.kernel.work().saturating_mul(tuning::WORK_PER_EFFORT))?;
+        let tasks = self.plan(&slice, &pools, &question, ledger);
+        let growth = space.stop().filter(|_| !ledger.is_done());
         let wants = |leak: &Leak| ledger.wants(leak);
         let ground = Ground::new(space, (&question, &wants), options, budget)?;
         let found = in_parallel(&tasks, options.jobs, |task| run(task, &ground))?;

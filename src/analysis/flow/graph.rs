@@ -49,7 +49,11 @@ impl<'a> Graph<'a> {
         let key = |mode, link| (link, if let Link::Cell(cell) = link { pools.client(mode, cell) } else { 0 });
         for &mode in &modes {
             let changed = net.modes[mode].deltas().map(|(cell, change)| (Link::Cell(cell), change > 0));
-            let written = net.written_and_given(mode).filter(|&colour| net.colours[colour].label != Some(Level::High));
+            // A colour that is High after the firing carries no tie.
+            let raises = classification == Classification::Dynamic && net.imposed_label(mode) == Some(Level::High);
+            let is_public =
+                |&c: &ColourId| if raises { labels[c].low } else { net.colours[c].label != Some(Level::High) };
+            let written = net.written_and_given(mode).filter(is_public);
             for (link, opens) in changed.chain(written.map(|colour| (Link::Colour(colour), true))) {
                 let number = *numbers.entry(key(mode, link)).or_insert_with(|| {
                     ways.push(Way { link, openers: Vec::new(), drainers: Vec::new(), closers: Vec::new() });

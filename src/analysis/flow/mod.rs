@@ -226,7 +226,10 @@ fn take_turns(
             return Err(stop.clone());
         }
         let ungraded = ledger.wanting(|wants| wants.grade);
-        match fixpoints.decide(ledger, (sliced, effort), outcome) {
+        let more = |ledger: &mut Ledger, work: u64| {
+            bounds.iter_mut().filter(|_| work >= patience).try_for_each(|bounds| bounds.list(ledger, work))
+        };
+        match fixpoints.decide(ledger, (sliced, effort), more, outcome) {
             Ok(End::TooDear) => effort = effort.and_then(|effort| effort.checked_mul(tuning::ESCALATION)),
             Ok(End::Decided(outside)) if outside.contains(&true) => {
                 sliced = false;

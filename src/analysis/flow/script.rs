@@ -53,6 +53,22 @@ impl Script {
         Self(steps)
     }
 
+    /// The chain, the steps to `keep`, and those whose tokens these need. `tokens` is the initial marking.
+    pub(super) fn causes(&self, arcs: &Arcs, tokens: &mut Table<CellId, i64>, keep: &dyn Fn(ModeId) -> bool) -> Self {
+        let times = |mark| i64::from(mark != Mark::Robber);
+        self.0.iter().for_each(|&(mode, mark)| arcs.apply(tokens, mode, times(mark)));
+        let (mut demand, mut kept) = (Demand::default(), Vec::new());
+        for &(mode, mark) in self.0.iter().rev() {
+            arcs.apply(tokens, mode, -times(mark));
+            if mark != Mark::Plain || keep(mode) || demand.relieved_by(arcs, mode, tokens).is_some() {
+                demand.prepend(arcs, (mode, mark));
+                kept.push((mode, mark));
+            }
+        }
+        kept.reverse();
+        Self(kept)
+    }
+
     pub(super) fn witness(&self) -> Witness {
         let mut witness = Witness::default();
         for &(mode, mark) in &self.0 {
@@ -90,7 +106,7 @@ impl<'a> Shrinker<'a> {
         let writes = |mode: ModeId| !net.modes[mode].writes.is_empty();
         let drains = |mode: ModeId| self.arcs.changes[mode].iter().any(|&(c, n)| n < 0 && self.arcs.initial[c] > 1);
         for keep in [&(|_| false) as &dyn Fn(ModeId) -> bool, &|mode| writes(mode) || drains(mode)] {
-            let shorter = Self::causes(self.arcs, &mut self.tokens, &script, keep);
+            let shorter = script.causes(self.arcs, &mut self.tokens, keep);
             if shorter.0.len() == script.0.len() || shows(&shorter.witness()) {
                 script = shorter;
                 break;
@@ -107,22 +123,6 @@ impl<'a> Shrinker<'a> {
             }
         }
         script.witness()
-    }
-
-    /// The chain, the steps to `keep`, and those whose tokens these need.
-    fn causes(arcs: &Arcs, tokens: &mut Table<CellId, i64>, script: &Script, keep: &dyn Fn(ModeId) -> bool) -> Script {
-        let times = |mark| i64::from(mark != Mark::Robber);
-        script.0.iter().for_each(|&(mode, mark)| arcs.apply(tokens, mode, times(mark)));
-        let (mut demand, mut kept) = (Demand::default(), Vec::new());
-        for &(mode, mark) in script.0.iter().rev() {
-            arcs.apply(tokens, mode, -times(mark));
-            if mark != Mark::Plain || keep(mode) || demand.relieved_by(arcs, mode, tokens).is_some() {
-                demand.prepend(arcs, (mode, mark));
-                kept.push((mode, mark));
-            }
-        }
-        kept.reverse();
-        Script(kept)
     }
 
     /// The script without the step `at` and all that then cannot fire, unless that breaks the chain.

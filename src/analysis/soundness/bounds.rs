@@ -4,6 +4,7 @@
 use super::goals::Goals;
 use super::{Answer, Failure, Fault, Soundness};
 use crate::analysis::abstraction::Abstractions;
+use crate::analysis::maxima::maxima;
 use crate::analysis::planner::Planner;
 use crate::budget::{Budget, Stop};
 use crate::net::skeleton::{Skeleton, Watch, Work};
@@ -49,9 +50,9 @@ impl<'a> Bounds<'a> {
             let changed = modes.iter().flat_map(|&mode| &arcs.changes[mode]).map(|change| change.0);
             let own = changed.filter(|&cell| goals.net.place_of(cell).kind != PlaceKind::Message);
             let cells = Vec::from_iter(BTreeSet::from_iter(own));
-            let maxima = Skeleton::of(arcs, &cells, []).0.maxima(&mut Work(tuning::ABSTRACTION_WORK));
-            for (at, &cell) in cells.iter().enumerate() {
-                most[cell] = maxima.as_ref().and_then(|maxima| u32::try_from(maxima[at]).ok()).unwrap_or(u32::MAX);
+            let Some(maxima) = maxima(&Skeleton::of(arcs, &cells, []).0, self.budget) else { return Ok(()) };
+            for (cell, tokens) in cells.into_iter().zip(maxima) {
+                most[cell] = u32::try_from(tokens).unwrap_or(u32::MAX);
             }
         }
         if !goals.net.places.ids().any(|place| goals.is_unsafe(place, &most)) {

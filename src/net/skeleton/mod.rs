@@ -9,7 +9,7 @@ mod reduce;
 #[cfg(test)]
 mod tests;
 
-use super::{Arcs, CellId, ModeId};
+use super::{Arcs, BLACK, Bag, CellId, Id, Mode, ModeId, Net, PlaceKind, Transition, bag};
 use rustc_hash::FxHashMap;
 
 /// What a question needs to know of a cell, and a reduction must therefore keep.
@@ -96,6 +96,28 @@ impl Skeleton {
     /// The skeleton that leaves nothing out. Its cells and moves have the numbers of the net's.
     pub(crate) fn whole(arcs: &Arcs) -> Self {
         Self::of(arcs, &Vec::from_iter(arcs.initial.ids()), arcs.needs.ids()).0
+    }
+
+    /// The net of black tokens with these cells and moves, unless an amount is too large for one.
+    pub(crate) fn net(&self) -> Option<Net> {
+        let tokens = |amounts: Amounts| -> Option<Bag> {
+            let fitting = |(cell, amount): (usize, i64)| Some((CellId::new(cell), u32::try_from(amount).ok()?));
+            amounts.into_iter().map(fitting).collect::<Option<Vec<_>>>().map(bag)
+        };
+        let mut net = Net::new("");
+        for _ in &self.initial {
+            let place = net.add_place(Default::default(), PlaceKind::Control);
+            net.cell(place, BLACK);
+        }
+        net.initial = vec![tokens(self.initial.iter().copied().enumerate().collect())?];
+        let activity = net.add_activity(Default::default(), "skeleton");
+        let transition = net.add_transition(Transition { activity, ..Transition::default() });
+        for Move { needs, changes } in &self.moves {
+            let mut gives = needs.clone();
+            changes.iter().for_each(|&(cell, change)| add(&mut gives, cell, change));
+            net.add_mode(Mode { transition, takes: tokens(needs.clone())?, gives: tokens(gives)?, ..Mode::default() });
+        }
+        Some(net)
     }
 
     pub(crate) fn add_cell(&mut self, tokens: i64, watch: Watch) -> usize {

@@ -134,7 +134,7 @@ impl Kernel {
     }
 
     /// All steps taken so far.
-    pub(super) fn work(&self) -> u64 {
+    pub(crate) fn work(&self) -> u64 {
         self.work
     }
 

@@ -147,7 +147,12 @@ fn a_false_run_in_the_evidence() {
     original.refuses("cannot fire", run(|sample| _ = list(&mut sample["run"]).remove(0)));
     original.refuses("is empty", run(|sample| sample["run"] = json!([])));
     original.refuses("an element that the model lacks", run(|sample| sample["source"] = 9999.into()));
-    original.refuses("it holds the source", run(|sample| sample["source"] = sample["run"][0].clone()));
+    original.refuses("it holds the source", |certificate| {
+        let evidence = &mut certificate["evidence"][0];
+        let first = evidence["runs"]["without_source"][0]["run"][0].as_u64().unwrap() as usize;
+        let source = evidence["runs"]["without_source"][0]["source"].as_u64().unwrap() as usize;
+        evidence["names"]["activities"][source][0] = evidence["names"]["modes"][first][0].clone();
+    });
 }
 
 #[test]

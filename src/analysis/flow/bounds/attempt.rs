@@ -27,6 +27,8 @@ pub(super) struct Attempt<'a> {
     pub(super) chain: &'a Chain,
     /// These fire first, to give the labels that the violation needs.
     pub(super) writers: &'a [ModeId],
+    /// A run to go on from.
+    pub(super) opening: &'a [ModeId],
     /// These downgraders fire before the chain, as far as they can.
     pub(super) early: &'a [ModeId],
     /// What may fire before the chain's first hop.
@@ -44,7 +46,9 @@ impl Attempt<'_> {
             let loose = |mode| at > 0 || (self.prelude)(mode);
             let keeps_tie = |mode| !matches!(pending, Some(Link::Cell(cell)) if arcs.change(mode, cell) != 0);
             let careful = |mode| loose(mode) && turns.get(&mode).is_none_or(|&turn| turn < at) && keeps_tie(mode);
-            if !planner.prepare(hop.mode, &careful) && !planner.prepare(hop.mode, &loose) {
+            let quiet = |mode| careful(mode) && arcs.net.role(mode) != Role::Downgrader;
+            let is_ready = !self.opening.is_empty() && planner.prepare(hop.mode, &quiet);
+            if !is_ready && !planner.prepare(hop.mode, &careful) && !planner.prepare(hop.mode, &loose) {
                 let fired = (0..at).filter(|&before| !is_robber(chain, before)).map(|before| chain[before].0.mode);
                 let firsts = [None].into_iter().chain([fired.clone().next(), fired.last()]);
                 let mut suspects: Vec<_> = firsts.map(|first| (first, hop.mode)).collect();
@@ -76,6 +80,10 @@ impl Attempt<'_> {
     fn set_out(&self, planner: &mut Planner, outside: Allowed) -> Result<(), Setback> {
         let careful = |mode| outside(mode) && (self.prelude)(mode);
         planner.restart();
+        self.opening.iter().for_each(|&mode| planner.fire(mode));
+        if planner.noisy && self.opening.is_empty() && planner.random.bool() {
+            planner.dam(self.prelude, &|mode| !outside(mode));
+        }
         if planner.noisy {
             planner.replan(self.prelude, None);
         }

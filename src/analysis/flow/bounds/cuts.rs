@@ -68,7 +68,7 @@ impl Cuts {
         &mut self,
         chains: &mut Narrowed,
         (end, place): (Hop, Option<PlaceId>),
-        mut noise: impl FnMut() -> u32,
+        mut noise: impl FnMut(ModeId) -> u32,
         work: &mut u64,
     ) -> Option<Chain> {
         let mut mendings = 0;
@@ -99,7 +99,7 @@ impl Cuts {
         &mut self,
         chains: &mut Narrowed,
         (end, place): (Hop, Option<PlaceId>),
-        noise: &mut impl FnMut() -> u32,
+        noise: &mut impl FnMut(ModeId) -> u32,
         work: &mut u64,
     ) -> Option<Chain> {
         let key = |hop: Hop| (hop, place.filter(|_| hop.robbed));
@@ -107,7 +107,7 @@ impl Cuts {
         let price = |hop: Hop, fires: bool| {
             let is_cut = fires && firsts.is_some_and(|firsts| firsts.contains(&hop.mode));
             let is_barred = is_cut || self.is_dead(hop.mode) || chains.out.contains(&key(hop));
-            (!is_barred).then(|| 1 + noise() + self.penalties.get(&hop.mode).copied().unwrap_or(0))
+            (!is_barred).then(|| 1 + noise(hop.mode) + self.penalties.get(&hop.mode).copied().unwrap_or(0))
         };
         let chain = chains.reach.find(end, place, price, work);
         if chain.is_none() {

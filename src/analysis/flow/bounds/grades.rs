@@ -7,10 +7,11 @@
 use super::Bounds;
 use crate::analysis::flow::Optimisation;
 use crate::analysis::flow::ledger::{Entry, Ledger};
+use crate::analysis::maxima::maxima;
 use crate::budget::Stop;
 use crate::criteria::lemmas::{Times, never_robs, steady};
 use crate::criteria::{Criterion, Grade, Leak, Node};
-use crate::net::skeleton::{Skeleton, Watch, Work};
+use crate::net::skeleton::{Skeleton, Watch};
 use crate::net::{ActivityId, Id, ModeId};
 use crate::tuning;
 use std::collections::BTreeSet;
@@ -82,20 +83,22 @@ impl Bounds<'_> {
         let Some((channel, number)) = self.origin(leak) else { return false };
         let own = &self.channels[channel].sources[number];
         let starts = [&own.modes[..], &own.exposed].concat();
-        let other = |mode| net.activity_of(mode) != source;
-        (0..3 * tuning::TRIES).any(|round| {
+        (0..tuning::LATE_TRIES).any(|round| {
             self.planner.restart();
-            self.planner.noisy = round > 1;
+            self.planner.noisy = round > 2;
             let (start, Some(writers)) = (starts[round % starts.len()], self.writers(&labels)) else { return false };
-            let planner = &mut self.planner;
+            let (arcs, planner) = (self.planner.arcs, &mut self.planner);
             if planner.noisy {
                 planner.replan(&|_| true, None);
             }
-            for writer in writers {
-                planner.prepare(writer, &|_| true).then(|| planner.fire(writer));
+            // An earlier turn of the source may leave behind all that the event needs from it.
+            for mode in writers.into_iter().chain((round % 3 == 2).then_some(start)) {
+                planner.prepare(mode, &|_| true).then(|| planner.fire(mode));
             }
-            // On every other try the source is made ready first, and left waiting.
-            let waits = round % 2 == 1 && planner.prepare(start, &other);
+            // On most tries the source is made ready first, and left waiting.
+            let waits = round % 3 > 0 && planner.prepare(start, &|mode| net.activity_of(mode) != source);
+            let disturbs = |mode| arcs.needs[start].iter().any(|&(cell, _)| arcs.change(mode, cell) < 0);
+            let other = |mode| net.activity_of(mode) != source && !(waits && round % 6 < 3 && disturbs(mode));
             while (planner.run.iter().filter(|mode| event.contains(mode)).count() as i64) < times.min(1_000) {
                 let turn = planner.random.usize(..event.len());
                 let mut modes = event[turn..].iter().chain(&event[..turn]).copied();
@@ -119,14 +122,14 @@ impl Bounds<'_> {
         let mut skeleton = Skeleton::whole(self.planner.arcs);
         let (count, goal) = (skeleton.add_cell(0, Watch::Nothing), skeleton.add_cell(0, Watch::Count));
         event.iter().for_each(|mode| skeleton.edit(mode.index(), |step| step.changing(count, 1)));
+        // With one token to spend, the probes add no states without end.
+        let once = skeleton.add_cell(1, Watch::Nothing);
         for mode in &self.graph.net.activities[source].modes {
-            skeleton.moves.push(skeleton.moves[mode.index()].probe(goal).needing(count, times));
+            let probe = skeleton.moves[mode.index()].probe(goal).needing(count, times);
+            skeleton.moves.push(probe.needing(once, 1).changing(once, -1));
         }
-        let allowance = tuning::STEADY_WORK + tuning::REDUCTION_WORK * skeleton.moves.len() as u64;
-        let mut work = Work(allowance);
-        let never = skeleton.never_marks(goal, &mut work);
-        self.planner.work += allowance - work.0;
-        never
+        self.planner.work += tuning::REDUCTION_WORK * skeleton.moves.len() as u64;
+        maxima(&skeleton.reduced_to(goal), self.budget).is_some_and(|maxima| maxima[0] == 0)
     }
 
     /// Whether a run was found that goes on for ever from the grade's start, without its event.

@@ -8,9 +8,10 @@ use super::cuts::Narrowed;
 use crate::analysis::flow::Optimisation;
 use crate::analysis::flow::channel::Part;
 use crate::analysis::flow::ledger::Ledger;
+use crate::analysis::flow::script::{Mark, Script};
 use crate::budget::Stop;
 use crate::criteria::{Criterion, Leak, Node};
-use crate::net::{Classification, ColourId, Level, ModeId};
+use crate::net::{Classification, ColourId, Level, ModeId, Role};
 use crate::tuning;
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, VecDeque};
@@ -58,7 +59,7 @@ impl Bounds<'_> {
                 continue;
             };
             let chain = vec![(Hop { mode: suspect.mode, robbed: false }, None)];
-            at += usize::from(!self.try_chain(ledger, leak, &chain, &writers)? || !self.has_fuel()?);
+            at += usize::from(!self.try_chain(ledger, leak, &chain, (&[], &writers))? || !self.has_fuel()?);
         }
         Ok(())
     }
@@ -89,23 +90,56 @@ impl Bounds<'_> {
             };
             // Most tries go to the first end, since a robbing is the longer way to the same violation.
             let at = if failures % 3 == 2 { self.planner.random.usize(..ends.len()) } else { 0 };
-            let mut random = self.planner.random.fork();
-            let noise = || if failures < 4 { 0 } else { random.u32(..4) };
-            match self.cuts.chain(chains, (ends[at], place), noise, &mut self.planner.work) {
-                Some(chain) => tries += usize::from(!self.try_chain(ledger, leak, &chain, &writers)?),
+            let opening = if failures % 2 == 1 { self.releases_before(ends[at].mode) } else { Vec::new() };
+            let (mut random, planner, mut work) = (self.planner.random.fork(), &self.planner, 0);
+            let noise = |mode| match failures {
+                _ if !opening.is_empty() && !planner.hopes_for(mode) => tuning::HOPELESS_COST,
+                0..4 => 0,
+                _ => random.u32(..4),
+            };
+            let chain = self.cuts.chain(chains, (ends[at], place), noise, &mut work);
+            self.planner.work += work;
+            match chain {
+                Some(chain) => tries += usize::from(!self.try_chain(ledger, leak, &chain, (&opening, &writers))?),
                 None => _ = ends.remove(at),
             }
         }
         Ok(())
     }
 
+    /// A run that fires the downgraders on one way to `goal`, and only what these need. The planner
+    /// then tells which modes are left for a chain.
+    fn releases_before(&mut self, goal: ModeId) -> Vec<ModeId> {
+        let (arcs, planner) = (self.planner.arcs, &mut self.planner);
+        let downgrades = |mode| arcs.net.role(mode) == Role::Downgrader;
+        planner.restart();
+        planner.noisy = true;
+        if !planner.has_downgraders() || !planner.replan(&|_| true, Some(goal)) || !planner.prepare(goal, &|_| true) {
+            return Vec::new();
+        }
+        let script = Script(planner.run.iter().map(|&mode| (mode, Mark::Plain)).collect());
+        planner.restart();
+        let opening = script.causes(arcs, &mut planner.tokens, &downgrades).witness().run;
+        if !opening.is_empty() {
+            opening.iter().for_each(|&mode| planner.fire(mode));
+            planner.replan(&|mode| !downgrades(mode), None);
+        }
+        opening
+    }
+
     /// True if the candidate was confirmed, or a new separation was found.
-    fn try_chain(&mut self, ledger: &mut Ledger, leak: Leak, chain: &Chain, writers: &[ModeId]) -> Result<bool, Stop> {
+    fn try_chain(
+        &mut self,
+        ledger: &mut Ledger,
+        leak: Leak,
+        chain: &Chain,
+        (opening, writers): (&[ModeId], &[ModeId]),
+    ) -> Result<bool, Stop> {
         let failures = ledger.entry(leak).failures;
         self.planner.noisy = failures > 1;
         let mut setback = Setback::default();
         for _ in 0..2 {
-            let attempt = Attempt { chain, writers, early: &setback.downgraders, prelude: &|_| true };
+            let attempt = Attempt { chain, writers, opening, early: &setback.downgraders, prelude: &|_| true };
             match attempt.run(&mut self.planner) {
                 Ok(script) => {
                     let witness = script.witness();

@@ -228,6 +228,9 @@ impl Bounds<'_> {
         planner.noisy = planner.random.bool();
         let may_downgrade = planner.random.u8(..4) == 0;
         let allowed = |mode| may_downgrade || net.role(mode) != Role::Downgrader;
+        if doublings > 1 && planner.random.bool() {
+            planner.dam(&|_| true, &|_| false);
+        }
         let steps = planner.random.usize(..stretch) * usize::from(planner.random.bool());
         planner.wander(steps, &|_| true);
         for _ in 0..planner.random.u32(1..=1 + doublings) {

@@ -154,8 +154,10 @@ impl Bounds<'_> {
     fn rival_run(&mut self, source: ActivityId, place: PlaceId, chain: &Chain) -> Option<Witness> {
         let net = self.graph.net;
         let prelude = |mode| net.activity_of(mode) != source;
-        let witness =
-            Attempt { chain, writers: &[], early: &[], prelude: &prelude }.run(&mut self.planner).ok()?.witness();
+        let witness = Attempt { chain, writers: &[], opening: &[], early: &[], prelude: &prelude }
+            .run(&mut self.planner)
+            .ok()?
+            .witness();
         self.planner.work += net.cells.len() as u64 / 16 + 2 * tuning::STEP_WORK * witness.run.len() as u64;
         let is_clean = witness.run.iter().all(|&mode| prelude(mode));
         (is_clean && replay_robbing(net, self.classification, place, &witness).is_ok()).then_some(witness)

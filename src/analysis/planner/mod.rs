@@ -4,17 +4,16 @@
 //! Bonet and Geffner (2001). One estimate from the initial marking serves most runs; a new one is
 //! made only when that fails. Failing proves nothing.
 
+mod estimate;
+
 use crate::net::walk::Ready;
 use crate::net::{Arcs, CellId, ModeId, PlaceKind, Role, Table};
 use crate::tuning;
+use estimate::{Estimate, Request, UNRANKED};
 use rustc_hash::FxHashSet;
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 
 /// Which modes a plan may use.
 pub(crate) type Allowed<'a> = &'a dyn Fn(ModeId) -> bool;
-
-const UNRANKED: u32 = u32::MAX;
 
 pub(crate) struct Planner<'a> {
     pub(crate) arcs: &'a Arcs<'a>,
@@ -29,7 +28,9 @@ pub(crate) struct Planner<'a> {
     downgrades: Table<ModeId, bool>,
     /// Each mode's place in the order of cost, from the initial marking and by the latest estimate.
     first_ranks: Table<ModeId, u32>,
-    ranks: Option<Table<ModeId, u32>>,
+    latest: Estimate<'a>,
+    /// The tokens of the cells that start with several.
+    heaped: usize,
     /// The cells whose tokens are being fetched, or could not be.
     closed: FxHashSet<CellId>,
     /// How often each mode has fired in a walk.
@@ -46,23 +47,29 @@ impl<'a> Planner<'a> {
             work: 0,
             noisy: false,
             downgrades: arcs.needs.ids().map(|mode| arcs.net.role(mode) == Role::Downgrader).collect(),
-            first_ranks: Table::default(),
-            ranks: None,
+            first_ranks: arcs.needs.map(|_| 0),
+            latest: Estimate::new(arcs),
+            heaped: arcs.initial.iter().filter(|&&tokens| tokens > 1).map(|&tokens| tokens as usize).sum(),
             closed: FxHashSet::default(),
             walked: arcs.needs.map(|_| 0),
         };
-        planner.first_ranks = planner.estimate(&|_| true, None);
+        planner.replan(&|_| true, None);
+        planner.first_ranks = arcs.needs.ids().map(|mode| planner.latest.rank(mode)).collect();
         planner
     }
 
     pub(crate) fn restart(&mut self) {
         self.rewind(0);
-        self.ranks = None;
+        self.latest.clear();
     }
 
     /// Takes back all but the first `length` steps.
     pub(crate) fn rewind(&mut self, length: usize) {
         self.run.drain(length..).for_each(|mode| self.arcs.apply(&mut self.tokens, mode, -1));
+    }
+
+    pub(crate) fn has_downgraders(&self) -> bool {
+        self.downgrades.contains(&true)
     }
 
     pub(crate) fn enabled(&self, mode: ModeId) -> bool {
@@ -78,51 +85,17 @@ impl<'a> Planner<'a> {
     /// Makes a new estimate from here. False shows that no run of `allowed` modes enables `goal`,
     /// if that is given.
     pub(crate) fn replan(&mut self, allowed: Allowed, goal: Option<ModeId>) -> bool {
-        let ranks = self.estimate(allowed, goal);
-        let ranks = self.ranks.insert(ranks);
-        goal.is_none_or(|goal| ranks[goal] != UNRANKED)
+        let price = &mut |mode| {
+            let own = if self.downgrades[mode] { tuning::DOWNGRADER_COST } else { 1 };
+            if self.noisy { own << self.random.u32(..8) } else { own }
+        };
+        let allowed = &|mode| self.first_ranks[mode] != UNRANKED && allowed(mode);
+        self.latest.make(Request { tokens: &self.tokens, allowed, goal, price, work: &mut self.work })
     }
 
-    /// Dijkstra's method on modes: one costs a step more than all its missing tokens together.
-    fn estimate(&mut self, allowed: Allowed, goal: Option<ModeId>) -> Table<ModeId, u32> {
-        let (arcs, tokens) = (self.arcs, &self.tokens);
-        let mut missing = arcs.needs.map(|needs| needs.iter().filter(|&&(cell, need)| tokens[cell] < need).count());
-        let (mut costs, mut ranks) = (missing.map(|_| 0_u64), missing.map(|_| UNRANKED));
-        let mut filled = tokens.map(|_| false);
-        let mut heap = BinaryHeap::new();
-        let mut offer = |heap: &mut BinaryHeap<_>, mode: ModeId, cost: u64| {
-            let own = if self.downgrades[mode] { tuning::DOWNGRADER_COST } else { 1 };
-            let noise = if self.noisy { 1 << self.random.u32(..8) } else { 1 };
-            if Some(mode) == goal {
-                heap.push(Reverse((0, mode)));
-            } else if allowed(mode) {
-                heap.push(Reverse((cost.saturating_add(own * noise), mode)));
-            }
-        };
-        missing.ids().filter(|&mode| missing[mode] == 0).for_each(|mode| offer(&mut heap, mode, 0));
-        let mut rank = 0;
-        while let Some(Reverse((cost, mode))) = heap.pop() {
-            ranks[mode] = rank;
-            rank += 1;
-            if Some(mode) == goal {
-                break;
-            }
-            for &(cell, change) in &arcs.changes[mode] {
-                if change < 0 || std::mem::replace(&mut filled[cell], true) {
-                    continue;
-                }
-                self.work += arcs.takers[cell].len() as u64;
-                for &(taker, _) in arcs.takers[cell].iter().filter(|&&(_, need)| tokens[cell] < need) {
-                    missing[taker] -= 1;
-                    costs[taker] = costs[taker].saturating_add(cost);
-                    if missing[taker] == 0 {
-                        offer(&mut heap, taker, costs[taker]);
-                    }
-                }
-            }
-        }
-        self.work += ranks.len() as u64 + tuning::STEP_WORK * u64::from(rank);
-        ranks
+    /// Whether the latest estimate, made without a goal, leaves room for `mode` to fire.
+    pub(crate) fn hopes_for(&self, mode: ModeId) -> bool {
+        self.latest.rank(mode) != UNRANKED
     }
 
     /// Fires `allowed` modes until `mode` is enabled, with a new estimate if the present one fails.
@@ -171,7 +144,7 @@ impl<'a> Planner<'a> {
         self.work += tuning::STEP_WORK + fillers.len() as u64;
         let rank = |mode: ModeId| {
             let is_at_hand = self.enabled(mode) && !self.downgrades[mode];
-            (!is_at_hand, self.ranks.as_ref().map(|ranks| ranks[mode]), self.first_ranks[mode], mode)
+            (!is_at_hand, self.latest.rank(mode), self.first_ranks[mode], mode)
         };
         let usable = fillers.iter().copied().filter(|&mode| self.first_ranks[mode] != UNRANKED && allowed(mode));
         let mut choices: Vec<_> = usable.map(rank).collect();
@@ -186,6 +159,17 @@ impl<'a> Planner<'a> {
         self.closed.remove(&cell);
         self.fire(producer);
         true
+    }
+
+    /// Lets a net's heaps of tokens run up against some modes that are held back, never one that
+    /// `must_flow`. Most cells are then nearly empty, and only in such a cell can one token matter.
+    pub(crate) fn dam(&mut self, allowed: Allowed, must_flow: Allowed) {
+        if self.heaped > 0 {
+            let (salt, share) = (self.random.u32(..) | 1, self.random.u32(1..=6));
+            let is_held = |mode: ModeId| (mode.0 + 1).wrapping_mul(salt) >> 28 < share && !must_flow(mode);
+            let steps = (self.heaped << self.random.u32(1..=4)).min(tuning::MOST_DAMMED);
+            self.wander(steps, &|mode| allowed(mode) && !is_held(mode));
+        }
     }
 
     /// Fires up to so many `steps` at random, with a taste for modes that have seldom fired. True
