@@ -1,5 +1,7 @@
 //! Monitors, batch results and policies of an earlier release still open whole.
 
+mod certificates;
+
 use crate::support::{Output, Scratch, command};
 use serde_json::Value;
 use std::fs;
