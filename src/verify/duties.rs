@@ -105,7 +105,7 @@ impl Structure<'_> {
 
     /// `None` if the structure rules out every goal that has a leak at stake.
     fn duty(&self, claim: Claim, at_stake: impl Fn(Goal) -> Option<Leak>) -> Result<Option<Duty>, Fault> {
-        let open = self.open_goals(&claim)?;
+        let open = self.open_goals(&claim, |goal| at_stake(goal).is_some())?;
         let goals: BTreeMap<_, _> = open.into_iter().filter_map(|goal| Some((goal, at_stake(goal)?))).collect();
         Ok((!goals.is_empty()).then_some(Duty { claim, goals }))
     }

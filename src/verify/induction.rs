@@ -4,11 +4,11 @@
 use super::claim::{Claim, Location, Tie};
 use super::duties::Duty;
 use super::evidence::Invariants;
-use super::monitor::{Edge, Structure, Widths, towards};
-use super::sets::{Sets, is_subset};
+use super::monitor::{Edge, Structure, Widths};
+use super::sets::Sets;
 use super::values::Test;
 use super::{Fault, refuse, unproved};
-use crate::net::{ActivityId, CellId, ModeId};
+use crate::net::{ActivityId, CellId};
 use biodivine_lib_bdd::Bdd;
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
@@ -64,7 +64,7 @@ impl<'a> Induction<'a> {
 
     pub(super) fn discharge(&mut self, duty: &Duty) -> Result<(), Fault> {
         let (claim, part, numbering) = (&duty.claim, self.structure.part, self.structure.numbering);
-        let edges = towards(self.structure.monitor(claim, &self.widths)?, duty.goals.keys().copied());
+        let edges = self.structure.monitor(claim, &self.widths, duty.goals.keys().copied())?;
         let (table, reachable, empty) =
             (self.invariants.claims.get(&claim.key(numbering)), self.invariants.reachable, self.diagrams.len() - 1);
         let at = |location: Location| match location {
@@ -108,7 +108,7 @@ impl<'a> Induction<'a> {
             return Ok(());
         }
         for (mode, tests) in self.structure.loops(claim, location).filter(|&(mode, _)| self.sets.is_changed_by(mode)) {
-            if !self.leads_into(set, &tests, Some(mode), set)? {
+            if !self.sets.leads_into(set, &tests, Some(mode), set)? {
                 let id = &self.structure.net.activities[self.structure.net.activity_of(mode)].element.id;
                 let location = location.key(self.structure.numbering);
                 return refuse(format!("the invariant '{location}' is not inductive: '{id}' leads out of it"));
@@ -120,7 +120,7 @@ impl<'a> Induction<'a> {
     fn respects(&mut self, edge: &Edge, from: usize, to: usize) -> Result<bool, Fault> {
         let (from, to) = (&self.diagrams[from], &self.diagrams[to]);
         let Location::Robbing { robber, strands: Some(observer), .. } = edge.to else {
-            return self.leads_into(from, &edge.tests, edge.fires, to);
+            return Ok(self.sets.leads_into(from, &edge.tests, edge.fires, to)?);
         };
         let hopeful = match self.leading_to.entry(observer) {
             Entry::Occupied(known) => known.into_mut(),
@@ -129,16 +129,6 @@ impl<'a> Induction<'a> {
             }
         };
         let stranding = from.and_not(&self.sets.before(hopeful, robber));
-        self.leads_into(&stranding, &edge.tests, edge.fires, to)
-    }
-
-    fn leads_into(&self, from: &Bdd, tests: &[Test], fires: Option<ModeId>, to: &Bdd) -> Result<bool, Fault> {
-        self.structure.budget.check()?;
-        let passed = from.and(&self.sets.passing(tests));
-        let image = match fires {
-            Some(mode) => self.sets.after(passed, mode),
-            None => Some(passed),
-        };
-        Ok(image.is_some_and(|image| is_subset(&image, to)))
+        Ok(self.sets.leads_into(&stranding, &edge.tests, edge.fires, to)?)
     }
 }

@@ -54,6 +54,10 @@ impl Lemmas {
         Ok(lemmas)
     }
 
+    pub(super) fn can_cut(&self) -> bool {
+        !self.separated.is_empty()
+    }
+
     /// Those of a monitor's `edges` that a path from `root` can take, if it never fires a mode and later
     /// comes to one that is separated from it.
     pub(super) fn cut(&self, mut edges: Vec<Edge>, root: Location) -> Vec<Edge> {

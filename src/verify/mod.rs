@@ -9,6 +9,7 @@ pub(crate) mod claim;
 pub(crate) mod document;
 pub(crate) mod duties;
 pub(crate) mod evidence;
+mod image;
 mod induction;
 pub(crate) mod lemmas;
 pub(crate) mod monitor;

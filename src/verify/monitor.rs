@@ -21,6 +21,11 @@ use std::collections::{BTreeMap, BTreeSet};
 /// The variables that are followed, with their numbers of bits. Tests of all others pass.
 pub(crate) type Widths = BTreeMap<Variable, u32>;
 
+type Stages = BTreeSet<Stage>;
+
+/// Stands for all of a secret's robbings at once. A secret has no other use for this stage.
+const MERGED: Stage = Stage::Displaced(None);
+
 #[derive(Clone, Debug)]
 pub(crate) struct Edge {
     pub(crate) from: Location,
@@ -31,6 +36,10 @@ pub(crate) struct Edge {
 }
 
 impl Edge {
+    fn goal(&self) -> Option<Goal> {
+        if let Location::Goal(goal) = self.to { Some(goal) } else { None }
+    }
+
     /// The mode that it finds enabled, as a link of a chain or as a goal's firing.
     pub(super) fn arrival(&self) -> Option<ModeId> {
         match self.to {
@@ -75,14 +84,30 @@ impl<'a> Structure<'a> {
         Self { part, net, classification, pools, lemmas, numbering, budget, takers, readers, possible }
     }
 
-    /// The edges of `claim`'s monitor that some path from its root may take.
-    pub(crate) fn monitor(&self, claim: &Claim, widths: &Widths) -> Result<Vec<Edge>, Stop> {
+    /// The edges of `claim`'s monitor that some path from its root to one of `goals` may take.
+    pub(crate) fn monitor(
+        &self,
+        claim: &Claim,
+        widths: &Widths,
+        goals: impl Iterator<Item = Goal> + Clone,
+    ) -> Result<Vec<Edge>, Stop> {
+        let mut edges = self.edges(claim, Some(widths), Some(&stages(goals.clone())))?;
+        let leading = leading_to(&sources(&edges), goals);
+        edges.retain(|edge| leading.contains(&edge.to));
+        Ok(edges)
+    }
+
+    /// The edges that some path from the root may take. Without `widths` they keep no tests. Robbings
+    /// lead to the `stages` alone; without these, all of a secret's lead to [`MERGED`].
+    fn edges(&self, claim: &Claim, widths: Option<&Widths>, stages: Option<&Stages>) -> Result<Vec<Edge>, Stop> {
+        let (keeps_tests, none) = (widths.is_some(), Widths::new());
+        let widths = widths.unwrap_or(&none);
         let at_start = (claim.root() == Location::Start).then(|| {
             let modes: Vec<_> = self.loops(claim, Location::Start).map(|(mode, _)| mode).collect();
             Possible::new(self.net, self.classification, &claim.starts(self.net), &modes)
         });
         let mut builder =
-            Builder { structure: self, net: self.net, claim, widths, from: claim.root(), edges: Vec::new() };
+            Builder { structure: self, net: self.net, claim, widths, stages, from: claim.root(), edges: Vec::new() };
         let (mut edges, mut seen, mut next) = (Vec::new(), FxHashSet::default(), vec![claim.root()]);
         while let Some(from) = next.pop() {
             self.budget.check()?;
@@ -91,16 +116,46 @@ impl<'a> Structure<'a> {
             let is_dead = |edge: &Edge| edge.arrival().is_some_and(|mode| self.lemmas.dead.contains(&mode));
             for edge in builder.edges.drain(..).filter(|edge| possible.allows(&edge.tests) && !is_dead(edge)) {
                 next.extend(seen.insert(edge.to).then_some(edge.to));
-                edges.push(edge);
+                edges.push(if keeps_tests { edge } else { Edge { tests: Vec::new(), ..edge } });
             }
         }
         Ok(edges)
     }
 
-    /// The goals of `claim` that neither the structure nor the lemmas rule out.
-    pub(crate) fn open_goals(&self, claim: &Claim) -> Result<BTreeSet<Goal>, Stop> {
-        let edges = self.lemmas.cut(self.monitor(claim, &Widths::new())?, claim.root());
-        Ok(edges.iter().filter_map(|edge| if let Location::Goal(goal) = edge.to { Some(goal) } else { None }).collect())
+    /// The `wanted` goals of `claim` that neither the structure nor the lemmas rule out.
+    pub(crate) fn open_goals(&self, claim: &Claim, wanted: impl Fn(Goal) -> bool) -> Result<BTreeSet<Goal>, Stop> {
+        let edges =
+            |stages: Option<&Stages>| Ok::<_, Stop>(self.lemmas.cut(self.edges(claim, None, stages)?, claim.root()));
+        let merged = edges(None)?;
+        let mut open: BTreeSet<_> = merged.iter().filter_map(Edge::goal).collect();
+        if matches!(claim, Claim::Secret(_)) {
+            // Each robbed mode has a copy of all that follows it. So one copy first tells which are needed.
+            let (robbings, rest): (Vec<_>, Vec<_>) =
+                merged.into_iter().partition(|edge| matches!(edge.from, Location::Robbing { .. }));
+            let robbing =
+                |edge: &Edge| Some((self.net.cells[edge.from.tie()?.cell()?].place, edge.arrival()?, edge.to));
+            let robbings: FxHashSet<_> = robbings.iter().filter_map(robbing).collect();
+            let sources = sources(&rest);
+            for goal in std::mem::take(&mut open) {
+                self.budget.check()?;
+                let Goal::Seen(MERGED, observer) = goal else {
+                    open.insert(goal);
+                    continue;
+                };
+                let leading = leading_to(&sources, [goal]);
+                let robbed = robbings.iter().filter(|robbing| leading.contains(&robbing.2));
+                let goals = robbed.map(|&(place, victim, _)| Goal::Seen(Stage::Robbed(place, victim), observer));
+                open.extend(goals.filter(|&goal| wanted(goal)));
+            }
+        }
+        open.retain(|&goal| wanted(goal));
+        // A separation may cut the chains through one robbing, and not those through another.
+        let stages = stages(open.iter().copied());
+        if matches!(claim, Claim::Secret(_)) && self.lemmas.can_cut() && !stages.is_empty() {
+            let exact: BTreeSet<_> = edges(Some(&stages))?.iter().filter_map(Edge::goal).collect();
+            open.retain(|goal| exact.contains(goal));
+        }
+        Ok(open)
     }
 
     /// The modes that may fire in `location` and stay there, each with its tests.
@@ -130,16 +185,30 @@ impl<'a> Structure<'a> {
     }
 }
 
-/// Those of `edges` from which one of `goals` can be reached.
-pub(crate) fn towards(mut edges: Vec<Edge>, goals: impl IntoIterator<Item = Goal>) -> Vec<Edge> {
+fn stages(goals: impl Iterator<Item = Goal>) -> Stages {
+    goals
+        .filter_map(|goal| if let Goal::Seen(stage @ Stage::Robbed(..), _) = goal { Some(stage) } else { None })
+        .collect()
+}
+
+/// For each location, those with an edge to it.
+fn sources(edges: &[Edge]) -> FxHashMap<Location, Vec<Location>> {
     let mut sources: FxHashMap<Location, Vec<Location>> = FxHashMap::default();
     edges.iter().for_each(|edge| sources.entry(edge.to).or_default().push(edge.from));
-    let mut next: Vec<_> = goals.into_iter().map(Location::Goal).collect();
+    sources
+}
+
+/// The locations from which one of `goals` can be reached, and these themselves.
+fn leading_to(
+    sources: &FxHashMap<Location, Vec<Location>>,
+    goals: impl IntoIterator<Item = Goal>,
+) -> FxHashSet<Location> {
+    let (mut found, mut next) = (FxHashSet::default(), Vec::from_iter(goals.into_iter().map(Location::Goal)));
     while let Some(location) = next.pop() {
-        next.extend(sources.remove(&location).unwrap_or_default());
+        next.extend(sources.get(&location).filter(|_| !found.contains(&location)).into_iter().flatten());
+        found.insert(location);
     }
-    edges.retain(|edge| !sources.contains_key(&edge.to));
-    edges
+    found
 }
 
 /// Lists the edges that leave one location.
@@ -148,6 +217,7 @@ struct Builder<'a> {
     net: &'a Net,
     claim: &'a Claim,
     widths: &'a Widths,
+    stages: Option<&'a Stages>,
     from: Location,
     edges: Vec<Edge>,
 }
@@ -177,6 +247,8 @@ impl Builder<'_> {
                         Claim::Decision { colour, .. } if net.transition_of(b).guard.contains(&colour) => {}
                         Claim::Decision { .. } => self.arrive(Stage::Displaced(strands), b, tests),
                         Claim::OtherRobber { victim, .. } if victim != b => {}
+                        Claim::Secret(_) if self.stages.is_none() => self.arrive(MERGED, b, tests),
+                        _ if self.stages.is_some_and(|stages| !stages.contains(&Stage::Robbed(place, b))) => {}
                         _ => self.arrive(Stage::Robbed(place, b), b, tests),
                     }
                 }

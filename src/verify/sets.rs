@@ -1,11 +1,13 @@
-//! Sets of states as lib-bdd diagrams: reading them, and the image of one firing.
+//! Sets of states as lib-bdd diagrams: reading them, and what one firing does to them.
 //!
 //! Each variable that is followed is a binary counter. A set holds a state if it holds that
 //! state's values of these variables.
 
+use super::image::{Touch, leads_into};
 use super::monitor::Structure;
 use super::values::{Test, Variable, code, enabled, label_variable, values};
 use super::{Fault, refuse};
+use crate::budget::Stop;
 use crate::formats::source::read_at_most;
 use crate::limits::STATE_BITS;
 use crate::net::{ActivityId, Classification, Id, Level, ModeId, State};
@@ -23,7 +25,7 @@ pub(super) struct Sets<'a> {
     bits: BTreeMap<Variable, Vec<BddVariable>>,
 }
 
-pub(super) fn is_subset(part: &Bdd, whole: &Bdd) -> bool {
+fn is_subset(part: &Bdd, whole: &Bdd) -> bool {
     Bdd::binary_op_with_limit(2, part, whole, op_function::and_not).is_some_and(|rest| rest.is_false())
 }
 
@@ -120,44 +122,54 @@ impl<'a> Sets<'a> {
     }
 
     /// The labels that `mode` may set, as far as they are followed.
-    fn labelled(&self, mode: ModeId) -> impl Iterator<Item = (Test, &Vec<BddVariable>)> {
+    fn labelled(&self, mode: ModeId) -> impl Iterator<Item = Variable> {
         let (net, dynamic) = (self.structure.net, self.structure.classification == Classification::Dynamic);
         let colours = net.written_and_given(mode).filter(move |&colour| dynamic && net.colours[colour].label.is_none());
-        colours.filter_map(move |colour| {
-            Some((Test::label(net, colour, None), self.bits.get(&label_variable(net, colour))?))
-        })
+        colours.map(|colour| label_variable(net, colour)).filter(|variable| self.bits.contains_key(variable))
     }
 
     pub(super) fn is_changed_by(&self, mode: ModeId) -> bool {
         self.changes(mode).next().is_some() || self.labelled(mode).next().is_some()
     }
 
-    /// The states after `mode`, which is enabled in all of `set`. `None` if a counter overflows.
-    pub(super) fn after(&self, mut set: Bdd, mode: ModeId) -> Option<Bdd> {
-        let net = self.structure.net;
-        if set.is_false() {
-            return Some(set);
-        }
-        for (bits, change) in self.changes(mode) {
-            if change > 0 && !is_subset(&set, &self.at_least(bits, (1 << bits.len()) - change).not()) {
-                return None;
+    /// Whether each state of `from` that passes `tests` is in `to`, after the mode that it `fires`.
+    pub(super) fn leads_into(&self, from: &Bdd, tests: &[Test], fires: Option<ModeId>, to: &Bdd) -> Result<bool, Stop> {
+        let (net, budget) = (self.structure.net, self.structure.budget);
+        // The ways in which the mode may label what it writes, each with its own tests.
+        let cases = match fires.filter(|&mode| self.labelled(mode).next().is_some()) {
+            None => vec![(Vec::new(), None)],
+            Some(mode) if net.imposed_label(mode).is_some() => vec![(Vec::new(), net.imposed_label(mode))],
+            Some(mode) => {
+                let (reads, high) = (net.modes[mode].reads.iter(), Some(Level::High));
+                let none_high = reads.clone().map(|&colour| Test::not_high(net, colour)).collect();
+                reads.map(|&colour| (vec![Test::label(net, colour, high)], high)).chain([(none_high, None)]).collect()
             }
-            set = self.add(set, bits, change);
-        }
-        // A colour turns High here only if a High one was read, so the order does not matter.
-        for (unlabelled, bits) in self.labelled(mode) {
-            let (blank, reads) = (set.and(&self.passing(&[unlabelled])), net.modes[mode].reads.iter());
-            let labelled = if let Some(level) = net.imposed_label(mode) {
-                self.add(blank.clone(), bits, code(Some(level)))
-            } else {
-                let high = |&colour| self.passing(&[Test::label(net, colour, Some(Level::High))]);
-                let some_high = reads.clone().map(high).fold(self.none(), |any, one| any.or(&one));
-                let none_high = self.passing(&Vec::from_iter(reads.map(|&colour| Test::not_high(net, colour))));
-                self.add(blank.and(&some_high), bits, code(Some(Level::High))).or(&blank.and(&none_high))
+        };
+        budget.check()?;
+        for (more, label) in cases {
+            let mut touches: BTreeMap<usize, Touch> = BTreeMap::new();
+            let mut edit = |variable: Variable, edit: &dyn Fn(&mut Touch)| {
+                let Some(own) = self.bits.get(&variable) else { return };
+                let bits = own[own.len() - 1].to_index()..own[0].to_index() + 1;
+                edit(touches.entry(bits.start).or_insert(Touch {
+                    bits,
+                    passing: (0, i64::MAX),
+                    change: 0,
+                    fill: None,
+                }));
             };
-            set = set.and_not(&blank).or(&labelled);
+            for test in tests.iter().chain(&more) {
+                edit(test.variable, &|own| own.passing = (own.passing.0.max(test.min), own.passing.1.min(test.max)));
+            }
+            if let Some(mode) = fires {
+                net.modes[mode].deltas().for_each(|(cell, change)| edit(cell.index(), &|own| own.change = change));
+                self.labelled(mode).for_each(|colour| edit(colour, &|own| own.fill = Some(code(label))));
+            }
+            if !leads_into(from, &Vec::from_iter(touches.into_values()), to, budget)? {
+                return Ok(false);
+            }
         }
-        Some(set)
+        Ok(true)
     }
 
     /// The markings from which `mode`, if it fires without overflow, leads into `markings`.

@@ -33,7 +33,7 @@ impl<'a> Trials<'a> {
     /// For these criteria, of which there is at least one, without grades or evidence.
     pub(super) fn request(&self, criteria: &[Criterion]) -> Request {
         let Request { question, engine, options, .. } = self.asked;
-        let options = Options { most_effort: self.most_effort, ..options.clone() };
+        let options = Options { most_effort: self.most_effort, no_count: true, ..options.clone() };
         Request { options, grades: false, ..Request::new(criteria, question.classification, *engine) }
     }
 

@@ -189,7 +189,7 @@ pub(crate) fn certify<'a>(labelled: &'a Labelled, request: &'a Request, budget: 
 
 /// One part's violations without grades, and their evidence, which `request` must ask for.
 pub(crate) fn renew(part: &Part, request: &Request, budget: &Budget) -> Result<Renewed, Fault> {
-    let options = &flow::Options { proofs: true, no_grades: true, ..flow::Options::default() };
+    let options = &flow::Options { proofs: true, no_grades: true, no_count: true, ..flow::Options::default() };
     let decision = Task { part, request, options, budget }.decide(&|_| Ok(()));
     let Decision { outcome, bounds, evidence, .. } = decision.map_err(|error| Fault::Refused(error.to_string()))?;
     let missing = || outcome.stop.clone().unwrap_or(Stop::Limit("no evidence was made".to_owned()));

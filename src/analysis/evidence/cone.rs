@@ -6,7 +6,7 @@ use crate::budget::Stop;
 use crate::net::{CellId, ColourId, Id, Net};
 use crate::verify::claim::{Goal, Location, Tie};
 use crate::verify::duties::Duty;
-use crate::verify::monitor::{Structure, Widths, towards};
+use crate::verify::monitor::{Structure, Widths};
 use crate::verify::values::{Variable, label_variable};
 use std::collections::BTreeSet;
 
@@ -23,7 +23,7 @@ impl Slice {
         // The checker wants to see that the bounds of complemented cells hold.
         let mut seeds = Seeds { cells: structure.part.net.cells_to_complement(), ample, ..Seeds::default() };
         for Duty { claim, goals } in duties {
-            for edge in towards(structure.monitor(claim, &Widths::new())?, goals.keys().copied()) {
+            for edge in structure.monitor(claim, &Widths::new(), goals.keys().copied())? {
                 for test in &edge.tests {
                     match test.variable.checked_sub(net.cells.len()) {
                         Some(colour) => seeds.colours.push(ColourId::new(colour)),

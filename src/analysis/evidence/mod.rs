@@ -157,7 +157,7 @@ impl<'a> Prover<'a> {
 
     /// A run of `claim` that reaches `goal`, if there is one.
     fn search(&mut self, claim: &Claim, goal: Goal) -> Result<Option<Witness>, Fault> {
-        if !self.structure.open_goals(claim)?.contains(&goal) {
+        if self.structure.open_goals(claim, |other| other == goal)?.is_empty() {
             return Ok(None);
         }
         Ok(self.solver()?.witness(claim, goal)?)

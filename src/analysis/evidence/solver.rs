@@ -8,7 +8,7 @@ use crate::symbolic::{Coding, Encoding, Relation, Route, Rule, Set, Space, Tunin
 use crate::verify::claim::{Claim, Goal, Location, Tie};
 use crate::verify::duties::Duty;
 use crate::verify::evidence::Invariants;
-use crate::verify::monitor::{Edge, Structure, Widths, towards};
+use crate::verify::monitor::{Edge, Structure, Widths};
 use crate::verify::values::{Test, enabled, values};
 use crate::verify::{Fault, unproved};
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -185,7 +185,7 @@ impl<'a> Solver<'a> {
 
     /// Follows the edges towards `goals` until nothing is new, or if `hurry` until a goal is met.
     fn solve(&mut self, claim: &Claim, goals: &[Goal], hurry: bool) -> Result<Solution, Stop> {
-        let edges = towards(self.structure.monitor(claim, &self.widths)?, goals.iter().copied());
+        let edges = self.structure.monitor(claim, &self.widths, goals.iter().copied())?;
         let mut leaving: FxHashMap<Location, Vec<usize>> = FxHashMap::default();
         edges.iter().enumerate().for_each(|(number, edge)| leaving.entry(edge.from).or_default().push(number));
         let mut start = Set::EMPTY;

@@ -81,6 +81,8 @@ pub(crate) struct Options {
     pub(crate) no_grades: bool,
     /// Give up once the fixpoints would need more effort than this.
     pub(crate) most_effort: Option<u64>,
+    /// Make no try at counting the states where no criterion needs them.
+    pub(crate) no_count: bool,
 }
 
 impl Options {
@@ -182,7 +184,7 @@ impl Check<'_> {
             _ => take_turns(bounds.as_mut(), &fixpoints, (ledger, patience), outcome),
         };
         bounds.into_iter().for_each(|bounds| bounds.finish(outcome));
-        if matches!(aim, Aim::List) && result.is_ok() && outcome.states.is_none() {
+        if matches!(aim, Aim::List) && result.is_ok() && outcome.states.is_none() && !options.no_count {
             fixpoints.count(question.classification, outcome);
         }
         result

@@ -72,14 +72,20 @@ fn a_copied_secret_is_traced_to_its_source() {
 }
 
 #[test]
-fn an_unbounded_net_has_a_whole_list_only_if_runs_confirm_every_candidate() {
-    let net = pnml("a c d.s", &["pump mid: =a -> heap", "look lo: c =d.s:read -> e", "take lo ?s: heap -> f"]);
-    let setup = Setup::new(&net, LABELS);
+fn an_unbounded_net_has_a_whole_list_only_if_the_bounds_meet() {
+    let steps = [
+        "pump mid: =a -> heap",
+        "look lo: c =d.s:read -> e",
+        "left mid: k -> x",
+        "right mid: k -> y",
+        "both lo ?s: heap x y -> f",
+    ];
+    let setup = Setup::new(&pnml("a c k d.s", &steps), LABELS);
     let (code, certificate) = setup.check(&[]);
     assert_eq!((code, &certificate["complete"]), (1, &serde_json::json!(true)));
-    let no_runs = ["--without", "search,walks"];
-    let (code, certificate) = setup.check(&no_runs);
+    let fixpoints = ["--without", "abstractions"];
+    let (code, certificate) = setup.check(&fixpoints);
     assert_eq!((code, &certificate["complete"]), (1, &serde_json::json!(false)));
     assert!(certificate["reason"].as_str().unwrap().contains("'heap'"));
-    assert!(setup.run(&no_runs).stdout.contains("The list is incomplete"));
+    assert!(setup.run(&fixpoints).stdout.contains("The list is incomplete"));
 }

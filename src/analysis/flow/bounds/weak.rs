@@ -138,7 +138,9 @@ impl Bounds<'_> {
                     return Ok(None);
                 };
                 self.planner.noisy = round >= tuning::TRIES;
-                let (mode, cell) = rivals[self.planner.random.usize(..rivals.len())];
+                // A rival that the chain needs anyway leaves one party more to drain a pool.
+                let own = rivals.iter().find(|rival| round == 0 && tail.iter().any(|hop| hop.0.mode == rival.0));
+                let (mode, cell) = own.copied().unwrap_or_else(|| rivals[self.planner.random.usize(..rivals.len())]);
                 let chain = [&[(Hop { mode, robbed: false }, Some(Link::Cell(cell)))], &tail[..]].concat();
                 if let Some(witness) = self.rival_run(source, place, &chain) {
                     break witness;
