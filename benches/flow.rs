@@ -29,6 +29,7 @@ fn anica(criterion: &mut Criterion) {
         let arguments = anica_question(&format!("mcc/{net}"), &scratch);
         let arguments: Vec<_> = arguments.iter().map(String::as_str).collect();
         bench(criterion, &format!("flow/anica/{net}"), &arguments, 1);
+        bench(criterion, &format!("flow/first/{net}"), &[&arguments[..], &["--first"]].concat(), 1);
     }
 }
 
