@@ -201,7 +201,17 @@ impl Blank {
             match self.shows(&doubted, &[Criterion::NoRead], column, trials)? {
                 Some(true) => {}
                 Some(false) => column.may_read.clone_from(&column.reads),
-                None => break,
+                None => {
+                    // One hard datum spoils the check of all, so each gets its own.
+                    for &datum in doubted.iter().filter(|_| doubted.len() > 1) {
+                        if !column.reads[datum]
+                            && self.shows(&[datum], &[Criterion::NoRead], column, trials)? == Some(false)
+                        {
+                            column.may_read.set(datum, false);
+                        }
+                    }
+                    break;
+                }
             }
         }
         let doubted = Vec::from_iter(column.may_learn.difference(&column.learns));
