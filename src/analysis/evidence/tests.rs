@@ -143,7 +143,7 @@ fn every_invariant_is_needed() {
         let Some(invariants) = &case.evidence.invariants else { continue };
         let entries =
             invariants.claims.iter().flat_map(|(claim, table)| table.keys().map(move |location| (claim, location)));
-        for (claim, location) in random.choose_multiple(entries, 2) {
+        for (claim, location) in random.choose_multiple(entries, 8) {
             let remove =
                 |e: &mut Evidence| _ = e.invariants.as_mut().unwrap().claims.get_mut(claim).unwrap().remove(location);
             assert!(case.refuses(remove), "{}: {claim}, {location}", case.part.name);

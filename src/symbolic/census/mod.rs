@@ -40,6 +40,7 @@ struct Part {
 
 impl Census {
     pub(crate) fn of(net: &Net, classification: Classification, budget: &Budget) -> Result<Self, Stop> {
+        budget.phase("reducing the net");
         budget.check()?;
         let encoding = Encoding::new(net, classification).pruned();
         match encoding.rules.iter().map(|rule| plain(&encoding, rule)).collect() {

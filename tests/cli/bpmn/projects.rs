@@ -164,7 +164,7 @@ fn a_batch_takes_folders_as_projects_when_it_is_told_to() {
     let app = |name| project(&scratch, name, &[("p.bpmn", &process), ("a.form", &FORM.replace('@', name))]);
     let (age, pay) = (app("age"), app("pay"));
     let verdicts = |arguments: &[&str]| {
-        let lines = ifcert(&[&["batch"], arguments].concat()).stdout;
+        let lines = ifcert(&[&["batch", "--jobs", "1"], arguments].concat()).stdout;
         let verdict = |line| serde_json::from_str::<serde_json::Value>(line).unwrap()["verdict"].to_string();
         lines.lines().map(verdict).collect::<Vec<_>>().join(" ")
     };

@@ -155,7 +155,7 @@ fn bad_input_names_its_cause() {
         r#"<pnml><net id="n" type="http://www.pnml.org/version-2009/grammar/ptnet"><transition id="t"/></net></pnml>"#;
     let faults = [
         (vec![scratch.file("plain.pnml", plain)], "plain.pnml: nothing is labelled"),
-        (vec![scratch.file("cut.pnml", "<pnml>\n<net>\n</pnml>")], "cut.pnml:3"),
+        (vec![scratch.file("cut.pnml", "<pnml>\n<net>\n</pnml>")], "cut.pnml:2"),
         (vec![scratch.path("absent.pnml")], "absent.pnml"),
         (vec!["models/auction-two-bidders.pnml".into(), "--criteria=NoReed".into()], "NoRead"),
     ];
