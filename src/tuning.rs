@@ -24,7 +24,7 @@ pub(crate) const LAST_ROUNDS: u32 = 2;
 /// More candidates than this are not listed one by one; the fixpoints hold them as sets.
 pub(crate) const MOST_CANDIDATES: usize = 2_000_000;
 /// The most effort for a check that only adds to a result, such as one for what a violation rests on.
-pub(crate) const OPTIONAL_EFFORT: u64 = 16_000_000;
+pub(crate) const OPTIONAL_EFFORT: u64 = 4_000_000;
 
 // The directed search.
 
@@ -46,9 +46,12 @@ pub(crate) const HOPELESS_COST: u32 = 1 << 20;
 pub(crate) const MOST_DRAINS: usize = 4_000;
 /// The most steps that move a net's heaps of tokens out of the way.
 pub(crate) const MOST_DAMMED: usize = 40_000;
-/// The failed tries that a candidate gets in one pass, and the passes in one round.
+/// The failed tries that a candidate gets in one pass, and the passes in one round: in a plain net, and among processes.
 pub(crate) const TRIES: usize = 2;
 pub(crate) const PASSES: usize = 4;
+pub(crate) const PROCESS_PASSES: usize = 24;
+/// So often one chain is tried, each time with what was in its way seen to beforehand.
+pub(crate) const RETRIES: usize = 4;
 /// So often a chain is mended where it holds a separated pair, before it is tried as it is.
 pub(crate) const MENDINGS: usize = 12;
 /// So many sources, and targets of robbings, are followed along one walk.
@@ -81,6 +84,19 @@ pub(crate) const STEADY_WORK: u64 = 2_000_000;
 pub(crate) const LISTING_WORK: u64 = 100_000;
 pub(crate) const SKELETON_EFFORT: u64 = 2_000_000;
 
+// The table of flows.
+
+/// Random runs are played so many at a time, for each subject of which the last ones showed at least so many new flows.
+/// Below that, a planned run for each pair is cheaper.
+pub(crate) const RANDOM_RUNS: u64 = 4;
+pub(crate) const FLOW_YIELD: usize = 20;
+/// The rounds of the directed search before each turn of the engine. Each has twice the tries of the last.
+pub(crate) const FLOW_ROUNDS: u32 = 3;
+/// So many ways to one place in the graph are told apart by what they rule out.
+pub(crate) const KEPT_WAYS: usize = 4;
+/// What a robbing costs in a way, in ordinary steps. Only the engine can confirm one.
+pub(crate) const ROBBING_COST: u32 = 1_000;
+
 // Soundness.
 
 /// The walks of an unsafe net while its verdict is open: its states may well be endless.
@@ -112,6 +128,8 @@ pub(crate) const LOOKS_PER_WORK: u64 = 6;
 pub(crate) const DENSE_LOCALS: usize = 1024;
 /// A node with at most so many edges is tested for a rule before the cache is asked, which misses the processor's own.
 pub(crate) const TESTED_EDGES: u32 = 4;
+/// Where an operation does not branch, one result in so many is cached. Making the others again is cheaper than finding them.
+pub(crate) const CACHED_ONE_IN: u32 = 4;
 /// Below a node with at most this many tag combinations, each is solved on its own.
 pub(crate) const FEW_TAGS: usize = 12;
 /// Less effort than this is not worth resuming a witness's distances for.
@@ -163,6 +181,12 @@ pub(crate) const LONGEST_REHEARSAL: u64 = 12;
 
 // Counting states on a reduced net.
 
+/// A diagram that has taken this much effort, and more than so much for each of its states, is slower than a list of them.
+pub(crate) const SPARSE_AFTER: f64 = 1e6;
+pub(crate) const SPARSE_EFFORT: f64 = 32.0;
+/// The most states of such a list, and the most cells of all its states together: about a gigabyte.
+pub(crate) const MOST_LISTED: usize = 1 << 24;
+pub(crate) const MOST_LISTED_CELLS: u64 = 1 << 33;
 /// The work of looking for places that are sums of others: on any net, and for each of its arcs.
 pub(crate) const CENSUS_WORK: usize = 300_000;
 pub(crate) const CENSUS_WORK_PER_ARC: usize = 20;

@@ -4,8 +4,8 @@ use super::{Alarm, Breach, Derived, Kind, Monitor, Rule, Secret, select};
 use crate::criteria::{Criterion, Leak, Node, Question};
 use crate::error::{Origin, Result};
 use crate::net::reach::Reach;
-use crate::net::{ActivityId, Classification, ColourId, Element, Label, Level, Net, TransitionId};
-use rustc_hash::FxHashSet;
+use crate::net::{ActivityId, Classification, ColourId, Element, Label, Level, ModeId, Net, Table, TransitionId};
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 
 /// One labelled net to certify.
@@ -101,14 +101,16 @@ impl Part {
     }
 
     /// The messages by which, for all that the net's graph shows, a collapsed pool could see the covert `leak`.
-    pub(crate) fn possible_messages(&self, reach: &Reach, leak: &Leak) -> Vec<ColourId> {
-        let start = match leak.criterion.strong() {
-            Criterion::StrongCausal | Criterion::StrongUsage => Some(leak.source),
-            Criterion::StrongCond => leak.via,
-            _ => None,
-        };
-        let (Some(pool), Some(Node::Activity(start))) = (self.pool_in(leak), start) else { return Vec::new() };
-        let reached = reach.chains(self.net.activities[start].modes.iter().copied());
+    /// `chains` keeps what each source reaches, since one has many leaks.
+    pub(crate) fn possible_messages(
+        &self,
+        (reach, chains): (&Reach, &mut FxHashMap<ActivityId, Table<ModeId, bool>>),
+        leak: &Leak,
+    ) -> Vec<ColourId> {
+        let covert = [Criterion::StrongCausal, Criterion::StrongUsage, Criterion::StrongCond];
+        let start = leak.origin().filter(|_| covert.contains(&leak.criterion.strong()));
+        let (Some(pool), Some(start)) = (self.pool_in(leak), start) else { return Vec::new() };
+        let reached = chains.entry(start).or_insert_with(|| reach.chains(self.net.activities[start].modes.clone()));
         let receipts = self.net.activities[pool].modes.iter().filter(|&&mode| reached[mode]);
         Vec::from_iter(receipts.filter_map(|&mode| self.net.received(mode)).collect::<BTreeSet<_>>())
     }

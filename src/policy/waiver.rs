@@ -126,7 +126,7 @@ impl Waiver {
             patterns.is_empty() || element.is_some_and(|e| patterns.iter().any(|p| e.is_named(p)))
         };
         (self.rules.is_empty() || self.rules.contains(&breach.rule) || self.rules.contains(&strong))
-            && (self.requirement.is_empty() || self.requirement.iter().any(|name| is_meant(name)))
+            && (self.requirement.is_empty() || self.requirement.iter().any(is_meant))
             && selects(&self.source, Some(breach.source))
             && selects(&self.target, Some(breach.target))
             && (selects(&self.via, breach.via) || selects(&self.via, breach.decision))

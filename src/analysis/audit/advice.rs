@@ -20,6 +20,7 @@ use rustc_hash::FxHashMap;
 use std::cell::{OnceCell, RefCell};
 
 #[derive(Clone, Debug)]
+#[allow(clippy::large_enum_variant, reason = "a proposal has only a few")]
 pub(crate) enum Amendment {
     /// The owner of the process confirms that none of these is so. They differ only in their datum.
     Confirm(Vec<Ground>),

@@ -28,13 +28,10 @@ pub(super) fn of(violations: &[Shown], trials: &Trials, exact: bool) -> Result<V
     let Some(part) = violations.first().map(|shown| shown.part).filter(|_| violations.iter().any(at_pool)) else {
         return Ok(vec![Vec::new(); violations.len()]);
     };
-    let (reach, mut known) = (Reach::new(&part.net), FxHashMap::default());
+    let (reach, mut chains) = (Reach::new(&part.net), FxHashMap::default());
     let mut doubted: Vec<Vec<ColourId>> = Vec::new();
     for (shown, sure) in violations.iter().zip(&sure) {
-        let leak = &shown.violation.leak;
-        let possible = || part.possible_messages(&reach, leak);
-        let mut candidates =
-            known.entry((leak.criterion.strong(), leak.source, leak.via, leak.target)).or_insert_with(possible).clone();
+        let mut candidates = part.possible_messages((&reach, &mut chains), &shown.violation.leak);
         candidates.retain(|&message| Some(message) != *sure);
         doubted.push(candidates);
     }

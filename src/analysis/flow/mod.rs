@@ -79,7 +79,7 @@ pub(crate) struct Options {
     pub(crate) proofs: bool,
     /// Leave every grade out.
     pub(crate) no_grades: bool,
-    /// Give up once the fixpoints would need more effort than this.
+    /// Give up once the states would need more effort than this, or a query on them a round more.
     pub(crate) most_effort: Option<u64>,
     /// Make no try at counting the states where no criterion needs them.
     pub(crate) no_count: bool,
@@ -222,7 +222,7 @@ fn take_turns(
         patience = patience.saturating_mul(tuning::ESCALATION);
         if let Some((stop, rounds)) = &mut given_up {
             *rounds += 1;
-            if *rounds < tuning::LAST_ROUNDS {
+            if *rounds < tuning::LAST_ROUNDS && fixpoints.options.most_effort.is_none() {
                 continue;
             }
             return Err(stop.clone());

@@ -27,6 +27,7 @@ pub(super) struct Ground<'a> {
     pub(super) budget: &'a Budget,
     reachable: StateSet,
     local_tags: bool,
+    most_effort: Option<u64>,
 }
 
 /// A data or strong violation, with as much as was wanted and found.
@@ -85,6 +86,7 @@ impl<'a> Ground<'a> {
             budget,
             reachable: space.export()?,
             local_tags: options.uses(Optimisation::LocalTags),
+            most_effort: options.most_effort,
             encoding: space.encoding,
         })
     }
@@ -112,6 +114,7 @@ impl<'a> Query<'a> {
     /// `layout` is the ground's, with the query's own variables added.
     pub(super) fn new(ground: &'a Ground<'a>, layout: Layout) -> Result<Self, Stop> {
         let mut kernel = Kernel::new(layout, ground.budget);
+        kernel.limit_work(ground.most_effort.map(|effort| effort * crate::tuning::ESCALATION));
         let (initial, reachable) = (ground.encoding.initial(&mut kernel)?, ground.reachable.import(&mut kernel)?);
         let firing = kernel.relation(ground.encoding.rules.clone());
         let steps =

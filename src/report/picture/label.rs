@@ -63,7 +63,7 @@ pub(super) fn write(out: &mut String, text: &str, [x, y]: Point, room: Point, an
     let fits = |(size, lines): &(f64, Vec<String>)| {
         lines.len() as f64 * size * LEADING <= room[1] && lines.iter().all(|line| width(line) * size <= room[0] + 8.)
     };
-    let (size, lines) = tried.clone().find(fits).or(tried.last()).unwrap_or_default();
+    let (size, lines) = tried.clone().find(fits).or_else(|| tried.clone().next_back()).unwrap_or_default();
     if lines.is_empty() {
         return;
     }

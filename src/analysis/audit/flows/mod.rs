@@ -2,9 +2,14 @@
 //! would fault if that datum alone were High and that subject alone Low.
 //!
 //! A check for each pair would be thousands of checks. So the net's graph first rules out what it can,
-//! and random runs confirm what they can, for all data at once. Only the rest goes to the engine.
+//! and random runs confirm what they can, for all data at once. A directed search settles most of the others,
+//! and only the rest goes to the engine.
 
 mod runs;
+mod search;
+#[cfg(test)]
+mod tests;
+mod ways;
 
 use super::trail;
 use super::trials::{Trials, unless_stopped};
@@ -14,11 +19,12 @@ use crate::budget::{Budget, Stop};
 use crate::criteria::{Criterion, Node};
 use crate::error::{Error, Result};
 use crate::net::reach::Reach;
-use crate::net::{BLACK, Colour, ColourId, Element, Level, Net, SubjectId, Table};
+use crate::net::{Arcs, BLACK, Colour, ColourId, Element, Level, Net, SubjectId, Table};
 use crate::policy::{Labelled, Part, Secret};
 use crate::tuning::{FIRST_EFFORT, OPTIONAL_EFFORT};
 use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
+use search::Search;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -80,18 +86,24 @@ struct Blank {
 
 /// `labelled` has a policy that [`crate::policy::Policy::without_labels`] gave.
 pub(crate) fn flows(labelled: &Labelled, request: &Request, budget: &Budget) -> Result<Flows> {
-    let blank = Blank::new(labelled.part(None)?.unlabelled());
+    of_blank(&Blank::new(labelled.part(None)?.unlabelled()), request, budget)
+}
+
+fn of_blank(blank: &Blank, request: &Request, budget: &Budget) -> Result<Flows> {
     let (net, reach) = (&blank.part.net, Reach::new(&blank.part.net));
     let mut columns = blank.columns(&reach);
     let jobs = request.options.jobs;
     let mut decide = || {
         budget.phase("playing runs");
-        runs::confirm(&blank, &mut columns, jobs, budget).map_err(Error::stopped)?;
+        runs::confirm(blank, &mut columns, jobs, budget).map_err(Error::stopped)?;
         budget.phase("checking the pairs that are left");
+        let arcs = Arcs::of(net);
+        let mut search = arcs.as_ref().map(|arcs| Search::new(blank, arcs, &reach));
         let mut alone = Trials::new(request, None, budget).request(&Criterion::ALL);
         alone.options.jobs = 1;
         // A few pairs can be far harder than all others, and must not use up the time for those.
         for most_effort in [Some(FIRST_EFFORT), Some(OPTIONAL_EFFORT), None] {
+            search.iter_mut().try_for_each(|search| search.narrow(&mut columns, budget)).map_err(Error::stopped)?;
             let trials = Trials { most_effort, ..Trials::new(&alone, None, budget) };
             let open = columns.iter_mut().filter(|column| !column.is_settled());
             let settled = in_parallel(open, jobs, |column| blank.settle(&reach, column, &trials));
@@ -182,7 +194,7 @@ impl Blank {
         let request = Request { first: true, ..trials.request(criteria) };
         let found = trials.run(&self.labelled(data.iter().copied(), column), &request, |found| {
             let Some(shown) = found.violations().next() else { return false };
-            runs::follow(self, column, &shown.violation.witness);
+            runs::follow(self, column, (shown.violation.witness.initial, &shown.violation.witness.run));
             if shown.violation.leak.criterion == Criterion::NoRead {
                 let roots = trail::of(shown).secrets;
                 let is_root = |datum: &usize| self.data[*datum].iter().any(|&id| roots.contains(&Secret::Datum(id)));
@@ -267,11 +279,13 @@ impl Blank {
         })
     }
 
-    /// The subjects that write or say one of the `copies` of `datum`. Theirs would be Low, and must not get a secret.
+    /// The subjects that write or say what a reader of the `copies` of `datum` writes. Theirs would be Low, and must not
+    /// get a secret.
     fn owners(&self, reach: &Reach, datum: usize, copies: &Table<ColourId, bool>) -> impl Iterator<Item = SubjectId> {
         let net = &self.part.net;
-        let others = net.colours.ids().filter(move |colour| copies[*colour] && !self.data[datum].contains(colour));
-        others.flat_map(move |colour| {
+        let readers = net.colours.ids().filter(|&colour| copies[colour]).flat_map(|colour| reach.readers(colour));
+        let written: FxHashSet<_> = readers.flat_map(|&mode| &net.modes[mode].writes).copied().collect();
+        written.into_iter().filter(move |colour| !self.data[datum].contains(colour)).flat_map(move |colour| {
             let writers = reach.writers(colour).iter().filter_map(|&mode| net.transition_of(mode).subject);
             writers.chain(net.colours[colour].label_from)
         })

@@ -7,34 +7,27 @@
 use super::{Blank, Column};
 use crate::analysis::parallel::in_parallel;
 use crate::budget::{Budget, Stop};
-use crate::criteria::Witness;
 use crate::net::walk::Walker;
 use crate::net::{Classification, ModeId, Net, State};
+use crate::tuning::{FLOW_YIELD, RANDOM_RUNS};
 use fixedbitset::FixedBitSet;
-
-/// Runs are played so many at a time, until some rounds in a row show nothing new.
-const RUNS: u64 = 16;
-const IDLE_ROUNDS: usize = 2;
-const MOST_ROUNDS: u64 = 200;
 
 /// A firing, with how many tokens each cell that it adds to held before.
 type Firing = (ModeId, Vec<u32>);
 
 pub(super) fn confirm(blank: &Blank, columns: &mut [Column], jobs: usize, budget: &Budget) -> Result<(), Stop> {
-    let known =
-        |columns: &[Column]| columns.iter().map(|it| it.reads.count_ones(..) + it.learns.count_ones(..)).sum::<usize>();
-    let (mut walker, mut idle) = (Walker::new(&blank.part.net, 0), 0);
-    for _ in 0..MOST_ROUNDS {
-        if idle == IDLE_ROUNDS || columns.iter().all(Column::is_settled) {
-            break;
-        }
-        let before = known(columns);
-        let runs: Vec<_> = (0..RUNS).map(|run| random_run(&blank.part.net, &mut walker, run)).collect();
-        let open = columns.iter_mut().filter(|column| !column.is_settled());
-        let play =
-            |column: &mut Column| runs.iter().try_for_each(|run| budget.check().map(|()| play(blank, column, run)));
-        in_parallel(open, jobs, play)?.into_iter().collect::<Result<(), Stop>>()?;
-        idle = if known(columns) == before { idle + 1 } else { 0 };
+    let mut walker = Walker::new(&blank.part.net, 0);
+    let known = |column: &Column| column.reads.count_ones(..) + column.learns.count_ones(..);
+    let mut paying: Vec<_> = columns.iter_mut().filter(|column| !column.is_settled()).collect();
+    while !paying.is_empty() {
+        let runs: Vec<_> = (0..RANDOM_RUNS).map(|run| random_run(&blank.part.net, &mut walker, run)).collect();
+        let pays = |column: &mut &mut Column| {
+            let before = known(column);
+            runs.iter().try_for_each(|run| budget.check().map(|()| play(blank, column, run)))?;
+            Ok(!column.is_settled() && known(column) >= before + FLOW_YIELD)
+        };
+        let mut pays = in_parallel(&mut paying, jobs, pays)?.into_iter().collect::<Result<Vec<_>, Stop>>()?.into_iter();
+        paying.retain(|_| pays.next() == Some(true));
     }
     Ok(())
 }
@@ -58,11 +51,11 @@ fn firing(net: &Net, state: &State, mode: ModeId) -> Firing {
     (mode, filled.map(|(cell, _)| state.tokens[cell]).collect())
 }
 
-/// Adds the flows that the run of `witness` shows.
-pub(super) fn follow(blank: &Blank, column: &mut Column, witness: &Witness) {
+/// Adds the flows that these modes show if they fire from the initial marking with this index.
+pub(super) fn follow(blank: &Blank, column: &mut Column, (initial, modes): (usize, &[ModeId])) {
     let (net, mut run) = (&blank.part.net, Vec::new());
-    let mut state = net.initial_state(witness.initial);
-    for &mode in &witness.run {
+    let mut state = net.initial_state(initial);
+    for &mode in modes {
         run.push(firing(net, &state, mode));
         net.fire(&mut state, mode, Classification::Static);
     }
@@ -100,13 +93,14 @@ fn play(blank: &Blank, column: &mut Column, run: &[Firing]) {
             column.reads.union_with(&read);
             column.learns.union_with(&read);
             column.learns.union_with(&chain);
+        } else {
+            mode.writes.iter().for_each(|&colour| column.learns.extend(read.intersection(&low[colour])));
         }
         for colour in net.written_and_given(*id) {
             if observes {
                 lower(&mut low[colour], &high[colour]);
                 continue;
             }
-            column.learns.extend(read.intersection(&low[colour]));
             scratch.clone_from(&read);
             scratch.difference_with(&low[colour]);
             high[colour].union_with(&scratch);

@@ -10,7 +10,7 @@ use crate::analysis::flow::script::{Demand, Mark, Script};
 use crate::analysis::planner::{Allowed, Planner};
 use crate::net::{CellId, ModeId, Role};
 use crate::tuning;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Why a try failed.
 #[derive(Default)]
@@ -19,8 +19,10 @@ pub(super) struct Setback {
     pub(super) suspects: Vec<(Option<ModeId>, ModeId)>,
     /// The steps that may explain it.
     pub(super) involved: Vec<ModeId>,
-    /// The downgraders that the chain needed after its start.
-    pub(super) downgraders: Vec<ModeId>,
+    /// The position of the hop that could not be prepared, or not without a downgrader.
+    pub(super) missed: usize,
+    /// If downgraders were in the chain's way: a run that fires them beforehand, as far as one was found.
+    pub(super) head_start: Option<Vec<ModeId>>,
 }
 
 pub(super) struct Attempt<'a> {
@@ -29,8 +31,8 @@ pub(super) struct Attempt<'a> {
     pub(super) writers: &'a [ModeId],
     /// A run to go on from.
     pub(super) opening: &'a [ModeId],
-    /// These downgraders fire before the chain, as far as they can.
-    pub(super) early: &'a [ModeId],
+    /// Called once the chain's first mode is ready, with what leaves it so.
+    pub(super) ahead: &'a dyn Fn(&mut Planner, Allowed),
     /// What may fire before the chain's first hop.
     pub(super) prelude: Allowed<'a>,
 }
@@ -50,10 +52,10 @@ impl Attempt<'_> {
             let is_ready = !self.opening.is_empty() && planner.prepare(hop.mode, &quiet);
             if !is_ready && !planner.prepare(hop.mode, &careful) && !planner.prepare(hop.mode, &loose) {
                 let fired = (0..at).filter(|&before| !is_robber(chain, before)).map(|before| chain[before].0.mode);
-                let firsts = [None].into_iter().chain([fired.clone().next(), fired.last()]);
+                let firsts = [None].into_iter().chain([fired.clone().next(), fired.clone().next_back()]);
                 let mut suspects: Vec<_> = firsts.map(|first| (first, hop.mode)).collect();
                 suspects.dedup();
-                return Err(Setback { suspects, involved: planner.run.clone(), downgraders: Vec::new() });
+                return Err(Setback { suspects, involved: planner.run.clone(), missed: at, head_start: None });
             }
             if let Some(Link::Cell(cell)) = link {
                 let most = arcs.need(chain[at + 1].0.mode, cell) - 1 - arcs.change(hop.mode, cell).min(0);
@@ -87,25 +89,23 @@ impl Attempt<'_> {
         if planner.noisy {
             planner.replan(self.prelude, None);
         }
-        for &writer in self.writers {
+        for &writer in self.writers.iter().filter(|writer| !self.opening.contains(writer)) {
             if !planner.prepare(writer, &careful) && !planner.prepare(writer, self.prelude) {
                 return Err(Setback { suspects: vec![(None, writer)], ..Setback::default() });
             }
             planner.fire(writer);
         }
         let before = planner.run.len();
-        if planner.noisy && planner.random.bool() {
-            // A reader's party waits at the reader, so that nothing sends it down another branch.
+        let (arcs, source) = (planner.arcs, self.chain[0].0.mode);
+        if planner.noisy && planner.prepare(source, &careful) {
+            let disturbs = |mode| arcs.needs[source].iter().any(|&(cell, _)| arcs.change(mode, cell) < 0);
+            let gentle = |mode| careful(mode) && !disturbs(mode);
+            (self.ahead)(planner, &gentle);
+            // Some readers' parties wait at the reader, so that nothing sends them down another branch.
+            let share = planner.random.u8(..8).saturating_sub(3);
             for pair in self.chain.windows(2).rev().filter(|pair| matches!(pair[0].1, Some(Link::Colour(_)))) {
-                planner.prepare(pair[1].0.mode, &careful);
-            }
-        }
-        if !self.early.is_empty() {
-            let allowed = if planner.noisy && planner.random.u8(..3) == 0 { self.prelude } else { &careful };
-            planner.replan(allowed, None);
-            for &downgrader in self.early {
-                if planner.prepare_quickly(downgrader, allowed) {
-                    planner.fire(downgrader);
+                if planner.random.u8(..4) < share {
+                    planner.prepare(pair[1].0.mode, &gentle);
                 }
             }
         }
@@ -133,7 +133,8 @@ fn drain(planner: &mut Planner, (cell, most): (CellId, i64), kept: ModeId, allow
         if allowed(drainer) && planner.prepare_quickly(drainer, allowed) {
             planner.fire(drainer);
         }
-        if planner.tokens[cell] < before && planner.prepare_quickly(kept, allowed) && planner.tokens[cell] < before {
+        let is_lower = |planner: &Planner| planner.tokens[cell] < before;
+        if is_lower(planner) && planner.prepare_quickly(kept, allowed) && is_lower(planner) {
             misses = 0;
         } else {
             planner.rewind(length);
@@ -143,7 +144,7 @@ fn drain(planner: &mut Planner, (cell, most): (CellId, i64), kept: ModeId, allow
 }
 
 /// Moves the downgraders within the chain to before it. `planner` stands at the chain's start.
-fn hoist(planner: &Planner, mut steps: Vec<(ModeId, Mark)>) -> Result<Script, Setback> {
+fn hoist(planner: &mut Planner, mut steps: Vec<(ModeId, Mark)>) -> Result<Script, Setback> {
     let (arcs, start) = (planner.arcs, planner.run.len());
     let downgrades = |&(mode, mark): &(ModeId, Mark)| mark == Mark::Plain && arcs.net.role(mode) == Role::Downgrader;
     let (mut demand, mut moved, mut staying) = (Demand::default(), Vec::new(), Vec::new());
@@ -160,7 +161,8 @@ fn hoist(planner: &Planner, mut steps: Vec<(ModeId, Mark)>) -> Result<Script, Se
             return Err(Setback {
                 suspects: vec![(Some(step.0), steps[next].0)],
                 involved: steps[at..next].iter().map(|step| step.0).collect(),
-                downgraders: steps[start..].iter().filter(|step| downgrades(step)).map(|step| step.0).collect(),
+                missed: steps[..next].iter().filter(|step| step.1 != Mark::Plain).count(),
+                head_start: Some(head_start(planner, &steps[start..])),
             });
         }
         demand.prepend(arcs, step);
@@ -170,4 +172,46 @@ fn hoist(planner: &Planner, mut steps: Vec<(ModeId, Mark)>) -> Result<Script, Se
     steps.truncate(start);
     steps.extend(moved.into_iter().rev().chain(staying.into_iter().rev()));
     Ok(Script(steps))
+}
+
+/// The planner's run, continued until the downgraders of `rest` have fired without any of its links. Those that
+/// needed a link are reached in another way, such as through another caller.
+fn head_start(planner: &mut Planner, rest: &[(ModeId, Mark)]) -> Vec<ModeId> {
+    let (arcs, start) = (planner.arcs, planner.run.len());
+    let downgrades = |mode| arcs.net.role(mode) == Role::Downgrader;
+    let (mut free, mut stuck, mut links) = (Script::default(), Vec::new(), FxHashSet::default());
+    for &(mode, mark) in rest {
+        if mark != Mark::Plain {
+            links.insert(mode);
+        } else if planner.enabled(mode) {
+            planner.fire(mode);
+            free.0.push((mode, mark));
+        } else if downgrades(mode) {
+            stuck.push(mode);
+        }
+    }
+    // The way to the source may have used up the other callers, so some tries start afresh.
+    if planner.noisy && planner.random.u8(..3) == 0 {
+        planner.restart();
+    } else {
+        planner.rewind(start);
+        free.causes(arcs, &mut planner.tokens, &downgrades).0.into_iter().for_each(|step| planner.fire(step.0));
+    }
+    // The parties of the rest must stay where they are. A lock may be taken, since it comes back.
+    let is_lock = |cell| arcs.initial[cell] > 0 && !arcs.fillers[cell].is_empty();
+    let needed = rest.iter().flat_map(|step| &arcs.needs[step.0]).map(|need| need.0);
+    let kept: FxHashSet<_> = needed.filter(|&cell| planner.tokens[cell] > 0 && !is_lock(cell)).collect();
+    let spares = |mode| !arcs.changes[mode].iter().any(|(cell, change)| *change < 0 && kept.contains(cell));
+    // Failing that, the rest's own way may do, since a service can answer twice: once before the chain and once in it.
+    let own: FxHashSet<_> = rest.iter().map(|step| step.0).collect();
+    let again = planner.noisy && planner.random.bool();
+    for downgrader in stuck {
+        if planner.prepare(downgrader, &|mode| spares(mode) && !links.contains(&mode))
+            || planner
+                .prepare(downgrader, &|mode| spares(mode) || (own.contains(&mode) && (mode != rest[0].0 || again)))
+        {
+            planner.fire(downgrader);
+        }
+    }
+    planner.run.clone()
 }

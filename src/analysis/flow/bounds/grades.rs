@@ -91,6 +91,9 @@ impl Bounds<'_> {
             if planner.noisy {
                 planner.replan(&|_| true, None);
             }
+            for _ in 0..if planner.noisy && net.process { planner.random.u8(..3) } else { 0 } {
+                self.abstractions.call_ahead(start, planner, &|mode| net.activity_of(mode) != source);
+            }
             // An earlier turn of the source may leave behind all that the event needs from it.
             for mode in writers.into_iter().chain((round % 3 == 2).then_some(start)) {
                 planner.prepare(mode, &|_| true).then(|| planner.fire(mode));

@@ -115,8 +115,12 @@ impl<'a> Bounds<'a> {
             if self.options.uses(Optimisation::Search) || self.options.uses(Optimisation::Abstractions) {
                 self.budget.phase("searching for runs");
                 self.refuel(patience);
-                for _ in 0..tuning::PASSES {
-                    self.search(ledger)?;
+                // Among processes, more plans pay better than anything else. In a plain net, walks soon do.
+                let passes = if self.graph.net.process { tuning::PROCESS_PASSES } else { tuning::PASSES };
+                for _ in 0..passes {
+                    if open(ledger) > 0 && self.has_fuel()? {
+                        self.search(ledger)?;
+                    }
                 }
             }
             if self.options.uses(Optimisation::Walks) {

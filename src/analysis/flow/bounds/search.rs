@@ -3,13 +3,15 @@
 
 use super::Bounds;
 use super::attempt::{Attempt, Setback};
-use super::chains::{Chain, Hop, Reach};
+use super::chains::{Chain, Hop, Reach, is_robber};
 use super::cuts::Narrowed;
 use crate::analysis::flow::Optimisation;
 use crate::analysis::flow::channel::Part;
 use crate::analysis::flow::ledger::Ledger;
 use crate::analysis::flow::script::{Mark, Script};
+use crate::analysis::planner::{Allowed, Planner};
 use crate::budget::Stop;
+use crate::criteria::lemmas::Separation;
 use crate::criteria::{Criterion, Leak, Node};
 use crate::net::{Classification, ColourId, Level, ModeId, Role};
 use crate::tuning;
@@ -81,8 +83,9 @@ impl Bounds<'_> {
         let modes = modes.filter(|&mode| self.channels[channel].parts[mode] == Part::Target);
         let mut ends: Vec<Hop> =
             stages.iter().flat_map(|&robbed| modes.clone().map(move |mode| Hop { mode, robbed })).collect();
-        let mut tries = 0;
-        while ledger.is_open(&leak) && tries < tuning::TRIES && self.has_fuel()? {
+        let (mut tries, most) =
+            (0, tuning::TRIES + if self.graph.net.process { ledger.entry(leak).failures as usize / 4 } else { 0 });
+        while ledger.is_open(&leak) && tries < most && self.has_fuel()? {
             let failures = ledger.entry(leak).failures;
             let Some(writers) = self.writers(&super::labels_of(&leak)).filter(|_| !ends.is_empty()) else {
                 ledger.entry(leak).chained = false;
@@ -138,8 +141,20 @@ impl Bounds<'_> {
         let failures = ledger.entry(leak).failures;
         self.planner.noisy = failures > 1;
         let mut setback = Setback::default();
-        for _ in 0..2 {
-            let attempt = Attempt { chain, writers, opening, early: &setback.downgraders, prelude: &|_| true };
+        let (mut start, mut missed) = (opening.to_vec(), Vec::new());
+        for _ in 0..tuning::RETRIES {
+            let ahead = |planner: &mut Planner, allowed: Allowed| {
+                for &later in missed.iter().rev().cycle().take(planner.random.usize(1..4)) {
+                    self.abstractions.call_ahead(later, planner, allowed);
+                }
+            };
+            let mut opening = start.clone();
+            if opening.is_empty() && !missed.is_empty() && self.planner.random.bool() {
+                self.planner.restart();
+                ahead(&mut self.planner, &|mode| chain.iter().all(|hop| hop.0.mode != mode));
+                opening.clone_from(&self.planner.run);
+            }
+            let attempt = Attempt { chain, writers, opening: &opening, ahead: &ahead, prelude: &|_| true };
             match attempt.run(&mut self.planner) {
                 Ok(script) => {
                     let witness = script.witness();
@@ -152,27 +167,61 @@ impl Bounds<'_> {
                 }
                 Err(new) => setback = new,
             }
-            if self.separate(&setback, failures) {
+            if self.separate(&setback, failures) || self.examine(chain, &setback, failures) {
                 return Ok(true);
             }
-            if setback.downgraders.is_empty() {
-                break;
+            match &setback.head_start {
+                Some(run) if !run.is_empty() => start.clone_from(run),
+                None if setback.missed > 0 && self.planner.noisy && self.graph.net.process => {
+                    missed.push(chain[setback.missed].0.mode);
+                }
+                _ => break,
             }
         }
         let blamed = setback.suspects.last().map(|&(first, last)| first.unwrap_or(last));
-        self.cuts.penalise(blamed.unwrap_or_else(|| chain[self.planner.random.usize(..chain.len())].0.mode));
+        let any = chain[self.planner.random.usize(..chain.len())].0.mode;
+        // If the obvious suspect has often been avoided in vain, the cause lies elsewhere.
+        self.cuts.penalise(blamed.filter(|_| failures < 4 || failures.is_multiple_of(2)).unwrap_or(any));
         ledger.entry(leak).failures += 1;
         Ok(false)
     }
 
-    /// Whether one of the setback's suspects was shown to be a separation. Each failure widens the look.
+    /// Whether one of the setback's suspects was shown to be a separation. More failures widen the look.
     fn separate(&mut self, setback: &Setback, failures: u32) -> bool {
         let suspects = setback.suspects.iter().filter(|_| self.options.uses(Optimisation::Abstractions));
         let found = suspects.filter(|&&pair| !self.cuts.knows(pair)).find_map(|&pair| {
-            let (involved, rings) =
-                if pair.0.is_some() { (&setback.involved[..], failures / 2) } else { (&[][..], 1 + failures) };
-            self.abstractions.separate(pair, involved, rings, &mut self.planner.work)
+            let involved = if pair.0.is_some() { &setback.involved[..] } else { &[] };
+            let (blamed, wider) = (setback.head_start.is_some() && pair.0.is_some(), u32::from(pair.0.is_none()));
+            self.abstractions.examine((pair, blamed), involved, round(failures) + wider, &mut self.planner)
         });
+        self.learn(found)
+    }
+
+    /// Whether some other pair of a process's `chain` was shown to be a separation: one at which the chain enters or
+    /// leaves a party. It is worth the work once the setback's own suspects have failed.
+    fn examine(&mut self, chain: &Chain, setback: &Setback, failures: u32) -> bool {
+        if failures < 2 || !self.graph.net.process || !self.options.uses(Optimisation::Abstractions) {
+            return false;
+        }
+        let (missed, blamed) = (setback.missed, setback.head_start.is_some());
+        let involved = if blamed { &setback.involved[..] } else { &[] };
+        let mode = |at: usize| chain[at.min(chain.len() - 1)].0.mode;
+        let is_inner = |at: usize| {
+            [at.saturating_sub(1), at + 1].iter().all(|&next| self.abstractions.are_together(mode(at), mode(next)))
+        };
+        let borders = Vec::from_iter((0..chain.len()).filter(|&at| at == missed || !is_inner(at)));
+        let pairs = borders.iter().filter(|&&last| last == missed || (last > missed && !blamed)).flat_map(|&last| {
+            let firsts = borders.iter().filter(move |&&first| first < last && !is_robber(chain, first));
+            firsts.map(move |&first| (Some(mode(first)), mode(last)))
+        });
+        let mut unknown = pairs.filter(|&pair| !self.cuts.knows(pair));
+        let found = unknown.find_map(|pair| {
+            self.abstractions.examine((pair, blamed), involved, round(failures) / 2, &mut self.planner)
+        });
+        self.learn(found)
+    }
+
+    fn learn(&mut self, found: Option<Separation>) -> bool {
         let Some(separation) = found else { return false };
         self.cuts.add(separation);
         self.statistics.separations += 1;
@@ -217,4 +266,9 @@ impl Bounds<'_> {
         }
         Some(writers)
     }
+}
+
+/// The round in which the suspects of a candidate are examined after so many failures.
+fn round(failures: u32) -> u32 {
+    (failures / 2).min((1 + failures).ilog2())
 }

@@ -156,7 +156,7 @@ impl Bounds<'_> {
     fn rival_run(&mut self, source: ActivityId, place: PlaceId, chain: &Chain) -> Option<Witness> {
         let net = self.graph.net;
         let prelude = |mode| net.activity_of(mode) != source;
-        let witness = Attempt { chain, writers: &[], opening: &[], early: &[], prelude: &prelude }
+        let witness = Attempt { chain, writers: &[], opening: &[], ahead: &|_, _| {}, prelude: &prelude }
             .run(&mut self.planner)
             .ok()?
             .witness();

@@ -128,7 +128,7 @@ impl<'a> Graph<'a> {
                 self.steps.push((mode, UNKNOWN));
             }
         }
-        let salt = if self.seed % 2 == 0 { self.seed } else { self.seed << 32 | u64::from(state) };
+        let salt = if self.seed.is_multiple_of(2) { self.seed } else { self.seed << 32 | u64::from(state) };
         let rank = |mode: ModeId| fastrand::Rng::with_seed(salt ^ (mode.index() as u64).rotate_left(40)).u64(..);
         self.steps[start..].sort_by_cached_key(|&(mode, _)| rank(mode));
         self.work += 4 * (self.steps.len() - start) as u64;
