@@ -24,10 +24,24 @@ pub(crate) struct Count {
     pub(crate) max_tokens_in_place: u64,
 }
 
-/// Counts the reachable states without keeping the firings between them.
+#[cfg(test)]
 pub(crate) fn count(net: &Net, classification: Classification, budget: &Budget) -> Result<Count, Stop> {
+    count_up_to(net, classification, budget, usize::MAX)
+}
+
+/// Counts the reachable states without keeping the firings between them. It gives a [`Stop::Limit`] once there are more than `most`.
+pub(crate) fn count_up_to(
+    net: &Net,
+    classification: Classification,
+    budget: &Budget,
+    most: usize,
+) -> Result<Count, Stop> {
     budget.phase("listing states");
     let mut walk = walk::Walk::new(net, classification, budget)?;
-    while walk.expand_next(|_, _| {})? {}
+    while walk.expand_next(|_, _| {})? {
+        if walk.store.len() > most {
+            return Err(Stop::Limit(format!("there are more than {most} states")));
+        }
+    }
     Ok(Count { states: walk.store.len() as u64, max_tokens_in_place: walk.max_tokens_in_place })
 }

@@ -22,11 +22,19 @@ pub(crate) struct Tuning {
     pub(crate) polish: bool,
     /// Give up, with a [`Stop::Limit`], once one order has spent this much work.
     pub(crate) effort: Option<u64>,
+    /// Give up, with [`Self::sparse`], once a plain list of the states seems cheaper.
+    pub(crate) unless_sparse: bool,
+}
+
+impl Tuning {
+    pub(crate) fn sparse() -> Stop {
+        Stop::Limit("the states have little in common".into())
+    }
 }
 
 impl Default for Tuning {
     fn default() -> Self {
-        Self { race: true, group: usize::MAX, polish: false, effort: None }
+        Self { race: true, group: usize::MAX, polish: false, effort: None, unless_sparse: false }
     }
 }
 

@@ -39,24 +39,24 @@ struct Part {
 }
 
 impl Census {
-    pub(crate) fn of(net: &Net, classification: Classification, budget: &Budget) -> Result<Self, Stop> {
+    pub(crate) fn of(net: &Net, classification: Classification, tuning: Tuning, budget: &Budget) -> Result<Self, Stop> {
         budget.phase("reducing the net");
         budget.check()?;
         let encoding = Encoding::new(net, classification).pruned();
         match encoding.rules.iter().map(|rule| plain(&encoding, rule)).collect() {
             Some(steps) if net.initial.len() == 1 => {
                 let initial = encoding.rest[..net.cells.len()].iter().map(|&tokens| tokens.into()).collect();
-                Self::by_parts(net, &Reduced::of(initial, steps), budget)
+                Self::by_parts(net, &Reduced::of(initial, steps), tuning, budget)
             }
             _ => {
-                let space = Space::explore(encoding, Tuning::default(), budget)?.bounded()?;
+                let space = Space::explore(encoding, tuning, budget)?.bounded()?;
                 let (states, nodes) = (space.kernel.count(space.reachable), space.kernel.node_count());
                 Ok(Self { states, tokens: space.most_tokens(), nodes })
             }
         }
     }
 
-    fn by_parts(net: &Net, reduced: &Reduced, budget: &Budget) -> Result<Self, Stop> {
+    fn by_parts(net: &Net, reduced: &Reduced, tuning: Tuning, budget: &Budget) -> Result<Self, Stop> {
         let mut joined = UnionFind::new(reduced.initial.len());
         for step in &reduced.steps {
             step.keys().zip(step.keys().skip(1)).for_each(|(&a, &b)| _ = joined.union(a, b));
@@ -92,7 +92,7 @@ impl Census {
         for (&root, (part, cells)) in &parts {
             let number = *known.entry(part).or_insert(counted.len());
             if number == counted.len() {
-                counted.push(part.count(net, cells, &mut census.nodes, budget)?);
+                counted.push(part.count(net, cells, &mut census.nodes, tuning, budget)?);
             }
             census.states *= &counted[number].0;
             largest.insert(root, number);
@@ -150,11 +150,12 @@ impl Part {
         whole: &Net,
         cells: &[CellId],
         nodes: &mut usize,
+        tuning: Tuning,
         budget: &Budget,
     ) -> Result<(BigUint, BTreeMap<&Sum, u64>), Stop> {
         let net = self.net(whole, cells);
         let Space { kernel, reachable, .. } =
-            Space::explore(Encoding::new(&net, Classification::Static), Tuning::default(), budget)?.bounded()?;
+            Space::explore(Encoding::new(&net, Classification::Static), tuning, budget)?.bounded()?;
         *nodes += kernel.node_count();
         let maxima = kernel.maxima(reachable);
         let largest = |sum: &Sum| match sum.first_key_value() {

@@ -55,7 +55,7 @@ fn counts_and_bounds_equal_the_explicit_engines() {
     let (budget, mut bounded) = (Budget::default(), 0);
     for seed in 0..std::env::var("IFCERT_SEEDS").map_or(400, |seeds| seeds.parse().unwrap()) {
         let net = if seed % 8 == 0 { crate::generate::random_net(seed) } else { disturbed_blocks(seed) };
-        let census = Census::of(&net, Classification::Static, &budget);
+        let census = Census::of(&net, Classification::Static, Default::default(), &budget);
         match census {
             Ok(census) if census.states > 20_000_u32.into() => {}
             Ok(census) => {

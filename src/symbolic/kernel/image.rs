@@ -11,7 +11,7 @@ use super::tails::{BUNDLE, DONE, Move, OPEN};
 use super::{Edges, Kernel, Set};
 use crate::budget::Stop;
 use crate::symbolic::layout::Tracks;
-use crate::tuning::TESTED_EDGES;
+use crate::tuning::{CACHED_ONE_IN, TESTED_EDGES};
 use std::collections::VecDeque;
 
 /// The states that a search may visit. A plain [`Set`] converts to this.
@@ -178,7 +178,11 @@ impl<const BACK: bool, const CLOSE: bool> Pass<'_, BACK, CLOSE> {
                 return Set::EMPTY;
             }
         }
-        if let Some(&known) = self.cache[level as usize].get(&(set, tail, fence)) {
+        let starts = self.compiled.starts[level as usize].is_some();
+        let is_idle = head.level != level && !(starts && (CLOSE || tail == OPEN));
+        // Along a path without branches, only some results are worth keeping.
+        let is_kept = !is_idle || edges.len > 1 || set.0.is_multiple_of(CACHED_ONE_IN);
+        if is_kept && let Some(&known) = self.cache[level as usize].get(&(set, tail, fence)) {
             return known;
         }
         kernel.tick(edges.len);
@@ -187,8 +191,7 @@ impl<const BACK: bool, const CLOSE: bool> Pass<'_, BACK, CLOSE> {
         }
         let allowed = self.tracks.has(kernel.track(level)).then(|| kernel.edges_at(fence, level));
         let site = Site { level, fence, allowed };
-        let starts = self.compiled.starts[level as usize].is_some();
-        let result = if head.level != level && !(starts && (CLOSE || tail == OPEN)) {
+        let result = if is_idle {
             self.pass_through(site, edges, tail)
         } else {
             let mut bench = self.kernel.benches[level as usize].take().unwrap_or_default();
@@ -200,7 +203,9 @@ impl<const BACK: bool, const CLOSE: bool> Pass<'_, BACK, CLOSE> {
             self.kernel.benches[level as usize] = Some(bench);
             result
         };
-        self.remember(site, set, tail, result);
+        if is_kept {
+            self.remember(site, set, tail, result);
+        }
         result
     }
 

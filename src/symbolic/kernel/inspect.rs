@@ -31,12 +31,14 @@ impl Point {
 /// The nodes of one set, children before parents, and the place of each in that list.
 pub(super) struct Listing {
     pub(super) nodes: Vec<Set>,
-    pub(super) index: FxHashMap<Set, u32>,
+    /// For each 64 numbers of nodes: a bit for each that is listed, and how many are listed before them.
+    members: Vec<(u64, u32)>,
 }
 
 impl Listing {
     pub(super) fn at(&self, set: Set) -> usize {
-        self.index[&set] as usize
+        let (word, before) = self.members[set.0 as usize / 64];
+        (before + (word & ((1 << (set.0 % 64)) - 1)).count_ones()) as usize
     }
 }
 
@@ -247,18 +249,22 @@ impl Kernel {
     }
 
     pub(super) fn listing(&self, set: Set) -> Listing {
-        let mut index = FxHashMap::from_iter([(set, 0)]);
-        let mut nodes = vec![set];
-        let mut next = 0;
-        while let Some(&node) = nodes.get(next) {
-            next += 1;
-            nodes
-                .extend(self.own_edges(node).iter().map(|e| e.child).filter(|&child| index.insert(child, 0).is_none()));
+        // A node is made after its children, so none has a larger number than `set`.
+        let (mut members, mut pending) = (vec![0_u64; set.0 as usize / 64 + 1], vec![set]);
+        let mut nodes = Vec::new();
+        let mut is_new = |node: &Set| {
+            let (word, bit) = (&mut members[node.0 as usize / 64], 1 << (node.0 % 64));
+            std::mem::replace(word, *word | bit) & bit == 0
+        };
+        is_new(&set);
+        while let Some(node) = pending.pop() {
+            nodes.push(node);
+            pending.extend(self.own_edges(node).iter().map(|edge| edge.child).filter(&mut is_new));
         }
-        // A node is made after its children.
         nodes.sort_unstable();
-        index.extend(nodes.iter().copied().zip(0..));
-        Listing { nodes, index }
+        let counted =
+            |before: &mut u32, word: u64| Some((word, std::mem::replace(before, *before + word.count_ones())));
+        Listing { nodes, members: members.into_iter().scan(0, counted).collect() }
     }
 
     /// The levels and local states on the edges of `sets`, sorted.

@@ -3,6 +3,7 @@
 use super::{Edge, Kernel, Set};
 use crate::budget::Stop;
 use crate::symbolic::layout::Tracks;
+use crate::tuning::CACHED_ONE_IN;
 use rustc_hash::FxHashMap;
 
 /// Which tracks each operand of a join speaks of, and which the result keeps.
@@ -81,10 +82,11 @@ impl Kernel {
 
     fn merge(&mut self, a: Set, b: Set) -> Set {
         let level = self.level(a).max(self.level(b));
-        if let Some(&known) = self.unions[level as usize].get(&[a, b]) {
+        let (left, right) = (self.edges_at(a, level), self.edges_at(b, level));
+        let is_kept = left.len.min(right.len) > 1 || (a.0 ^ b.0).is_multiple_of(CACHED_ONE_IN);
+        if is_kept && let Some(&known) = self.unions[level as usize].get(&[a, b]) {
             return known;
         }
-        let (left, right) = (self.edges_at(a, level), self.edges_at(b, level));
         self.tick(left.len.max(right.len));
         if self.halted() {
             return a;
@@ -112,7 +114,7 @@ impl Kernel {
         } else {
             self.make(level, base)
         };
-        if !self.halted() {
+        if is_kept && !self.halted() {
             self.unions[level as usize].insert([a, b], result);
         }
         result

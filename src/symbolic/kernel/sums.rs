@@ -23,8 +23,13 @@ struct Sum {
 impl Kernel {
     /// The largest weighted sum of `terms` in one state of `set`, which is not empty.
     pub(crate) fn largest_sum(&self, set: Set, terms: impl Iterator<Item = (Var, i64)>) -> u64 {
-        let mut sum = self.sum(terms);
-        (sum.at_rest + self.range(set, &mut sum).1) as u64
+        let (sum, listing) = (self.sum(terms), self.listing(set));
+        let mut most: Vec<i128> = Vec::with_capacity(listing.nodes.len());
+        for &node in &listing.nodes {
+            let gain = |edge: &Edge| self.gain(self.level(node), edge.local, &sum) + most[listing.at(edge.child)];
+            most.push(self.own_edges(node).iter().map(gain).max().unwrap_or(0));
+        }
+        (sum.at_rest + most[listing.at(set)]) as u64
     }
 
     /// The states of `set` in which the weighted sum of `terms` is at least `bound`.

@@ -22,7 +22,7 @@ use super::space::Tuning;
 use crate::budget::{Budget, Stop};
 use crate::tuning::{
     FIELD, FIRST_ROUND, FIRST_ROUND_PER_RULE, HOPELESS_BITS, LATE, LATE_OF_LARGE, LONGEST_REHEARSAL, REHEARSED_BITS,
-    REMATCHES, WIDE,
+    REMATCHES, SPARSE_AFTER, SPARSE_EFFORT, WIDE,
 };
 use entrants::{Entrant, Entrants};
 use rehearsal::Rehearsal;
@@ -84,6 +84,13 @@ impl Runner {
     }
 }
 
+/// Whether the states found so far are very few for the work.
+fn is_sparse(runners: &[Runner]) -> bool {
+    let turns = runners.iter().filter_map(|runner| runner.progress.last());
+    let (work, found) = turns.fold((0.0, 0.0), |most, turn| (turn.0.max(most.0), turn.1.max(most.1)));
+    work > SPARSE_AFTER && work > SPARSE_EFFORT * found.exp2()
+}
+
 /// Sorts `runners` and gives each its turn in a round of `work`.
 fn turns(runners: &mut [Runner], work: u64, late: u64) -> Vec<u64> {
     // A rehearsal's measured work is a better sign than the states found so far, unless those are far more.
@@ -131,13 +138,12 @@ pub(super) fn race(
         let trial = if work == first { work } else { work.min(late) / 3 };
         let leader = runners.first().map(|leader| &leader.entrant);
         let mut newcomers = entrants.next(work, leader);
-        if let Some((rehearsal, leader)) = rehearsal.as_mut().zip(leader).filter(|_| work > 3 * first) {
-            if let Some(entrant) =
+        if let Some((rehearsal, leader)) = rehearsal.as_mut().zip(leader).filter(|_| work > 3 * first)
+            && let Some(entrant) =
                 rehearsal.improve(newcomers.iter().chain([leader]), work.min(LONGEST_REHEARSAL * late) / 2)?
-            {
-                newcomers.insert(0, entrant);
-                runners.retain(|runner| runner.entrant.round.is_some());
-            }
+        {
+            newcomers.insert(0, entrant);
+            runners.retain(|runner| runner.entrant.round.is_some());
         }
         for entrant in newcomers {
             let mut runner = Runner { entrant, kernel: None, progress: Vec::new() };
@@ -150,6 +156,9 @@ pub(super) fn race(
             if let Some(winner) = runner.run(&course, turn)? {
                 break 'race (runner.entrant.clone(), winner);
             }
+        }
+        if tuning.unless_sparse && is_sparse(&runners) {
+            return Err(Tuning::sparse());
         }
         work = work.saturating_add(work / 2);
     };
