@@ -54,6 +54,8 @@ pub(super) type Roles<'r> = &'r dyn Fn(ModeId) -> Role;
 pub(super) struct Chains<'a> {
     pub(super) system: &'a System<'a>,
     pub(super) ties: &'a Ties,
+    /// Whether to follow only the chains with no step between their links. That finds fewer, but much sooner.
+    pub(super) hasty: bool,
 }
 
 /// The ties of one search: by mode, those that it leaves and those that bind it.
@@ -144,8 +146,10 @@ impl Chains<'_> {
                 steps.push(self.leaving(&bound, &tracked.binding[&step.mode], tracked));
                 is_link.push(true);
             }
-            steps.push(step.with(&self.surviving(step.mode, tracked), &[]));
-            is_link.push(false);
+            if !self.hasty {
+                steps.push(step.with(&self.surviving(step.mode, tracked), &[]));
+                is_link.push(false);
+            }
         }
         let stages = solver.reach_by_stages(first.clone(), &steps)?;
         let trail = Rc::new(Trail { seeds, robs, flags, steps, is_link, first, stages });

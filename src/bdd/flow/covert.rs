@@ -1,6 +1,6 @@
 //! The six covert-channel criteria: chains and robbings from each secret and each decision.
 
-use super::chains::{Link, Roles};
+use super::chains::{Chains, Link, Roles};
 use super::{Search, labelled};
 use crate::budget::Stop;
 use crate::criteria::replay::conditional_role;
@@ -75,9 +75,11 @@ impl Search<'_> {
         let (role, at) = (&|mode| net.role(mode), |cell| net.cells[cell].place == place);
         let is_victim = |mode| matches!(role(mode), Role::Relay | Role::Observer);
         let robbed = self.chains.robbed_by(robbers, at, is_victim)?;
-        let asks_weak = self.question.asks(Criterion::WeakUsage) && self.is_complete();
-        let victims: Vec<_> = robbed.iter().map(|link| link.mode).filter(|_| asks_weak).collect();
-        let ends = self.hit(&self.tagged(robbed, &victims), role)?;
+        // If a hasty search hits every observer, a thorough one can add nothing.
+        let mut ends = self.hit(Chains { hasty: true, ..self.chains }, &robbed, role)?;
+        if net.modes.ids().any(|mode| role(mode) == Role::Observer && !ends.contains_key(&net.activity_of(mode))) {
+            ends = self.hit(self.chains, &robbed, role)?;
+        }
         let leak = |criterion, l| {
             let (source, target) = (Node::Activity(h.activity), Node::Activity(l));
             Leak { criterion, source, target, via: Some(Node::Place(place)) }
@@ -87,8 +89,8 @@ impl Search<'_> {
             witnesses.insert(l, self.chains.witness(&links[0])?);
             self.report(leak(Criterion::StrongUsage, l), witnesses[&l].clone());
         }
-        if asks_weak && !ends.is_empty() {
-            for l in self.robbed_by_no_other(h, place, &ends, &victims)? {
+        if self.question.asks(Criterion::WeakUsage) && self.is_complete() && !ends.is_empty() {
+            for l in self.robbed_by_no_other(h, place, &ends, robbed)? {
                 self.report(leak(Criterion::WeakUsage, l), witnesses[&l].clone());
             }
         }
@@ -105,28 +107,32 @@ impl Search<'_> {
     /// Each of `links` that is one of `victims` with its mode's tag set. No step changes a tag, so at the
     /// end of a chain it still says which mode was robbed, and one search serves all victims.
     fn tagged(&self, links: Vec<Link>, victims: &[ModeId]) -> Vec<Link> {
-        let (bits, tag) = (&self.system.bits, |mode| self.system.bits.flags[self.chains.ties.tag(mode)]);
-        let tags: Vec<_> = victims.iter().copied().map(tag).collect();
-        links.iter().filter_map(|link| link.within(&bits.one_hot(&tags, Some(tag(link.mode))))).collect()
+        links.iter().filter_map(|link| link.within(&self.tag(link.mode, victims))).collect()
     }
 
-    /// The observers among `ends` that are hit through one of `victims` which has no other robber.
+    /// Of the tags of `victims`, only that of `mode` is set.
+    fn tag(&self, mode: ModeId, victims: &[ModeId]) -> Bdd {
+        let (bits, flag) = (&self.system.bits, |mode| self.system.bits.flags[self.chains.ties.tag(mode)]);
+        bits.one_hot(&Vec::from_iter(victims.iter().copied().map(flag)), Some(flag(mode)))
+    }
+
+    /// The observers among `ends` that are hit through one of the `robbed` modes which has no other robber.
     fn robbed_by_no_other(
         &self,
         h: &Source,
         place: PlaceId,
         ends: &Ends,
-        victims: &[ModeId],
+        robbed: Vec<Link>,
     ) -> Result<Vec<ActivityId>, Stop> {
-        let (net, without) = (self.net, self.without(h)?);
-        let at = |cell| net.cells[cell].place == place;
+        let (net, without, victims) = (self.net, self.without(h)?, Vec::from_iter(robbed.iter().map(|link| link.mode)));
+        let (role, at) = (&|mode| net.role(mode), |cell| net.cells[cell].place == place);
         let drains = |mode: ModeId| net.modes[mode].deltas().any(|(cell, change)| change < 0 && at(cell));
-        let hit_by_all_but = |l: ActivityId| {
-            let others =
-                net.modes.ids().filter(|&mode| ![h.activity, l].contains(&net.activity_of(mode)) && drains(mode));
-            let others: Vec<_> = others.filter_map(|mode| self.chains.start(mode, without)).collect();
-            let robbed = self.chains.robbed_by(&others, at, |mode| victims.contains(&mode))?;
-            self.hit(&self.tagged(robbed, victims), &|mode| net.role(mode))
+        let hit_by_all_but = |chains: Chains, excluded: &[ActivityId]| {
+            let is_other = |activity| activity != h.activity && !excluded.contains(&activity);
+            let others = net.modes.ids().filter(|&mode| is_other(net.activity_of(mode)) && drains(mode));
+            let others: Vec<_> = others.filter_map(|mode| chains.start(mode, without)).collect();
+            let robbed = chains.robbed_by(&others, at, |mode| victims.contains(&mode))?;
+            self.hit(chains, &self.tagged(robbed, &victims), role)
         };
         let state: BTreeSet<_> = self.system.bits.of_state().collect();
         let tags_in = |ends: &Ends, l| {
@@ -134,13 +140,22 @@ impl Search<'_> {
                 ends.get(&l).into_iter().flatten().map(|link| link.states.exists_trigger(|bit| state.contains(&bit)));
             tags.fold(self.system.bits.all.mk_false(), |a, b| a.or(&b))
         };
-        let (by_others, mut weak) = (hit_by_all_but(h.activity)?, Vec::new());
-        for &l in ends.keys() {
+        // Tags make the sets far larger. Often a hasty search shows that others hit an observer through every victim.
+        let mut open = Vec::from_iter(ends.keys().copied());
+        let hastily = hit_by_all_but(Chains { hasty: true, ..self.chains }, &open)?;
+        let any = victims.iter().fold(self.system.bits.all.mk_false(), |any, &b| any.or(&self.tag(b, &victims)));
+        open.retain(|&l| !any.and_not(&tags_in(&hastily, l)).is_false());
+        if open.is_empty() {
+            return Ok(open);
+        }
+        let own = self.hit(self.chains, &self.tagged(robbed, &victims), role)?;
+        let (by_others, mut weak) = (hit_by_all_but(self.chains, &[])?, Vec::new());
+        for l in open {
             self.system.solver.spend(without)?;
-            let is_covered = |by_others: &Ends| tags_in(ends, l).and_not(&tags_in(by_others, l)).is_false();
+            let is_covered = |by_others: &Ends| tags_in(&own, l).and_not(&tags_in(by_others, l)).is_false();
             // The observer itself does not count as another robber.
             let robs_too = net.activities[l].modes.iter().any(|&mode| drains(mode));
-            if !is_covered(&by_others) || (robs_too && !is_covered(&hit_by_all_but(l)?)) {
+            if !is_covered(&by_others) || (robs_too && !is_covered(&hit_by_all_but(self.chains, &[l])?)) {
                 weak.push(l);
             }
         }
@@ -154,7 +169,7 @@ impl Search<'_> {
         let hidden = relays(&t.firings, role);
         let chained = self.chains.enabled_by(&hidden, role)?;
         let robbers = [hidden, relays(&chained, role)].concat();
-        let by_robbing = self.hit(&self.chains.robbed_by(&robbers, |_| true, is_victim)?, role)?;
+        let by_robbing = self.hit(self.chains, &self.chains.robbed_by(&robbers, |_| true, is_victim)?, role)?;
         let mut ends = by_robbing.clone();
         ends.extend(self.ends(t, &chained, role));
         for (l, links) in ends {
@@ -224,8 +239,8 @@ impl Search<'_> {
     }
 
     /// The observers that have a firing among `robbed`, or at the end of a chain from a relay's there.
-    fn hit(&self, robbed: &[Link], role: Roles) -> Result<Ends, Stop> {
-        let onward = self.chains.enabled_by(&relays(robbed, role), role)?;
+    fn hit(&self, chains: Chains, robbed: &[Link], role: Roles) -> Result<Ends, Stop> {
+        let onward = chains.enabled_by(&relays(robbed, role), role)?;
         Ok(self.observers(robbed.iter().chain(&onward), role))
     }
 
@@ -243,7 +258,7 @@ impl Search<'_> {
             self.system.solver.spend(possible)?;
             fatal.extend(link.within(&possible.and_not(&self.system.step(link.mode).pre(possible))));
         }
-        let mut hit = self.hit(&self.chains.robbed_by(&fatal, at, victims)?, role)?;
+        let mut hit = self.hit(self.chains, &self.chains.robbed_by(&fatal, at, victims)?, role)?;
         Ok(hit.remove(&l).and_then(|links| links.into_iter().next()))
     }
 

@@ -60,7 +60,7 @@ fn decide(
         },
     };
     budget.phase("following chains");
-    let chains = Chains { system: &system, ties: &ties };
+    let chains = Chains { system: &system, ties: &ties, hasty: false };
     let mut search = Search { net, question, grades, system: &system, chains, found, fates: BTreeMap::new() };
     if system.unbounded.is_none() {
         outcome.states = Some(system.bits.count(&system.reachable));
