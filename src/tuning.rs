@@ -182,7 +182,7 @@ pub(crate) const LONGEST_REHEARSAL: u64 = 12;
 // Counting states on a reduced net.
 
 /// A diagram that has taken this much effort, and more than so much for each of its states, is slower than a list of them.
-pub(crate) const SPARSE_AFTER: f64 = 1e6;
+pub(crate) const SPARSE_AFTER: f64 = if cfg!(test) { 1e4 } else { 1e6 };
 pub(crate) const SPARSE_EFFORT: f64 = 32.0;
 /// The most states of such a list, and the most cells of all its states together: about a gigabyte.
 pub(crate) const MOST_LISTED: usize = 1 << 24;

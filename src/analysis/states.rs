@@ -39,3 +39,27 @@ pub(crate) fn size(net: &Net, engine: Engine, classification: Classification, bu
         },
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::formats::{compile, source::Source};
+
+    /// A queen takes a row, a column and two diagonals, so few states have a part in common.
+    #[test]
+    fn states_that_share_little_are_listed() {
+        let squares = (0..7).flat_map(|row| (0..7).map(move |column| (row, column)));
+        let lines = |(row, column)| format!("r{row} c{column} d{} e{}", row + column, 7 + row - column);
+        let steps = squares
+            .clone()
+            .map(|(row, column)| format!("tr t{row}{column} {} -> q{row}{column}\n", lines((row, column))));
+        let free = std::collections::BTreeSet::from_iter(
+            squares.flat_map(|square| Vec::from_iter(lines(square).split(' ').map(|line| format!("pl {line} (1)\n")))),
+        );
+        let text: String = free.into_iter().chain(steps).collect();
+        let net = compile(&[Source::new("queens.net", text).unwrap()], &Default::default()).unwrap();
+        let [default, bdd] = [Engine::Symbolic, Engine::Bdd]
+            .map(|engine| size(&net, engine, Classification::Static, &Budget::default()).unwrap());
+        assert_eq!((default.states, default.tokens, default.nodes), (bdd.states, bdd.tokens, 0));
+    }
+}

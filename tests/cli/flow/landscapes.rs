@@ -99,3 +99,13 @@ fn statistics_go_to_the_error_stream() {
     assert!(output.json()["statistics"]["searched"].as_u64() > Some(0));
     assert!(output.stderr.contains("searching for runs") && output.stderr.contains("candidates"), "{}", output.stderr);
 }
+
+#[test]
+fn every_flow_of_a_landscape_is_decided() {
+    let landscape = Landscape::new("12", &[]);
+    let output = ifcert(&["flows", &landscape.model, "--format", "json", "--timeout", "120"]);
+    let table = output.json();
+    assert_eq!((output.code, &table["undecided"]), (0, &json!([])));
+    let flows = table["flows"].as_array().unwrap();
+    assert!(["reads", "infers"].iter().all(|how| flows.iter().any(|flow| flow["how"] == *how)));
+}
