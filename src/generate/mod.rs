@@ -54,6 +54,7 @@ impl Family {
 
     /// The net of a `size` of at least 1. With `shuffle`, its nodes come in that seed's order.
     pub(crate) fn net(self, size: usize, seed: u64, shuffle: Option<u64>) -> Result<Net> {
+        let name = format!("{}-{size}", self.name());
         let mut sketch = match self {
             Self::Shared => constellations::platform(size, (size - 1).min(3)),
             Self::Provisioned => constellations::platform(size, size),
@@ -61,12 +62,16 @@ impl Family {
             Self::Supply => constellations::supply(size),
             Self::Ring => constellations::ring(size),
             Self::Workflow => workflow::workflow(size, seed),
-            Self::Landscape => return Landscape::new(size, seed, false).net(),
+            Self::Landscape => {
+                let mut net = Landscape::new(size, seed, false).net()?;
+                net.name = name;
+                return Ok(net);
+            }
             Self::Random => return Ok(random_net(seed)),
         };
         if let Some(seed) = shuffle {
             sketch.shuffle(seed);
         }
-        sketch.net(&format!("{}-{size}", self.name()))
+        sketch.net(&name)
     }
 }
