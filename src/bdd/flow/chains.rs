@@ -76,9 +76,17 @@ impl Chains<'_> {
 
     /// The firings of relays and observers at the end of a chain from one of `links` through relays.
     pub(super) fn enabled_by(self, links: &[Link], role: Roles) -> Result<Vec<Link>, Stop> {
+        self.follow(links, false, &self.track_enabling(links, role))
+    }
+
+    /// The modes that [`Self::enabled_by`] could give, by the net's graph alone.
+    pub(super) fn may_enable(self, links: &[Link], role: Roles) -> Vec<ModeId> {
+        self.track_enabling(links, role).binding.into_keys().collect()
+    }
+
+    fn track_enabling(self, links: &[Link], role: Roles) -> Tracked {
         let wanted = |mode| matches!(role(mode), Role::Relay | Role::Observer);
-        let left = |mode: ModeId| self.ties.enabling[mode].clone();
-        self.follow(links, false, &self.track(links, left, wanted, |mode| role(mode) == Role::Relay))
+        self.track(links, |mode| self.ties.enabling[mode].clone(), wanted, |mode| role(mode) == Role::Relay)
     }
 
     /// The firings of `victims` that one of `links` robs at a cell that `at` picks.

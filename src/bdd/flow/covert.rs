@@ -75,9 +75,10 @@ impl Search<'_> {
         let (role, at) = (&|mode| net.role(mode), |cell| net.cells[cell].place == place);
         let is_victim = |mode| matches!(role(mode), Role::Relay | Role::Observer);
         let robbed = self.chains.robbed_by(robbers, at, is_victim)?;
-        // If a hasty search hits every observer, a thorough one can add nothing.
+        // If a hasty search hits every observer that the graph leaves room for, a thorough one can add nothing.
         let mut ends = self.hit(Chains { hasty: true, ..self.chains }, &robbed, role)?;
-        if net.modes.ids().any(|mode| role(mode) == Role::Observer && !ends.contains_key(&net.activity_of(mode))) {
+        let room = self.chains.may_enable(&relays(&robbed, role), role);
+        if room.into_iter().any(|mode| role(mode) == Role::Observer && !ends.contains_key(&net.activity_of(mode))) {
             ends = self.hit(self.chains, &robbed, role)?;
         }
         let leak = |criterion, l| {

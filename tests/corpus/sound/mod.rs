@@ -55,9 +55,13 @@ const FBPMN_DIFFERS: [(&[&str], &[&str], &str); 6] = [
     ),
     (&["e008", "e011"], &["Sound", "MsgSound"], "it lets the end event of a subprocess fire twice"),
     (&["e010", "e023", "e024"], &["MsgSound"], "it lets the end event of a subprocess fire twice"),
+    (
+        &["e025"],
+        &["MsgSound"],
+        "it lets an end be reached once; we allow once more for each event that does not interrupt",
+    ),
     (&["e035"], &["Sound", "MsgSound"], "it never fires a subprocess's message start event; we wait for the message"),
     (&["e041"], &["Safe"], "it repeats a timer that is set for one duration"),
-    (&["e056"], &["MsgSound"], "a terminate event wipes out that an end event has fired twice"),
 ];
 
 /// Its `MsgSound` is our option to complete with proper completion. Its `Sound` also wants no message unread.
