@@ -119,6 +119,8 @@ pub(super) struct Supports<'a> {
     /// Those without any fact, each with its part.
     stated: FxHashMap<Key, (Arc<Part>, Violation)>,
     bare_part: Option<Arc<Part>>,
+    /// By the name of a part, a leak and a choice of facts.
+    rooms: FxHashMap<(String, Leak, Vec<usize>), bool>,
     looks: usize,
     stop: Option<Stop>,
 }
@@ -129,8 +131,8 @@ impl<'a> Supports<'a> {
         for (at, fact) in facts.iter().enumerate() {
             fact.uses.iter().for_each(|&(transition, _)| by_transition.entry(transition).or_default().push(at));
         }
-        let (bare, checked, stated, bare_part, looks, stop) = Default::default();
-        Self { labelled, facts, trials, by_transition, bare, checked, stated, bare_part, looks, stop }
+        let (bare, checked, stated, bare_part, rooms, looks, stop) = Default::default();
+        Self { labelled, facts, trials, by_transition, bare, checked, stated, bare_part, rooms, looks, stop }
     }
 
     /// Those that the witness needs. That is a guess at what the violation needs: it may have other witnesses.
@@ -197,14 +199,24 @@ impl<'a> Supports<'a> {
             if leak.criterion == leak.criterion.strong() && self.replays(shown, chosen) {
                 return Ok(true);
             }
-            self.looks += part.net.modes.len();
             // Under releases another labelling may have it.
-            let is_telling = self.labelled.releases.is_empty() && self.looks < GRAPH_MODES;
-            if is_telling && !self.with(part, chosen, |net| has_room(net, &leak)) {
+            if self.labelled.releases.is_empty() && !self.may_have_room(part, leak.strong(), chosen) {
                 return Ok(false);
             }
         }
         self.has(&key(shown), chosen)
+    }
+
+    /// [`has_room`], as far as the looks at the graph are not used up.
+    fn may_have_room(&mut self, part: &Part, leak: Leak, chosen: &[usize]) -> bool {
+        let question = (part.name.clone(), leak, chosen.to_vec());
+        if let Some(&known) = self.rooms.get(&question) {
+            return known;
+        }
+        self.looks += part.net.modes.len();
+        let room = self.looks >= GRAPH_MODES || self.with(part, chosen, |net| has_room(net, &leak));
+        self.rooms.insert(question, room);
+        room
     }
 
     fn has(&mut self, violation: &Key, chosen: &[usize]) -> Result<bool> {

@@ -102,7 +102,10 @@ impl Axes {
         let mut builder = ChartBuilder::on(area);
         builder.caption(title, ("sans-serif", 20)).margin(12).x_label_area_size(42).y_label_area_size(62);
         let mut chart = builder.build_cartesian_2d(across, up)?;
-        let number = |value: &f64| format!("{}", (value * 1e3).round() / 1e3);
+        // On a logarithmic axis, the numbers from 4 to 9 stand too close to be read.
+        let is_labelled = |text: &String| text.trim_start_matches(['0', '.']).starts_with(['1', '2', '3']);
+        let number =
+            |value: &f64| Some(format!("{}", (value * 1e3).round() / 1e3)).filter(is_labelled).unwrap_or_default();
         let mut mesh = chart.configure_mesh();
         mesh.x_desc("transitions").y_desc(self.unit).label_style(("sans-serif", 14)).light_line_style(TRANSPARENT);
         mesh.x_label_formatter(&number).y_label_formatter(&number).draw()?;
