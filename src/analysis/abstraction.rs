@@ -117,11 +117,11 @@ impl<'a> Abstractions<'a> {
         let arcs = self.arcs;
         let allowance = (tuning::ABSTRACTION_WORK << rings.min(8)).min(tuning::MOST_ABSTRACTION_WORK);
         let own = pair.0.into_iter().chain([pair.1]);
-        let callers = self.calls(own.clone()).into_iter().chain(own.clone()).map(|mode| self.party[mode]).collect();
-        if arcs.net.process
-            && let Ok(separation) = self.attempt(pair, &callers, allowance, spent)
-        {
-            return Some(separation);
+        if arcs.net.process {
+            let callers = self.calls(own.clone()).into_iter().chain(own.clone()).map(|mode| self.party[mode]).collect();
+            if let Ok(separation) = self.attempt(pair, &callers, allowance, spent) {
+                return Some(separation);
+            }
         }
         // A plain net's parties are single modes, so it takes more rounds to get as far.
         let stride = if arcs.net.process { 1 } else { 4 };

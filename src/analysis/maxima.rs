@@ -13,7 +13,7 @@ pub(crate) fn maxima(skeleton: &Skeleton, budget: &Budget) -> Option<Vec<i64>> {
         let net = skeleton.net()?;
         let tuning = Tuning { effort: Some(tuning::SKELETON_EFFORT), ..Tuning::default() };
         let encoding = Encoding::new(&net, Classification::Static);
-        let space = Space::explore(encoding, tuning, &budget.clone().watched(|_| ())).ok()?.bounded().ok()?;
+        let space = Space::explore(encoding, tuning, &budget.unwatched()).ok()?.bounded().ok()?;
         let maxima = space.kernel.maxima(space.reachable);
         Some(net.cells.ids().map(|cell| maxima[space.encoding.cell(cell).index()].into()).collect())
     })
